@@ -16,15 +16,15 @@ from pathlib import Path
 
 from timing import MIXKIT, measure, print_table
 
-from mixkit.anchors import Protocol
-from mixkit.anchors.layout import Layout, read_texts
+from mixkit.anchors import AnchorProtocol
+from mixkit.anchors.placement import Layout, read_texts
 from mixkit.anchors.sampling import Probe
 from mixkit.anchors.windows import fit, score, split
 from mixkit.config import AnchorSettings, Domain, Trainer
 from mixkit.corpus import list_domains, size_domains
 from mixkit.runtime import Runtime
 
-PROTOCOL = Protocol(**vars(AnchorSettings()), seed=0)
+PROTOCOL = AnchorProtocol(**vars(AnchorSettings()), seed=0)
 CORES = 2
 REPEATS = 3
 

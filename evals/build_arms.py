@@ -44,11 +44,11 @@ def builds(domains: dict[str, Path], scratch: Path) -> list[tuple[str, ...]]:
 def search_arms(domains: dict[str, Path], scratch: Path) -> list[tuple[object, ...]]:
     rng, seconds, rows = np.random.default_rng(0), [], []
     with Runtime(scratch / ".mixkit") as runtime:
-        stock = arms.prepare(Project(domains=domains), runtime)
+        pool = arms.load_pool(Project(domains=domains), runtime)
         for run in range(1, 101):
             shares = dict(zip(domains, rng.dirichlet(np.ones(len(domains))), strict=True))
             started = time.perf_counter()
-            plan = arms.plan_arm(stock, shares, Arm(run_bytes=RUN_BYTES, max_epochs=1000), runtime)
+            plan = arms.plan_arm(pool, shares, Arm(run_bytes=RUN_BYTES, max_epochs=1000), runtime)
             arms.write_arm(plan, runtime.state / "search" / str(run), runtime, share_pieces=True)
             seconds.append(time.perf_counter() - started)
             if run in (1, 12, 100):

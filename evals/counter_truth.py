@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mixkit.anchors import counter
 from mixkit.config import Project, Task
 from mixkit.corpus import list_domains, read
+from mixkit.ngram import model as counter
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText
 from mixkit.search.tasks import task_text

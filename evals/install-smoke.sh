@@ -44,8 +44,8 @@ try() {  # NAME PYTHON REQUIREMENT
 import sys, zipfile
 names = zipfile.ZipFile(sys.argv[1]).namelist()
 tops = {name.split("/")[0] for name in names if ".dist-info/" not in name}
-assert tops == {"mixkit", "verify"}, tops
-assert {"mixkit/py.typed", "verify/py.typed"} <= set(names)
+assert tops == {"mixkit"}, tops
+assert "mixkit/py.typed" in names
 PY
 
 try wheel "$first" dist/*.whl &

@@ -11,10 +11,10 @@ from statistics import fmean
 
 from timing import print_table
 
-from mixkit.arms import prepare
+from mixkit.arms import load_pool
 from mixkit.config import Project, override
 from mixkit.runtime import Runtime
-from mixkit.search.mixer import Mixer
+from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import make_proxy
 from mixkit.search.tasks import held_out_texts
 
@@ -22,13 +22,13 @@ RUNS = [("counter", 200), ("counter", 2000), ("counter", 20_000), ("tiny", 200),
 
 
 def rows(project, runtime):
-    mixer = Mixer(prepare(project, runtime), runtime)
-    texts = held_out_texts(mixer.stock, runtime)
+    builder = ArmBuilder(load_pool(project, runtime), runtime)
+    texts = held_out_texts(builder.pool, runtime)
     for name, steps in [RUNS[0], *RUNS]:  # the first run loads the kernels
         search = {} if name == "counter" else {"proxy": "transformer", "preset": name, "device": "cpu"}
         proxy = make_proxy(override(project, search=search), texts)
         shares = dict.fromkeys(project.domains, 1 / len(project.domains))
-        arm = mixer.arm(shares, steps * project.trainer.step_bytes, runtime.state / "arm")
+        arm = builder.arm(shares, steps * project.trainer.step_bytes, runtime.state / "arm")
         started = time.perf_counter()
         metrics = proxy.run(arm, steps, 0, runtime.state / "run")
         yield (

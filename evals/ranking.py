@@ -19,7 +19,7 @@ from timing import print_table
 
 from mixkit.search.surrogates import Z90, Surrogate
 from mixkit.search.surrogates.names import mentions
-from mixkit.search.tables import read_runs
+from mixkit.search.tables.reader import read_runs
 from mixkit.search.validation import rank_correlation
 
 SIZES = (8, 16, 32, 64)

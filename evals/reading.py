@@ -26,7 +26,7 @@ import zstandard
 from timing import print_table
 
 from mixkit.config import Domain, Trainer
-from mixkit.corpus import Reading, SourceFile, list_domains, read, source_file
+from mixkit.corpus import ReadOptions, SourceFile, list_domains, read, source_file
 from mixkit.runtime import Runtime
 
 ENDINGS = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".parquet")
@@ -69,7 +69,7 @@ def write(path: Path, texts: list[str]) -> None:
 
 
 def with_mixkit(path: Path) -> int:
-    file = source_file(str(path), Reading(("text",), guessed=True))
+    file = source_file(str(path), ReadOptions(("text",), guessed=True))
     assert isinstance(file, SourceFile)
     return sum(len(batch.rows) for batch in read(file))
 

@@ -23,8 +23,8 @@ from timing import print_table
 
 from mixkit import search
 from mixkit.runtime import Runtime
+from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.space import Space
-from mixkit.search.strategy import Strategy
 from mixkit.search.surrogates import Runs, Surrogate
 from mixkit.seeds import fingerprint
 from mixkit.stored import to_json, write_text
@@ -59,7 +59,7 @@ def mixkit(counted, seed):
     trial, recommended, gains = Trial(counted, seed), [], []
     own = {name: name for name in counted.texts if name in counted.pools}
     for budget in BUDGETS:
-        strategy = Strategy(trial.space, budget, seed, Surrogate(own_domains=own))
+        strategy = BayesianSampler(trial.space, budget, seed, Surrogate(own_domains=own))
         while not (proposal := strategy.ask(trial.runs)).stop:
             best = trial.runs.losses.mean(1).min(initial=np.inf)
             score = trial.run(proposal.mix)

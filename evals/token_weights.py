@@ -11,9 +11,9 @@ from timing import print_table
 from mixkit import corpus
 from mixkit.api.export import export_weights
 from mixkit.arms import total_variation
-from mixkit.arms.export_tokens import load_tokenizer
 from mixkit.config import Project
-from verify import verify_mixture
+from mixkit.gate import verify_mixture
+from mixkit.trainers.tokens import load_tokenizer
 
 
 def count_tokens(file, tokenizer):

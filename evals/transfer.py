@@ -17,7 +17,7 @@ from timing import print_table
 
 from mixkit.api.build_arm import build_arm
 from mixkit.api.search import search_mixture
-from mixkit.arms import prepare
+from mixkit.arms import load_pool
 from mixkit.config import Arm, Project
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText, make_proxy
@@ -61,9 +61,9 @@ def main() -> None:
     )
     shares, scores = {}, {}
     with Runtime(given.work / ".mixkit") as runtime:
-        stock = prepare(project, runtime)
-        domains = held_out_texts(stock, runtime)
-        texts = domains | scored_texts(project.tasks, stock, runtime)
+        pool = load_pool(project, runtime)
+        domains = held_out_texts(pool, runtime)
+        texts = domains | scored_texts(project.tasks, pool, runtime)
         texts = {name: ScoredText(t.data[:SCORED], t.mask[:SCORED]) for name, t in texts.items()}
         transformer = make_proxy(replace(project, search=replace(project.search, proxy="transformer")), texts)
         for name, arm in candidates(project, given.work, runtime):

@@ -14,10 +14,10 @@ from pathlib import Path
 from fault_injections.edit import Edit, Unfit
 from fault_injections.fault import Fault
 from fault_injections.scene import Scene
+from mixkit.gate import GateResult
+from mixkit.gate.check import Need
+from mixkit.gate.checks import CHECKS
 from mixkit.runtime import Runtime
-from verify import GateResult
-from verify.check import Need
-from verify.checks import CHECKS
 
 _NEED_MANIFEST = {check.name for check in CHECKS if Need.MANIFEST in check.needs}
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from fault_injections.documents import Row, eval_item, page, prose, write_rows
-from mixkit.arms import Manifest, plan_arm, prepare, write_arm
+from mixkit.arms import Manifest, load_pool, plan_arm, write_arm
 from mixkit.arms.paths import ArmPaths
 from mixkit.config import CONFIG_NAME, Arm, load_project
+from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime
-from verify import GateResult, verify_mixture
 
 EXTENSIONS = (".txt", ".jsonl", ".jsonl.gz", ".jsonl.zst", ".parquet", ".csv")
 EVAL_SET = "quiz"
@@ -85,16 +85,16 @@ def build_scene(root: Path, recipe: Recipe, runtime: Runtime) -> Scene:
         lines.append(f'd{number} = "corpus/d{number}"')
     (root / CONFIG_NAME).write_text("\n".join(lines) + "\n")
 
-    stock = prepare(load_project(root / CONFIG_NAME), runtime)
+    pool = load_pool(load_project(root / CONFIG_NAME), runtime)
     total = sum(domain.weight for domain in recipe.domains)
     shares = {f"d{number}": domain.weight / total for number, domain in enumerate(recipe.domains)}
-    fits = int(min(stock.domains[name].available_bytes / share for name, share in shares.items()))
+    fits = int(min(pool.domains[name].available_bytes / share for name, share in shares.items()))
     settings = {
         "repeated": Arm(size=fits * 3 // 2, max_epochs=2),
         "run-sized": Arm(run_bytes=fits * 3 // 4),
         "converted": Arm(format="jsonl"),
     }.get(recipe.kind, Arm())
-    manifest = write_arm(plan_arm(stock, shares, settings, runtime), root / "arms" / "mix", runtime)
+    manifest = write_arm(plan_arm(pool, shares, settings, runtime), root / "arms" / "mix", runtime)
     scene = Scene(root, recipe, manifest, items)
     if scene.foreign:
         scene.paths.json.unlink()

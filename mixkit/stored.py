@@ -15,8 +15,8 @@ T = TypeVar("T")
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
+    if isinstance(value, os.PathLike | str):  # a `Message` is stored as its text
+        return str(os.fspath(value))
     return value.tolist()  # numpy arrays and scalars
 
 
@@ -72,11 +72,12 @@ def save(path: Path, value: object, kind: str, version: int) -> None:
     )
 
 
-def check_version(found: object, newest: int, place: object) -> None:
+def check_version(found: object, newest: int, path: str | os.PathLike[str]) -> None:
     if not isinstance(found, int) or not 1 <= found <= newest:
         raise MixkitError(
-            f"{place}: format version {found!r}, but this mixkit reads up to version {newest}. "
-            "Upgrade mixkit to open it."
+            f"format version {found!r}, but this mixkit reads up to version {newest}.",
+            "Upgrade mixkit to open it.",
+            path=path,
         )
 
 
@@ -90,5 +91,5 @@ def load(path: Path, shape: type[T], kind: str, version: int) -> T:
         return msgspec.convert(content, shape)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise MixkitError(
-            f"{path}: not a readable mixkit {kind} file ({error}). Restore it, or make it again."
+            f"not a readable mixkit {kind} file ({error}).", "Restore it, or make it again.", path=path
         ) from error

@@ -1,6 +1,6 @@
 """Count and score windows of each domain. `counter` is imported by name, since it loads numba."""
 
-from mixkit.anchors.results import Anchors, DomainAnchor, Figures, Mode, Protocol, Window, load_saved
-from mixkit.anchors.survey import measure
+from mixkit.anchors.measurement import measure
+from mixkit.anchors.results import AnchorProtocol, Anchors, DomainAnchor, Figures, Mode, Window, load_saved
 
-__all__ = ["Anchors", "DomainAnchor", "Figures", "Mode", "Protocol", "Window", "load_saved", "measure"]
+__all__ = ["AnchorProtocol", "Anchors", "DomainAnchor", "Figures", "Mode", "Window", "load_saved", "measure"]

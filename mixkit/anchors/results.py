@@ -11,13 +11,13 @@ from mixkit.runtime import Runtime
 
 UNIFORM_BPB = 8.0
 
-Verdict = Literal["steady", "ranking", "two-modes", "one-window"]
+AnchorVerdict = Literal["steady", "ranking", "two-modes", "one-window"]
 
 _NAME, _KIND, _VERSION = "anchors.json", "anchors", 1
 
 
 @dataclass(frozen=True)
-class Protocol:
+class AnchorProtocol:
     counter: CounterKind
     order: int
     window: int
@@ -82,7 +82,7 @@ class DomainAnchor(Figures, DomainSummary):
     price: float
     """g x q at `Anchors.price_window`."""
     uniform_bpb: float
-    verdict: Verdict
+    verdict: AnchorVerdict
     modes: tuple[Mode, ...]
     harder_than: tuple[str, ...]
     """The domains that the data shows to have a lower BPB."""
@@ -98,7 +98,7 @@ class DomainAnchor(Figures, DomainSummary):
 
 @dataclass(frozen=True)
 class Anchors:
-    protocol: Protocol
+    protocol: AnchorProtocol
     price_window: int
     """The one window size at which every domain is priced: the protocol's, or the smallest domain's size."""
     domains: dict[str, DomainAnchor]

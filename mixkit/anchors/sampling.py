@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
-from mixkit.anchors.layout import Layout, Visit, read_excerpts, read_texts, spread
-from mixkit.anchors.results import Figures, Mode, Protocol, Window
+from mixkit.anchors.placement import Layout, Visit, read_excerpts, read_texts, spread
+from mixkit.anchors.results import AnchorProtocol, Figures, Mode, Window
 from mixkit.anchors.statistics import find_modes, summarise
 from mixkit.anchors.windows import measure_window, score_snippets
 from mixkit.errors import MixkitError
@@ -33,7 +33,7 @@ class Probe:
     modes: bool = False
     """Whether to look for two modes too."""
 
-    def visits(self, protocol: Protocol) -> list[Visit]:
+    def visits(self, protocol: AnchorProtocol) -> list[Visit]:
         """Windows below the protocol's size are noisier and cheaper, so up to 8 times as many are taken."""
         if self.size > MAX_WINDOW:
             raise MixkitError(
@@ -53,10 +53,10 @@ class Sample:
 
 
 def take_samples(
-    probes: Mapping[K, Probe], protocol: Protocol, runtime: Runtime
+    probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runtime
 ) -> tuple[dict[K, Sample], set[K]]:
     """Each probe's sample, and which of them were remembered instead of measured."""
-    memo = Memo(f"anchors 2 {protocol}", Sample)
+    memo = Memo(f"anchors {protocol}", Sample)
     keys = {
         name: probe.layout.key and f"{probe.layout.key} {probe.size} {probe.modes}"
         for name, probe in probes.items()
@@ -81,7 +81,7 @@ def run_visits(
     }
 
 
-def _measure(probes: Mapping[K, Probe], protocol: Protocol, runtime: Runtime) -> dict[K, Sample]:
+def _measure(probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runtime) -> dict[K, Sample]:
     visits = {name: probe.visits(protocol) for name, probe in probes.items()}
     for name, group in visits.items():
         count = sum(len(visit.places) for visit in group)
@@ -112,7 +112,7 @@ def _measure(probes: Mapping[K, Probe], protocol: Protocol, runtime: Runtime) ->
     return samples
 
 
-def _measure_visit(visit: Visit, protocol: Protocol) -> list[tuple[Window, list[bytes]]]:
+def _measure_visit(visit: Visit, protocol: AnchorProtocol) -> list[tuple[Window, list[bytes]]]:
     return [
         (measure_window(excerpt, protocol), _snippets(excerpt.text, visit.snippets))
         for excerpt in read_excerpts(visit)
@@ -129,7 +129,7 @@ def _snippets(text: bytes, wanted: int) -> list[bytes]:
 
 
 def _snippet_modes(
-    snippets: Mapping[K, list[bytes]], protocol: Protocol, runtime: Runtime
+    snippets: Mapping[K, list[bytes]], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[K, tuple[Mode, ...]]:
     enough = {name: texts for name, texts in snippets.items() if len(texts) >= _FEWEST_SNIPPETS}
     scores = runtime.map(score_snippets, list(enough.values()), protocol, label="Looking for modes")

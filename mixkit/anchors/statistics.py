@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mixkit.anchors.results import Figures, Mode, Scores, Verdict
+from mixkit.anchors.results import AnchorVerdict, Figures, Mode, Scores
 
 STEADY_SPREAD = 0.05
 
@@ -58,7 +58,7 @@ def find_modes(bpb: Sequence[float]) -> tuple[Mode, ...]:
     return tuple(Mode(float(np.median(group)), len(group) / len(values)) for group in (low, high))
 
 
-def verdict(figures: Figures, modes: Sequence[Mode]) -> Verdict:
+def verdict(figures: Figures, modes: Sequence[Mode]) -> AnchorVerdict:
     if modes:
         return "two-modes"
     if figures.window_count == 1:

@@ -6,8 +6,8 @@ the same text, and counts the text that leads up to it.
 
 from collections.abc import Mapping, Sequence
 
-from mixkit.anchors.layout import Layout, Visit, read_excerpts
-from mixkit.anchors.results import Figures, Protocol, Scores
+from mixkit.anchors.placement import Layout, Visit, read_excerpts
+from mixkit.anchors.results import AnchorProtocol, Figures, Scores
 from mixkit.anchors.sampling import Probe, run_visits
 from mixkit.anchors.statistics import summarise
 from mixkit.anchors.windows import fit, score, split
@@ -15,7 +15,7 @@ from mixkit.runtime import Runtime
 
 
 def sweep_sizes(
-    layouts: Mapping[str, Layout], sizes: Sequence[int], protocol: Protocol, runtime: Runtime
+    layouts: Mapping[str, Layout], sizes: Sequence[int], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[str, tuple[Figures, ...]]:
     """Each domain at its own window size and at those of `sizes` that it has room for, smallest first."""
     if not sizes:
@@ -33,7 +33,7 @@ def sweep_sizes(
     }
 
 
-def _sweep_visit(visit: Visit, sizes: list[int], protocol: Protocol) -> list[list[Scores]]:
+def _sweep_visit(visit: Visit, sizes: list[int], protocol: AnchorProtocol) -> list[list[Scores]]:
     parts = (split(excerpt.text) for excerpt in read_excerpts(visit) if len(excerpt.text) == visit.size)
     return [
         [

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mixkit.anchors.layout import Layout, Visit, lay_out, read_excerpts, read_texts, spread
-from mixkit.anchors.results import Figures, Protocol, Scores
+from mixkit.anchors.placement import Layout, Visit, lay_out, read_excerpts, read_texts, spread
+from mixkit.anchors.results import AnchorProtocol, Figures, Scores
 from mixkit.anchors.sampling import Probe, run_visits
 from mixkit.anchors.statistics import summarise
 from mixkit.anchors.windows import fit, score, split
@@ -62,7 +62,7 @@ def _all_strings(name: str, paths: list[str]) -> Target:
 
 
 def score_elsewhere(
-    sources: Mapping[str, Layout], targets: Mapping[str, Target], protocol: Protocol, runtime: Runtime
+    sources: Mapping[str, Layout], targets: Mapping[str, Target], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[str, dict[str, Figures]]:
     """For each source, its windows' counters on each target.
 
@@ -86,5 +86,5 @@ def _identity(file: SourceFile) -> tuple[int, int]:
     return file.stamp.device, file.stamp.inode
 
 
-def _score_visit(visit: Visit, target: bytes, protocol: Protocol) -> list[Scores]:
+def _score_visit(visit: Visit, target: bytes, protocol: AnchorProtocol) -> list[Scores]:
     return [score(fit(split(each.text)[0], protocol), target, protocol) for each in read_excerpts(visit)]

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mixkit.anchors.layout import Excerpt, format_name
-from mixkit.anchors.results import Protocol, Scores, Window
+from mixkit.anchors.placement import Excerpt, format_name
+from mixkit.anchors.results import AnchorProtocol, Scores, Window
 
 if TYPE_CHECKING:
-    from mixkit.anchors.counter import Model
+    from mixkit.ngram.model import Model
 
 
 def split(text: bytes) -> tuple[memoryview, memoryview]:
@@ -20,13 +20,13 @@ def split(text: bytes) -> tuple[memoryview, memoryview]:
     return memoryview(text)[:cut], memoryview(text)[cut:]
 
 
-def fit(text: bytes | memoryview, protocol: Protocol) -> Model:
-    from mixkit.anchors.counter import train  # numba takes longer to load than saved anchors do
+def fit(text: bytes | memoryview, protocol: AnchorProtocol) -> Model:
+    from mixkit.ngram.model import train  # numba takes longer to load than saved anchors do
 
     return train(text, protocol.order, protocol.counter)
 
 
-def score(model: Model, text: bytes | memoryview, protocol: Protocol) -> Scores:
+def score(model: Model, text: bytes | memoryview, protocol: AnchorProtocol) -> Scores:
     """The first bytes end no whole n-gram: the rates leave them out, and so does the backoff rule's sum."""
     bits, matched = model.score(text)
     lead = protocol.order - 1
@@ -39,7 +39,7 @@ def score(model: Model, text: bytes | memoryview, protocol: Protocol) -> Scores:
     )
 
 
-def measure_window(excerpt: Excerpt, protocol: Protocol) -> Window:
+def measure_window(excerpt: Excerpt, protocol: AnchorProtocol) -> Window:
     counted, scored = split(excerpt.text)
     formats: Counter[str] = Counter()
     for file, size in excerpt.sources:
@@ -55,7 +55,7 @@ def measure_window(excerpt: Excerpt, protocol: Protocol) -> Window:
     )
 
 
-def score_snippets(snippets: list[bytes], protocol: Protocol) -> list[float]:
+def score_snippets(snippets: list[bytes], protocol: AnchorProtocol) -> list[float]:
     """Each snippet's BPB, by one counter that has counted the first part of them all.
 
     A window's own counter cannot show modes: where a run of filler starts in the scored part, the filler is

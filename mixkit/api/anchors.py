@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from mixkit.anchors import Anchors
+from mixkit.anchors.measurement import survey
 from mixkit.anchors.results import save
-from mixkit.anchors.survey import survey
 from mixkit.anchors.transfer import Target, read_target
 from mixkit.config import Domain, Project, Trainer, override
 from mixkit.corpus import list_domains

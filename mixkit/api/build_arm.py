@@ -10,9 +10,9 @@ from mixkit.arms import ArmPlan, Manifest
 from mixkit.arms.paths import PathLike
 from mixkit.config import Arm, Project
 from mixkit.errors import MixkitError, suggest
+from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
 from mixkit.search.recommendation import load_recommendation
-from verify import GateResult, verify_mixture
 
 ARMS_FOLDER = Path("arms")
 
@@ -69,11 +69,11 @@ def plan_build(
 
     with using(runtime) as runtime:
         own = replace(project, domains={of: project.domains[of] for of in names})
-        stock = arms.prepare(own, runtime, evals, convert=bool(arm.format))
-        anchors = _anchors(stock, arms.anchored_domains(arm, names), runtime)
-        pricing = arms.price_shares(arm, stock.domains, anchors)
-        plan = arms.plan_arm(stock, pricing.shares, arm, runtime)
-        repeated = arms.repeated_shares(stock, runtime)
+        pool = arms.load_pool(own, runtime, evals, convert=bool(arm.format))
+        anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
+        pricing = arms.price_shares(arm, pool.domains, anchors)
+        plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
+        repeated = arms.repeated_shares(pool, runtime)
     notes += (*pricing.notes, *plan.manifest.notes)
     manifest = replace(plan.manifest, name=name, anchors=anchors, notes=tuple(notes))
     return replace(plan, manifest=manifest, repeated=repeated)
@@ -118,10 +118,10 @@ def save_held_out(
     """
     with using(runtime) as runtime:
         arms.check_apart(Path(folder), project.domains, runtime.state)
-        stock = arms.prepare(project, runtime, convert=converted)
-        paths = arms.write_held_out(arms.held_out_for_any_arm(stock, runtime), Path(folder))
+        pool = arms.load_pool(project, runtime, convert=converted)
+        paths = arms.write_held_out(arms.held_out_for_any_arm(pool, runtime), Path(folder))
         runtime.reporter.note(f"Held-out text of {', '.join(paths) or 'no domain'} is in {folder}.")
-        runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(stock, runtime)))
+        runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime)))
         return paths
 
 
@@ -130,13 +130,13 @@ def _built(plan: ArmPlan, path: Path, runtime: Runtime) -> BuiltArm:
         return BuiltArm(path, manifest, verify_mixture(path, runtime=runtime), plan.repeated)
 
 
-def _anchors(stock: arms.Stock, names: Sequence[str], runtime: Runtime) -> Anchors | None:
+def _anchors(pool: arms.DataPool, names: Sequence[str], runtime: Runtime) -> Anchors | None:
     if not names:
         return None
-    project = stock.project
-    anchors = measure({name: stock.listings[name] for name in names}, project.anchors, project.seed, runtime)
+    project = pool.project
+    anchors = measure({name: pool.listings[name] for name in names}, project.anchors, project.seed, runtime)
     for name, anchor in anchors.domains.items():
         for finding in anchor.findings:  # the listing and the pricing have said the others
-            if finding.check != "needs-pin" and finding not in stock.listings[name].cautions:
+            if finding.check != "needs-pin" and finding not in pool.listings[name].cautions:
                 runtime.reporter.note(f"{name}: {finding}")
     return anchors

@@ -4,15 +4,23 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mixkit.anchors.survey import survey
+from mixkit.anchors.measurement import survey
 from mixkit.api.built import find_arms
-from mixkit.arms import HeldOutText, Manifest, Stock, held_out_for_any_arm, load_manifest, prepare, remove_arm
-from mixkit.arms.compare import Comparison, Measured, compare
-from mixkit.arms.compare_measured import read_measured
-from mixkit.arms.ladders import Ladder, held_out_ladders
+from mixkit.arms import (
+    DataPool,
+    HeldOutText,
+    Manifest,
+    held_out_for_any_arm,
+    load_manifest,
+    load_pool,
+    remove_arm,
+)
 from mixkit.arms.paths import PathLike
-from mixkit.arms.schedule import assign_roles
-from mixkit.arms.stock import list_sources
+from mixkit.arms.select.pool import list_sources
+from mixkit.compare.comparison import Comparison, Measured, compare
+from mixkit.compare.ladders import Ladder, held_out_ladders
+from mixkit.compare.measured import read_measured
+from mixkit.compare.schedule import assign_roles
 from mixkit.config import Domain, Project, override
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using
@@ -50,13 +58,13 @@ def compare_arms(
         anchors = survey(listings, project.anchors, project.seed, runtime)
         held_out: dict[str, Ladder] = {}
         if measured or proxy:
-            stock = prepare(project, runtime, convert=converted and not proxy)
+            pool = load_pool(project, runtime, convert=converted and not proxy)
             if proxy:
-                scores, texts = _run_proxy(stock, proxy, manifests, runtime)
+                scores, texts = _run_proxy(pool, proxy, manifests, runtime)
             else:
-                texts = {name: of.fresh for name, of in held_out_for_any_arm(stock, runtime).items()}
+                texts = {name: of.fresh for name, of in held_out_for_any_arm(pool, runtime).items()}
             texts = {name: texts[name] for name in domains if texts.get(name)}
-            held_out = held_out_ladders(stock, texts, anchors.protocol, runtime)
+            held_out = held_out_ladders(pool, texts, anchors.protocol, runtime)
     # DNA that nobody marked as such still shows itself: it has no unseen n-grams.
     not_text = [
         name
@@ -90,19 +98,19 @@ def _source(domain: Domain) -> Domain:
 
 
 def _run_proxy(
-    stock: Stock, kind: str, manifests: Mapping[str, Manifest], runtime: Runtime
+    pool: DataPool, kind: str, manifests: Mapping[str, Manifest], runtime: Runtime
 ) -> tuple[Measured, dict[str, bytes]]:
     """The scores, and the text that they are of.
 
     A short run would not get a large arm's shares, so each mix gets a run-sized arm, as in a search.
     """
     from mixkit.search import proxies
-    from mixkit.search.mixer import Mixer
+    from mixkit.search.arm_builder import ArmBuilder
     from mixkit.search.tasks import held_out_texts
 
-    project, mixer = stock.project, Mixer(stock, runtime)
+    project, builder = pool.project, ArmBuilder(pool, runtime)
     settings = override(replace(project.search, trainer=None), proxy=kind)
-    if not (texts := held_out_texts(stock, runtime)):
+    if not (texts := held_out_texts(pool, runtime)):
         raise MixkitError("No domain has held-out text for a proxy to be scored on. Give --measured instead.")
     proxy = proxies.make_proxy(replace(project, search=settings, tasks={}), texts)
     scores = {}
@@ -111,7 +119,7 @@ def _run_proxy(
             folder = runtime.state / "compare" / name
             shares = {domain: of.achieved for domain, of in manifest.domains.items()}
             job = (
-                mixer.arm(shares, mixer.run_bytes, folder / "arm"),
+                builder.arm(shares, builder.run_bytes, folder / "arm"),
                 settings.proxy_steps,
                 project.seed,
                 folder,

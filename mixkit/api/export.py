@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mixkit.api.built import find_arm
-from mixkit.arms.export_formats import TARGETS
-from mixkit.arms.export_mix import Mix, Unit
-from mixkit.arms.export_tokens import BYTE_TOKENIZER, bytes_per_token, load_tokenizer
 from mixkit.config import Project
 from mixkit.errors import MixkitError, suggest
+from mixkit.gate import verify_mixture
 from mixkit.runtime import Runtime, using
-from verify import verify_mixture
+from mixkit.trainers.configs import TARGETS
+from mixkit.trainers.mix import Mix, Unit
+from mixkit.trainers.tokens import BYTE_TOKENIZER, bytes_per_token, load_tokenizer
 
 
 @dataclass(frozen=True)

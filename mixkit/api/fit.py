@@ -8,11 +8,11 @@ import numpy as np
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using
-from mixkit.search.acquisition import best_mix
+from mixkit.search.samplers.acquisition import best_mix
+from mixkit.search.samplers.bayesian import promising
 from mixkit.search.space import Array, Space
-from mixkit.search.strategy import promising
 from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate
-from mixkit.search.tables import Source, read_mixes, read_runs
+from mixkit.search.tables.reader import Source, read_mixes, read_runs
 from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
 

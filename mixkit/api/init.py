@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mixkit.config import CONFIG_NAME, Domain, Trainer
 from mixkit.corpus import DomainSummary, Problem
-from mixkit.corpus.finding.layout import group_entries, looks_like_dna
-from mixkit.corpus.finding.listing import try_listing
-from mixkit.corpus.sampling.sizes import errors, size_files
+from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
+from mixkit.corpus.discovery.listing import try_listing
+from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using

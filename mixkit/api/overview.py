@@ -10,11 +10,11 @@ from mixkit.anchors import Anchors, load_saved
 from mixkit.arms import Manifest, load_manifest
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.gate import Request, Verdict, load_requests, verify_mixture
+from mixkit.gate.run import find_tree
 from mixkit.runtime import Runtime
-from mixkit.search.journal import REPORT_NAME, Row, read_report
+from mixkit.search.journal import REPORT_NAME, RunRecord, read_report
 from mixkit.search.recommendation import RECOMMENDATION_NAME, Recommendation, load_recommendation
-from verify import Request, Verdict, load_requests, verify_mixture
-from verify.gate import find_tree
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ArmOverview:
 
 @dataclass(frozen=True)
 class SearchOverview:
-    rows: tuple[Row, ...]
+    rows: tuple[RunRecord, ...]
     recommendation: Recommendation | None
     """None until the search has ended."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mixkit.api.built import find_arms
 from mixkit.arms import load_manifest
-from mixkit.arms.schedule import Pace, Schedule, assign_roles, schedule
+from mixkit.compare.schedule import Pace, Schedule, assign_roles, schedule
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using
@@ -48,10 +48,10 @@ def plan_runs(
 
 def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
     """A second, shorter run tells start-up from steps. The long one goes first, so cold caches err high."""
+    from mixkit.gate import verify_mixture
     from mixkit.search import proxies
     from mixkit.search.proxies.command import Command
     from mixkit.search.proxies.external import time_trainer
-    from verify import verify_mixture
 
     if project.search.trainer is None:
         raise MixkitError("The time a step is not known. Give --step-ms, or --trainer to measure it.")

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mixkit.arms import check_apart, prepare
+from mixkit.arms import check_apart, load_pool
 from mixkit.config import Domain, EvalSet, Project, Task
 from mixkit.errors import MixkitError
 from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
 from mixkit.search import priors
+from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
-from mixkit.search.journal import REPORT_NAME, Journal, Row, open_journal
+from mixkit.search.journal import REPORT_NAME, Journal, RunRecord, open_journal
 from mixkit.search.loop import Search, run_search
-from mixkit.search.mixer import Mixer
 from mixkit.search.outliers import outliers
 from mixkit.search.proxies import make_proxy
 from mixkit.search.recommendation import (
@@ -23,8 +23,8 @@ from mixkit.search.recommendation import (
     load_recommendation,
     save_recommendation,
 )
+from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.setup import describe
-from mixkit.search.strategy import Strategy
 from mixkit.search.surrogates import Surrogate
 from mixkit.search.tasks import check_tasks, own_domains, scored_texts
 from mixkit.seeds import fingerprint
@@ -33,7 +33,7 @@ from mixkit.units import count
 
 @dataclass(frozen=True)
 class SearchResult:
-    rows: tuple[Row, ...]
+    rows: tuple[RunRecord, ...]
     recommendation: Recommendation
     report_path: Path
     recommendation_path: Path
@@ -58,7 +58,9 @@ def search_mixture(
         sets = eval_sets(project, evals, runtime.state)
         _check_outputs(report, recommendation_path, {**sets, **project.domains}, runtime.state)
         with open_journal(report) as journal:
-            search = _set_up(Mixer(prepare(project, runtime, evals), runtime), chosen, bool(tasks), journal)
+            search = _set_up(
+                ArmBuilder(load_pool(project, runtime, evals), runtime), chosen, bool(tasks), journal
+            )
             stopped_because = run_search(search, journal)
             rows = search.own(journal.rows)
             kept_out = [
@@ -88,33 +90,33 @@ def _check_outputs(
             ) from None
 
 
-def _set_up(mixer: Mixer, tasks: dict[str, Task], named: bool, journal: Journal) -> Search:
+def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, journal: Journal) -> Search:
     """Everything that can be refused is refused here, before the first run."""
-    project, settings, runtime = mixer.project, mixer.project.search, mixer.runtime
-    space = mixer.space()
-    texts = scored_texts(tasks, mixer.stock, runtime) if settings.trainer is None else {}
+    project, settings, runtime = builder.project, builder.project.search, builder.runtime
+    space = builder.space()
+    texts = scored_texts(tasks, builder.pool, runtime) if settings.trainer is None else {}
     proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
-    setup = describe(mixer, space, tasks, texts)
+    setup = describe(builder, space, tasks, texts)
     journal.require(setup)
     earlier = priors.earlier_runs(settings.earlier_runs, space.domains, runtime)
     if journal.repair():
         runtime.reporter.note(f"{journal.path}: cut off a torn last line. That run will be made again.")
     if journal.rows:
         runtime.reporter.note(f"Resuming after {count(len(journal.rows), 'run')} in {journal.path}.")
-    mixer.note_repeats(space)
+    builder.note_repeats(space)
 
     place = os.path.relpath(journal.path, runtime.state.parent)
     folder = runtime.state / "search" / fingerprint(place, setup)[:8]
     weights = {name: task.weight for name, task in tasks.items()}
     surrogate = Surrogate(settings.surrogate, weights, own_domains(project))
-    strategy = Strategy(
+    strategy = BayesianSampler(
         space, settings.proxy_runs, project.seed, surrogate, negligible=settings.min_improvement
     )
     is_costly = settings.trainer is not None or settings.proxy != "counter"
     if is_costly and settings.counter_prior and settings.proxy_runs > 1 and space.free:
         runtime.reporter.note("The counter scores some mixes first, to guide the proxy's runs.")
-        texts = texts or priors.stand_in_texts(tasks, mixer)
+        texts = texts or priors.stand_in_texts(tasks, builder)
         strategy = priors.with_prior(
-            strategy, priors.counter_runs(mixer, strategy, texts, setup, folder / "prior")
+            strategy, priors.counter_runs(builder, strategy, texts, setup, folder / "prior")
         )
-    return Search(mixer, priors.with_prior(strategy, earlier), proxy, setup, folder)
+    return Search(builder, priors.with_prior(strategy, earlier), proxy, setup, folder)

@@ -7,9 +7,9 @@ from pathlib import Path
 from mixkit.api.build_arm import ARMS_FOLDER
 from mixkit.arms.paths import tree_of
 from mixkit.config import Project
+from mixkit.gate import GateResult, verify_mixture
+from mixkit.gate.run import find_tree
 from mixkit.runtime import Runtime, using
-from verify import GateResult, verify_mixture
-from verify.gate import find_tree
 
 __all__ = ["GateResult", "verify_arms", "verify_mixture"]
 

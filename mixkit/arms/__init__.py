@@ -1,7 +1,6 @@
 """Prices to shares, shares to files, files to a tree and a manifest."""
 
 from mixkit.arms.drift import MAX_DRIFT, Drift, run_drift, steady_bytes, total_variation
-from mixkit.arms.guards import check_apart
 from mixkit.arms.manifest import (
     SHARE_TOLERANCE,
     ArmDomain,
@@ -12,13 +11,12 @@ from mixkit.arms.manifest import (
     load_manifest,
     read_manifest,
 )
-from mixkit.arms.markdown import summary
 from mixkit.arms.paths import manifest_path
-from mixkit.arms.pieces import remove_unused_pieces
 from mixkit.arms.plan import ArmPlan, plan_arm
-from mixkit.arms.prices import anchored_domains, arm_domains, price_shares
 from mixkit.arms.rebuild import replan
-from mixkit.arms.scoring import (
+from mixkit.arms.select.pool import DataPool, load_pool
+from mixkit.arms.select.prices import anchored_domains, arm_domains, price_shares
+from mixkit.arms.select.validation import (
     HeldOutText,
     describe_repeats,
     held_out_for_any_arm,
@@ -26,8 +24,10 @@ from mixkit.arms.scoring import (
     repeated_shares,
     write_held_out,
 )
-from mixkit.arms.stock import Stock, prepare
-from mixkit.arms.tree import free_bytes, remove_arm, write_arm, written
+from mixkit.arms.write.guards import check_apart
+from mixkit.arms.write.markdown import summary
+from mixkit.arms.write.pieces import remove_unused_pieces
+from mixkit.arms.write.tree import free_bytes, remove_arm, write_arm, written
 
 __all__ = [
     "MAX_DRIFT",
@@ -35,12 +35,12 @@ __all__ = [
     "ArmDomain",
     "ArmFile",
     "ArmPlan",
+    "DataPool",
     "Drift",
     "Dropped",
     "HeldOut",
     "HeldOutText",
     "Manifest",
-    "Stock",
     "anchored_domains",
     "arm_domains",
     "check_apart",
@@ -49,9 +49,9 @@ __all__ = [
     "held_out_for_any_arm",
     "held_out_text",
     "load_manifest",
+    "load_pool",
     "manifest_path",
     "plan_arm",
-    "prepare",
     "price_shares",
     "read_manifest",
     "remove_arm",

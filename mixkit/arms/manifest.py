@@ -20,7 +20,7 @@ from mixkit.anchors import Anchors
 from mixkit.arms.paths import ArmPaths, PathLike, Referrer, manifest_path
 from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
 from mixkit.config.settings import rebased
-from mixkit.corpus import Reading, Span
+from mixkit.corpus import ReadOptions, Span
 from mixkit.errors import MixkitError
 
 FORMAT, VERSION = "mixkit-manifest", 1
@@ -39,7 +39,7 @@ class ArmFile(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     disk_bytes: int
     digest: str
     """Of this file's text, as `corpus.scan` gives it."""
-    reading: Reading = Reading()
+    reading: ReadOptions = ReadOptions()
     link: bool = True
     """False for a regular file inside the tree."""
     spans: tuple[Span, ...] = ()
@@ -144,7 +144,7 @@ def totalled(manifest: Manifest) -> Manifest:
 def manifest_text(manifest: Manifest, folder: Path) -> str:
     """JSON for a file in `folder`, with one line for each file of the arm, so that git shows small diffs."""
     content = {"format": FORMAT, "version": VERSION, "checksum": "", **stored.to_builtins(manifest)}
-    plain = stored.to_builtins(Reading())
+    plain = stored.to_builtins(ReadOptions())
     for domain in content["domains"].values():
         for file in domain["files"]:
             if file.get("reading") == plain:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from mixkit.arms.drift import steady_bytes
 from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, HeldOut, Manifest, totalled
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
-from mixkit.arms.parts import Part
-from mixkit.arms.selection import Epochs
-from mixkit.arms.sizing import choose_text
-from mixkit.arms.stock import Stock, Supply
+from mixkit.arms.select.pool import DataPool, DomainPool
+from mixkit.arms.select.selection import Epochs
+from mixkit.arms.select.sizing import choose_text
+from mixkit.arms.select.slices import FileSlice
 from mixkit.config import Arm, Trainer
 from mixkit.corpus import accepts, converted_reading, format_of, read_text
 from mixkit.errors import MixkitError
@@ -27,7 +27,7 @@ _SIZE_NOTED = 0.02
 @dataclass(frozen=True)
 class ArmPlan:
     manifest: Manifest
-    sources: Mapping[str, Part]
+    sources: Mapping[str, FileSlice]
     """By path, the files that pieces are cut from."""
     index: EvalIndex | None
     repeated: Mapping[str, float] | None = None
@@ -43,33 +43,33 @@ class ArmPlan:
         return sum(_BLOCK_BYTES + (0 if file.link else file.disk_bytes) for file in self.manifest.files)
 
 
-def plan_arm(stock: Stock, shares: Mapping[str, float], arm: Arm, runtime: Runtime) -> ArmPlan:
+def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Runtime) -> ArmPlan:
     """Choose the text that gives `shares`, at the size, repeats and format that `arm` asks for."""
-    project = stock.project
+    project = pool.project
     whole = sum(shares.values())
     shares = {name: float(share / whole) for name, share in shares.items() if share > 0}
-    supplies = {name: stock.domains[name] for name in shares}
+    pools = {name: pool.domains[name] for name in shares}
     if arm.format:
         _check_format(EXTENSIONS[arm.format], project.trainer)
     if arm.format in ("jsonl", "parquet"):
-        supplies = {name: _as_rows(supply, runtime) for name, supply in supplies.items()}
-    sized = choose_text(supplies, shares, arm, project.seed, runtime)
+        pools = {name: _as_rows(domain_pool, runtime) for name, domain_pool in pools.items()}
+    sized = choose_text(pools, shares, arm, project.seed, runtime)
 
-    folders = folder_names(stock.domains)
+    folders = folder_names(pool.domains)
     domains = {
         name: ArmDomain(
             folder=folders[name],
             settings=project.domains[name],
             asked=shares[name],
-            available_bytes=supply.available_bytes,
+            available_bytes=domain_pool.available_bytes,
             files=_files(folders[name], sized.chosen[name], arm, project.trainer),
             held_out=tuple(
                 HeldOut(file.path, scan.digest, scan.text_bytes, spans)
-                for file, scan, spans, _ in supply.withheld
+                for file, scan, spans, _ in domain_pool.withheld
             ),
-            dropped=supply.dropped,
+            dropped=domain_pool.dropped,
         )
-        for name, supply in supplies.items()
+        for name, domain_pool in pools.items()
     }
     manifest = totalled(
         Manifest(
@@ -84,7 +84,7 @@ def plan_arm(stock: Stock, shares: Mapping[str, float], arm: Arm, runtime: Runti
             ),
             limited_by=sized.limited_by,
             trainer=project.trainer,
-            evals=stock.evals,
+            evals=pool.evals,
             waivers=project.waivers,
             notes=sized.notes,
             domains=domains,
@@ -92,7 +92,7 @@ def plan_arm(stock: Stock, shares: Mapping[str, float], arm: Arm, runtime: Runti
         )
     )
     sources = {part.file.path: part for epochs in sized.chosen.values() for epoch in epochs for part in epoch}
-    return ArmPlan(replace(manifest, notes=(*manifest.notes, *_notes(manifest))), sources, stock.index)
+    return ArmPlan(replace(manifest, notes=(*manifest.notes, *_notes(manifest))), sources, pool.index)
 
 
 def _files(folder: str, epochs: Epochs, arm: Arm, trainer: Trainer) -> tuple[ArmFile, ...]:
@@ -164,15 +164,15 @@ def _check_format(extension: str, trainer: Trainer) -> None:
         raise MixkitError(f"format: the trainer takes {extension} as raw bytes, syntax and all. Use text.")
 
 
-def _as_rows(supply: Supply, runtime: Runtime) -> Supply:
+def _as_rows(domain_pool: DomainPool, runtime: Runtime) -> DomainPool:
     """The sizes once converted: a plain file that lacks a last newline gains one as a row."""
-    small = [part for part in supply.parts if part.file.plain and part.size < _SMALL_DOCUMENT]
+    small = [part for part in domain_pool.parts if part.file.plain and part.size < _SMALL_DOCUMENT]
     gains = runtime.map(_lacks_newline, small, label="Sizing rows", cost=lambda part: part.size)
     longer = {part.file.path for part, gain in zip(small, gains, strict=True) if gain}
-    parts = (part._replace(size=part.size + (part.file.path in longer)) for part in supply.parts)
-    return replace(supply, parts=tuple(parts))
+    parts = (part._replace(size=part.size + (part.file.path in longer)) for part in domain_pool.parts)
+    return replace(domain_pool, parts=tuple(parts))
 
 
-def _lacks_newline(part: Part) -> bool:
+def _lacks_newline(part: FileSlice) -> bool:
     stop = part.spans[-1].stop
     return read_text(part.file, stop - 1, stop) != b"\n"

@@ -7,10 +7,10 @@ from dataclasses import replace
 from msgspec import structs
 
 from mixkit.arms.manifest import ArmDomain, Manifest
-from mixkit.arms.parts import Part
 from mixkit.arms.paths import PathLike
 from mixkit.arms.plan import ArmPlan
-from mixkit.arms.stock import list_sources, read_domains
+from mixkit.arms.select.pool import list_sources, read_domains
+from mixkit.arms.select.slices import FileSlice
 from mixkit.config import Project
 from mixkit.corpus import Format, format_of
 from mixkit.errors import MixkitError
@@ -62,19 +62,19 @@ def _check_paths(manifest: Manifest) -> None:
                 raise MixkitError(f"The manifest lists {file.path!r}, which no arm can hold. Restore it.")
 
 
-def _find(domain: ArmDomain, parts: Sequence[Part]) -> dict[str, Part]:
+def _find(domain: ArmDomain, parts: Sequence[FileSlice]) -> dict[str, FileSlice]:
     """A file of its own for each recorded path. Among identical files, one of the same name comes first."""
     digests = {file.source: file.source_digest or file.digest for file in domain.files}
     digests |= {of.source: of.digest for of in domain.held_out}
     digests |= {of.source: of.digest for of in domain.dropped}
-    twins: dict[tuple[str, Format], list[Part]] = {}
+    twins: dict[tuple[str, Format], list[FileSlice]] = {}
     for part in parts:
         twins.setdefault((part.scan.digest, format_of(part.file.path)), []).append(part)
     wanted: dict[tuple[str, Format], list[str]] = {}
     for source, digest in digests.items():
         wanted.setdefault((digest, format_of(source)), []).append(source)
 
-    found: dict[str, Part] = {}
+    found: dict[str, FileSlice] = {}
     for key, sources in wanted.items():
         names = set(map(os.path.basename, sources))
         named_alike = sorted(
@@ -84,7 +84,7 @@ def _find(domain: ArmDomain, parts: Sequence[Part]) -> dict[str, Part]:
     return found
 
 
-def _moved(domain: ArmDomain, found: Mapping[str, Part]) -> ArmDomain:
+def _moved(domain: ArmDomain, found: Mapping[str, FileSlice]) -> ArmDomain:
     paths = {source: part.file.path for source, part in found.items()}
     return replace(
         domain,

@@ -9,9 +9,9 @@ import click
 
 from mixkit.cli.verdicts import arm_name, by_check, sample, show_summary
 from mixkit.errors import MixkitError
+from mixkit.gate import Verdict
 from mixkit.stored import to_builtins, write_text
 from mixkit.units import count, printable
-from verify import Verdict
 
 _ANNOTATIONS_PER_CHECK = 10  # GitHub draws ten of each severity for a step
 _JUNIT_LINES_PER_CHECK = 1000

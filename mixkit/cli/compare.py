@@ -10,7 +10,7 @@ from mixkit.cli.options import json_option, with_project, with_runtime
 from mixkit.cli.plan import control_option
 
 if TYPE_CHECKING:
-    from mixkit.arms.compare import Blend, Comparison, Difference, Standing
+    from mixkit.compare.comparison import Blend, Comparison, Difference, Standing
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from mixkit.cli.flags import spelled
 from mixkit.cli.status import COULD_NOT_RUN, GATE_FAILED, INTERRUPTED
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.units import printable
@@ -31,7 +32,9 @@ class Program(click.Group):
         except BrokenPipeError:
             raise
         except (MixkitError, OSError) as error:
-            click.echo(f"error: {printable(str(error), keep_lines=True)}", err=True)
+            text = error.message if isinstance(error, MixkitError) else str(error)
+            text = spelled(text, self.commands.get(ctx.invoked_subcommand or ""))
+            click.echo(f"error: {printable(text, keep_lines=True)}", err=True)
             ctx.exit(GATE_FAILED if isinstance(error, GateFailed) else COULD_NOT_RUN)
         except KeyboardInterrupt:
             click.echo("Interrupted. Run the same command to go on from here.", err=True)

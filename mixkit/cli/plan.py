@@ -9,7 +9,7 @@ import click
 from mixkit.cli.options import json_option, with_project, with_runtime
 
 if TYPE_CHECKING:
-    from mixkit.arms.schedule import Schedule
+    from mixkit.compare.schedule import Schedule
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 

@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mixkit.cli.flags import spelled
+from mixkit.errors import Message
 from mixkit.runtime import Reporter
 from mixkit.stored import to_json
 from mixkit.units import printable
@@ -29,7 +31,7 @@ _PIPE_PROGRESS_S = 10.0
 
 def say(text: str = "", *, color: str | None = None, err: bool = False) -> None:
     """One paragraph, wrapped at words on a terminal, under its own indent."""
-    text = printable(text)
+    text = printable(spelled(text))
     if (sys.stderr if err else sys.stdout).isatty():
         text = textwrap.fill(
             text,
@@ -42,7 +44,7 @@ def say(text: str = "", *, color: str | None = None, err: bool = False) -> None:
 
 
 def note(text: str) -> None:
-    say(f"note: {text}", color="yellow", err=True)
+    say(Message("note: ", text), color="yellow", err=True)
 
 
 def next_step(why: str, *command: object) -> None:
@@ -94,7 +96,7 @@ class TerminalReporter(Reporter):
 
     def note(self, message: str) -> None:
         if self._bars and self._bars.tasks:
-            self._bars.console.print(printable(message), markup=False, highlight=False, emoji=False)
+            self._bars.console.print(printable(spelled(message)), markup=False, highlight=False, emoji=False)
         else:
             say(message, err=True)
 

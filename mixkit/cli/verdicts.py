@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixkit.cli.terminal import say
+from mixkit.gate import Finding, Verdict
 from mixkit.units import count, format_size
-from verify import Finding, Verdict
 
 _SHOWN = 5
 _COLORS = {"error": "red", "warning": "yellow"}

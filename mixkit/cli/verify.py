@@ -11,8 +11,8 @@ from mixkit.cli.status import GATE_FAILED
 
 if TYPE_CHECKING:
     from mixkit.config import Project
+    from mixkit.gate import Verdict
     from mixkit.runtime import Runtime
-    from verify import Verdict
 
 
 @click.command("verify", short_help="Prove that a trainer will read the mixture, and no eval data.")

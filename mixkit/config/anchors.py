@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from mixkit.config.settings import Count, SettingError, Settings, Size
+from mixkit.config.settings import Count, Settings, Size
+from mixkit.errors import MixkitError
 
 CounterKind = Literal["kneser-ney", "backoff"]
 
@@ -25,10 +26,10 @@ class AnchorSettings(Settings):
 
     def check(self) -> None:
         if self.order > MAX_ORDER:
-            raise SettingError(f"expected an order from 1 to {MAX_ORDER}, not {self.order}.", "order")
+            raise MixkitError(f"expected an order from 1 to {MAX_ORDER}, not {self.order}.", setting="order")
         if self.window < MIN_WINDOW:
-            raise SettingError(
-                f"{self.window} bytes is too little to count and score. "
+            raise MixkitError(
+                f"{self.window} bytes is too little to count and score.",
                 f"Give at least {MIN_WINDOW}, or add a unit, as in {self.window}MB.",
-                "window",
+                setting="window",
             )

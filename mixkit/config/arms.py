@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mixkit.config.settings import Location, Positive, SettingError, Settings, Share, Size
+from mixkit.config.settings import Location, Positive, Settings, Share, Size
+from mixkit.errors import MixkitError
 
 MOST_HELD_OUT = 0.05
 
@@ -38,17 +39,21 @@ class Arm(Settings):
     def check(self) -> None:
         given = [key for key in ("price", "shares", "recommendation") if getattr(self, key)]
         if len(given) > 1:
-            raise SettingError(f"{' and '.join(given)} each set the shares. Keep one of them.")
+            raise MixkitError(f"{' and '.join(given)} each set the shares.", "Keep one of them.")
         if self.boost and self.pricing == "given shares":
-            raise SettingError(
-                "it multiplies prices, and this arm's shares are given. Change those.", "boost"
+            raise MixkitError(
+                "it multiplies prices, and this arm's shares are given.", "Change those.", setting="boost"
             )
         if self.temperature != Arm.temperature and self.price != "temperature":
-            raise SettingError('only the price "temperature" uses it. Set that, or remove it.', "temperature")
+            raise MixkitError(
+                'only the price "temperature" uses it.', "Set that, or remove it.", setting="temperature"
+            )
         for name in self.pin:
             if name in self.boost or name in self.shares:
-                raise SettingError(
-                    "a pinned share is final. Remove the pin, or its boost or share.", "pin", name
+                raise MixkitError(
+                    "a pinned share is final.",
+                    "Remove the pin, or its boost or share.",
+                    setting=f"pin.{name}",
                 )
 
 
@@ -63,6 +68,8 @@ class HeldOutSettings(Settings):
 
     def check(self) -> None:
         if self.share > MOST_HELD_OUT:
-            raise SettingError(
-                f"{self.share} is more than a domain gives up. Use at most {MOST_HELD_OUT}.", "share"
+            raise MixkitError(
+                f"{self.share} is more than a domain gives up.",
+                f"Use at most {MOST_HELD_OUT}.",
+                setting="share",
             )

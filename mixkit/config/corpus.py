@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mixkit.config.settings import Count, Location, SettingError, Settings
-from mixkit.errors import suggest
+from mixkit.config.settings import Count, Location, Settings
+from mixkit.errors import MixkitError, suggest
 
 _RAW_FORMATS = ("jsonl", "json", "csv", "tsv")
 
@@ -25,10 +25,10 @@ class Domain(Settings):
 
     def check(self) -> None:
         if not self.path:
-            raise SettingError("the list is empty. Give a file, a folder or a glob.", "path")
+            raise MixkitError("the list is empty.", "Give a file, a folder or a glob.", setting="path")
         if "" in self.field or len(set(self.field)) < len(self.field):
-            raise SettingError(
-                f"expected names that are not empty, each once, not {list(self.field)}.", "field"
+            raise MixkitError(
+                f"expected names that are not empty, each once, not {list(self.field)}.", setting="field"
             )
 
 
@@ -51,4 +51,4 @@ class Trainer(Settings):
         object.__setattr__(self, "raw", tuple(each.strip("*. ").lower() for each in self.raw))
         for each in self.raw:
             if each not in _RAW_FORMATS:
-                raise SettingError(f"{each!r} cannot be read raw. {suggest(each, _RAW_FORMATS)}", "raw")
+                raise MixkitError(f"{each!r} cannot be read raw.", suggest(each, _RAW_FORMATS), setting="raw")

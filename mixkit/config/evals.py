@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from mixkit.config.settings import Location, SettingError, Settings
+from mixkit.config.settings import Location, Settings
+from mixkit.errors import MixkitError
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class EvalSet(Settings):
 
     def check(self) -> None:
         if not self.path:
-            raise SettingError("the list is empty. Name a file, a folder or a glob.", "path")
+            raise MixkitError("the list is empty.", "Name a file, a folder or a glob.", setting="path")
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Waiver(Settings):
 
     def check(self) -> None:
         if not self.reason.strip():
-            raise SettingError("it is empty. Say why this leak is accepted.", "reason")
+            raise MixkitError("it is empty.", "Say why this leak is accepted.", setting="reason")
         if not self.item and not self.file:
-            raise SettingError(
-                'a waiver must say what it waives. Add item = "SET:ROW", file = "PATH" or both.'
+            raise MixkitError(
+                "a waiver must say what it waives.", 'Add item = "SET:ROW", file = "PATH" or both.'
             )

@@ -11,7 +11,7 @@ from mixkit.config.arms import Arm, HeldOutSettings
 from mixkit.config.corpus import Domain, Trainer
 from mixkit.config.evals import EvalSet, Waiver
 from mixkit.config.search import SearchSettings, Task
-from mixkit.config.settings import SettingError, Settings, from_table, rebased
+from mixkit.config.settings import Settings, from_table, rebased
 from mixkit.errors import MixkitError
 from mixkit.stored import check_version
 
@@ -37,10 +37,10 @@ class Project(Settings):
         for table, names in (("domains", self.domains), ("arms", self.arms)):
             for name in names:
                 if not _FOLDER_NAME.fullmatch(name):
-                    raise SettingError(
-                        f"{name!r} cannot be a folder's name. Use 1 to 100 characters, "
-                        "with no slash, no control character and no leading dot.",
-                        table,
+                    raise MixkitError(
+                        f"{name!r} cannot be a folder's name.",
+                        "Use 1 to 100 characters, with no slash, no control character and no leading dot.",
+                        setting=table,
                     )
 
 
@@ -51,7 +51,9 @@ def load_project(path: str | os.PathLike[str] = CONFIG_NAME) -> Project:
         table = tomllib.loads(text)
         version = table.pop("version", 1)
         if not isinstance(version, int):
-            raise SettingError(f"expected a bare number, as in version = 1, not {version!r}.", "version")
+            raise MixkitError(
+                f"expected a bare number, as in version = 1, not {version!r}.", setting="version"
+            )
         check_version(version, CONFIG_VERSION, path)
         project: Project = rebased(from_table(Project, table), os.path.dirname(os.path.abspath(path)))
     except OSError as error:
@@ -65,6 +67,6 @@ def load_project(path: str | os.PathLike[str] = CONFIG_NAME) -> Project:
             f"{path}: not valid TOML: {error}{line}. "
             'Text and sizes go in straight quotes, as in size = "2MB".'
         ) from error
-    except SettingError as error:
-        raise MixkitError(f"{path}: {error}") from None
+    except MixkitError as error:
+        raise MixkitError(error.cause, error.remedy, path=path, setting=error.setting) from None
     return project

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from mixkit.config.settings import Count, Location, Positive, SettingError, Settings, Share, Size
+from mixkit.config.settings import Count, Location, Positive, Settings, Share, Size
+from mixkit.errors import MixkitError
 
 Gpus = Annotated[int, Meta(ge=0, le=4096, description="a whole number of GPUs")]
 Parallel = Annotated[int, Meta(gt=0, le=1024, description="a whole number from 1 to 1024")]
@@ -64,4 +65,6 @@ class SearchSettings(Settings):
 
     def check(self) -> None:
         if self.trainer is not None and self.proxy != "counter":
-            raise SettingError(f"a trainer replaces the {self.proxy} proxy. Give one of them.", "trainer")
+            raise MixkitError(
+                f"a trainer replaces the {self.proxy} proxy.", "Give one of them.", setting="trainer"
+            )

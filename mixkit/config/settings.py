@@ -25,17 +25,6 @@ Positive = Annotated[float, Meta(gt=0, description="a number above zero")]
 S = TypeVar("S", bound="Settings")
 
 
-class SettingError(MixkitError):
-    """A bad value. `keys` leads to it, and grows as the error passes up through the tables."""
-
-    def __init__(self, problem: str, *keys: str) -> None:
-        super().__init__(problem, *keys)
-        self.problem, self.keys = problem, keys
-
-    def __str__(self) -> str:
-        return f"{'.'.join(self.keys)}: {self.problem}" if self.keys else self.problem
-
-
 @dataclasses.dataclass(frozen=True)
 class Settings:
     """Converts and checks each field by its annotation, then calls `check`.
@@ -50,7 +39,7 @@ class Settings:
         self.check()
 
     def check(self) -> None:
-        """Raise `SettingError` where fields contradict each other."""
+        """Raise `MixkitError` where fields contradict each other."""
 
 
 def override(settings: S, **flags: Any) -> S:
@@ -66,13 +55,13 @@ def from_table(shape: type[S], table: object) -> S:
     if "path" in hints and isinstance(table, str | os.PathLike | list | tuple):
         table = {"path": table}
     if not isinstance(table, Mapping):
-        raise SettingError(f"expected a table with keys such as {next(iter(hints))}, not {table!r}.")
+        raise MixkitError(f"expected a table with keys such as {next(iter(hints))}, not {table!r}.")
     for key in table:
         if key not in hints:
-            raise SettingError(f"unknown key. {suggest(key, hints)}", key)
+            raise MixkitError("unknown key.", suggest(key, hints), setting=key)
     for field in dataclasses.fields(shape):
         if field.name not in table and field.default is field.default_factory is dataclasses.MISSING:
-            raise SettingError(f"the key {field.name!r} is missing. Add it.")
+            raise MixkitError(f"the key {field.name!r} is missing.", "Add it.")
     return shape(**table)
 
 
@@ -104,10 +93,9 @@ def _required(hint: Any) -> Any:
 def _convert_at(key: str, value: Any, hint: Any) -> Any:
     try:
         return _convert(value, hint)
-    except SettingError as error:
-        raise SettingError(error.problem, key, *error.keys) from None
     except MixkitError as error:
-        raise SettingError(str(error), key) from None
+        setting = f"{key}.{error.setting}" if error.setting else key
+        raise MixkitError(error.cause, error.remedy, setting=setting) from None
 
 
 def _convert(value: Any, hint: Any) -> Any:
@@ -117,14 +105,14 @@ def _convert(value: Any, hint: Any) -> Any:
     origin, args = get_origin(hint), get_args(hint)
     if origin is dict:
         if not isinstance(value, Mapping):
-            raise SettingError(f"expected a table of NAME = value, not {value!r}.")
+            raise MixkitError(f"expected a table of NAME = value, not {value!r}.")
         return {key: _convert_at(key, item, args[1]) for key, item in value.items()}
     if origin is tuple:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_convert(item, args[0]) for item in items)
     if origin is Literal:
         if value not in args:
-            raise SettingError(f"{value!r} is not a choice. {suggest(str(value), args)}")
+            raise MixkitError(f"{value!r} is not a choice.", suggest(str(value), args))
         return value
     if isinstance(hint, type) and issubclass(hint, Settings):
         return from_table(hint, value)
@@ -139,16 +127,16 @@ def _scalar(value: Any, hint: Any) -> Any:
         value = parse_size(value)
     elif hint == Location and isinstance(value, str | os.PathLike):
         if not value or "\0" in os.fspath(value):
-            raise SettingError(f"expected a path, not {value!r}.")
+            raise MixkitError(f"expected a path, not {value!r}.")
         return os.path.expanduser(value)
     elif isinstance(value, float):
         if not math.isfinite(value):
-            raise SettingError(f"expected a finite number, not {value!r}.")
+            raise MixkitError(f"expected a finite number, not {value!r}.")
         value = float(value)  # numpy's floats too
     try:
         return msgspec.convert(value, hint, strict=False)
     except msgspec.ValidationError as error:
         wanted = next((meta.description for meta in get_args(hint)[1:] if meta.description), None)
-        raise SettingError(
+        raise MixkitError(
             f"expected {wanted}, not {value!r}." if wanted else f"{error}: {value!r}."
         ) from None

@@ -6,20 +6,20 @@ Positions are text offsets: bytes into a file's text, after decompression and ex
 from mixkit.corpus.batch import Batch, Span, Strings, merged
 from mixkit.corpus.cutting.cuts import Around, boundaries
 from mixkit.corpus.cutting.pieces import Piece, converted_reading, write_pieces
-from mixkit.corpus.files import Problem, Reading, SourceFile, Unreadable, refuse
-from mixkit.corpus.finding.cautions import Caution
-from mixkit.corpus.finding.listing import Listing, list_domains
-from mixkit.corpus.finding.patterns import clutter
-from mixkit.corpus.finding.readings import find_readings
-from mixkit.corpus.finding.walking import LeftOut, expand
-from mixkit.corpus.formats import Format, accepts, format_of
+from mixkit.corpus.discovery.cautions import Caution
+from mixkit.corpus.discovery.listing import Listing, list_domains
+from mixkit.corpus.discovery.patterns import clutter
+from mixkit.corpus.discovery.readings import find_readings
+from mixkit.corpus.discovery.walking import LeftOut, expand
+from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable, refuse
+from mixkit.corpus.formats.detection import Format, accepts, format_of
 from mixkit.corpus.names import is_metadata, leaves
 from mixkit.corpus.ranges import read_text
 from mixkit.corpus.reader import read, read_records, source_file
-from mixkit.corpus.sampling.estimates import FileSize
-from mixkit.corpus.sampling.sizes import total
-from mixkit.corpus.sampling.stretches import read_ranges, seekable
-from mixkit.corpus.scanning.inspector import Hit, Inspector, Mark
+from mixkit.corpus.sample.estimates import FileSize
+from mixkit.corpus.sample.sizes import total
+from mixkit.corpus.sample.stretches import read_ranges, seekable
+from mixkit.corpus.scanning.matcher import Hit, Match, Matcher
 from mixkit.corpus.scanning.scans import FileScan, scan
 from mixkit.corpus.summary import DomainSummary, size_domains, summarize
 
@@ -32,13 +32,13 @@ __all__ = [
     "FileSize",
     "Format",
     "Hit",
-    "Inspector",
     "LeftOut",
     "Listing",
-    "Mark",
+    "Match",
+    "Matcher",
     "Piece",
     "Problem",
-    "Reading",
+    "ReadOptions",
     "SourceFile",
     "Span",
     "Strings",

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from mixkit.corpus.formats import Format
-from mixkit.errors import MixkitError
+from mixkit.corpus.formats.detection import Format
+from mixkit.errors import Message, MixkitError
 from mixkit.runtime import Stamp
 from mixkit.units import count
 
@@ -13,7 +13,7 @@ ProblemKind = Literal["access", "format", "not-text", "damage", "field", "limit"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadOptions:
     """How a file's text is got. The same file and reading always give the same text."""
 
     fields: tuple[str, ...] = ()
@@ -34,7 +34,7 @@ class SourceFile:
     """Relative to its domain."""
     format: Format
     stamp: Stamp
-    reading: Reading
+    reading: ReadOptions
 
     @property
     def plain(self) -> bool:
@@ -76,14 +76,15 @@ class Unreadable(MixkitError):
     """Every file that cannot be read, in one error."""
 
     def __init__(self, *problems: Problem) -> None:
-        super().__init__(*problems)
-        self.problems = problems
+        super().__init__(problems[0].cause, problems[0].remedy, path=problems[0].path)
+        self.args = self.problems = problems
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> Message:
         if len(self.problems) == 1:
-            return str(self.problems[0])
-        lines = (f"\n  {problem}" for problem in self.problems)
-        return f"{count(len(self.problems), 'file')} cannot be read:{''.join(lines)}"
+            return super().message
+        lines = (Message(f"\n  {each.path}: ", each.cause, " ", each.remedy) for each in self.problems)
+        return Message(f"{count(len(self.problems), 'file')} cannot be read:", *lines)
 
 
 def refuse(problems: Iterable[Problem | None]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mixkit.corpus.batch import Block, Span
-from mixkit.corpus.containers.plain import seek_line
-from mixkit.corpus.containers.streams import open_stream
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.plain import seek_line
+from mixkit.corpus.formats.streams import open_stream
 from mixkit.corpus.reader import PART_BYTES, blocks, placed
 
 

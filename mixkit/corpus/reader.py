@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from mixkit.corpus.batch import Batch, Block, Span
-from mixkit.corpus.containers import plain
-from mixkit.corpus.containers.streams import no_access
-from mixkit.corpus.files import Problem, Reading, SourceFile, Unreadable
-from mixkit.corpus.formats import format_of
+from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable
+from mixkit.corpus.formats import plain
+from mixkit.corpus.formats.detection import format_of
+from mixkit.corpus.formats.streams import no_access
 from mixkit.corpus.names import Record, is_text
 from mixkit.runtime import Stamp
 
@@ -21,7 +21,7 @@ _JSON = ("jsonl", "json")
 
 
 def source_file(
-    path: str, reading: Reading, name: str | None = None, status: os.stat_result | None = None
+    path: str, reading: ReadOptions, name: str | None = None, status: os.stat_result | None = None
 ) -> SourceFile | Problem:
     """Describe the file at `path`, without reading it. Its format comes from the path's own last part."""
     path = path if path.startswith("/") else os.path.abspath(path)
@@ -40,7 +40,7 @@ def enterable(file: SourceFile) -> bool:
     if file.format.compression:
         return False
     if not file.plain and file.format.container == "json":
-        from mixkit.corpus.containers import json_rows
+        from mixkit.corpus.formats import json_rows
 
         return json_rows.is_lines(file)
     return file.plain or file.format.container in ("jsonl", "parquet")
@@ -50,7 +50,7 @@ def tables(
     file: SourceFile, part: Span | None = None, id_fields: Sequence[str] | None = None
 ) -> Iterator[tuple[Any, int]]:
     """A Parquet, Arrow or CSV file's record batches: all columns, or at least its text and `id_fields`."""
-    from mixkit.corpus.containers import columnar, columns, delimited
+    from mixkit.corpus.formats import columnar, columns, delimited
 
     if file.format.container != "parquet":
         return columnar.arrow_tables(file) if file.format.container == "arrow" else delimited.tables(file)
@@ -66,11 +66,11 @@ def blocks(file: SourceFile, part: Span | None = None, id_fields: Sequence[str] 
     if file.plain:
         yield from plain.blocks(file, part)
     elif file.format.container in _JSON:
-        from mixkit.corpus.containers import json_rows
+        from mixkit.corpus.formats import json_rows
 
         yield from json_rows.blocks(file, part, id_fields)
     else:
-        from mixkit.corpus.containers import columns
+        from mixkit.corpus.formats import columns
 
         yield from columns.to_blocks(file, tables(file, part, id_fields), id_fields)
 
@@ -81,7 +81,7 @@ def whole_blocks(file: SourceFile, part: Span | None) -> Iterator[Block]:
         return plain.whole_lines(plain.blocks(file, part))
     if file.format.container in _JSON:
         return blocks(file, part)
-    from mixkit.corpus.containers import columns
+    from mixkit.corpus.formats import columns
 
     return columns.to_blocks(file, tables(file, part), ())
 
@@ -106,19 +106,19 @@ def read_records(path: str) -> Iterator[Record]:
 
     A plain file is one record with the key `text`. A CSV or TSV file may lack a header.
     """
-    file = source_file(os.fspath(path), Reading())
+    file = source_file(os.fspath(path), ReadOptions())
     if isinstance(file, Problem):
         raise Unreadable(file)
     if file.plain:
         yield {"text": b"".join(batch.data.data for batch in read(file)).decode(errors="replace")}
     elif file.format.container in _JSON:
-        from mixkit.corpus.containers import json_rows
+        from mixkit.corpus.formats import json_rows
 
         yield from (
             json_rows.decode(rows[i]) for rows in json_rows.stored_rows(file) for i in range(len(rows))
         )
     elif file.format.container in ("csv", "tsv"):
-        from mixkit.corpus.containers import delimited
+        from mixkit.corpus.formats import delimited
 
         cells = delimited.rows(file, may_lack_header=True)
         names = next(cells, [])

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mixkit.corpus.discovery.cautions import Caution
+from mixkit.corpus.discovery.listing import Listing
+from mixkit.corpus.discovery.walking import LeftOut
 from mixkit.corpus.files import refuse
-from mixkit.corpus.finding.cautions import Caution
-from mixkit.corpus.finding.listing import Listing
-from mixkit.corpus.finding.walking import LeftOut
-from mixkit.corpus.sampling.estimates import FileSize
-from mixkit.corpus.sampling.sizes import errors, size_files, total
+from mixkit.corpus.sample.estimates import FileSize
+from mixkit.corpus.sample.sizes import errors, size_files, total
 from mixkit.runtime import Runtime
 
 

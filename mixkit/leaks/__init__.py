@@ -1,9 +1,9 @@
 """Find eval items, and repeats of held-out text, in documents."""
 
-from mixkit.leaks.findings import Leak, spans_to_drop, waives
-from mixkit.leaks.index import EvalIndex, build_index
+from mixkit.benchmarks.sets import EvalFile, eval_sets
+from mixkit.leaks.index.eval_index import EvalIndex, build_index
+from mixkit.leaks.leak import Leak, spans_to_drop, waives
 from mixkit.leaks.repeats import find_repeats
-from mixkit.leaks.sets import EvalFile, eval_sets
 
 __all__ = [
     "EvalFile",

@@ -15,7 +15,7 @@ from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
 
 if TYPE_CHECKING:
-    from mixkit.leaks.stretches import Stretches
+    from mixkit.leaks.match.stretches import Stretches
 
 _REVISION = 1
 _FILE_BYTES = 16_000
@@ -53,7 +53,7 @@ def find_repeats(
     whole = fingerprint(*keys.values()) if all(keys.values()) else None
     (edges,) = runtime.cache.get(memo, [whole])
     if edges is None:
-        from mixkit.leaks.stretches import Stretches
+        from mixkit.leaks.match.stretches import Stretches
 
         stretches = Stretches.of(list(texts.values()))
         runtime.workers.require_visible([file.path for file in files])

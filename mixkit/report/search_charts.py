@@ -7,11 +7,11 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from mixkit.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, PALE, largest_first, plot, rows, svg
-from mixkit.search.journal import Row
+from mixkit.search.journal import RunRecord
 from mixkit.search.surrogates.posterior import Z90, Interval
 
 
-def progress(runs: Sequence[Row]) -> Markup:
+def progress(runs: Sequence[RunRecord]) -> Markup:
     axes = plot(HALF, 3.2, "run", "score (lower is better)")
     scores = np.array([row.score if row.status == "ok" else np.nan for row in runs], float)
     axes.step(
@@ -28,7 +28,7 @@ def progress(runs: Sequence[Row]) -> Markup:
     return svg(axes)
 
 
-def calibration(runs: Sequence[Row]) -> Markup | None:
+def calibration(runs: Sequence[RunRecord]) -> Markup | None:
     """None where no run had a prediction made before it."""
     found = [(row.score, row.predicted, row.predicted_sd or 0) for row in runs if row.status == "ok"]
     predictions = np.array([of for of in found if of[1] is not None], float)

@@ -17,6 +17,7 @@ from typing import Any, Generic, TypeVar
 
 import xxhash
 
+from mixkit.seeds import code_digest
 from mixkit.stored import decode, encode
 
 R = TypeVar("R")
@@ -46,7 +47,7 @@ class Memo(Generic[R]):
     """One kind of cached result."""
 
     name: str
-    """Names the computation, its revision and every setting that all of its results depend on."""
+    """Names the computation and every setting that all of its results depend on."""
     shape: type[R]
     keep: Callable[[R], bool] = _always
     """False for a result that may not hold next time, such as a failed read."""
@@ -72,7 +73,7 @@ class Cache:
 
     def get(self, memo: Memo[R], keys: Sequence[str | None]) -> list[R | None]:
         """The result stored under each key, or None. A key of None is never found."""
-        kind = _digest(memo.name)
+        kind = _digest(code_digest() + memo.name)
         digests = [_digest(kind + key) if key else "" for key in keys]
         found: dict[str, R] = {}
         page_shape: Any = GenericAlias(dict, (str, memo.shape))
@@ -90,7 +91,7 @@ class Cache:
         return [found.get(digest) for digest in digests]
 
     def put(self, memo: Memo[R], entries: Iterable[tuple[str | None, R]]) -> None:
-        kind = _digest(memo.name)
+        kind = _digest(code_digest() + memo.name)
         kept = [(_digest(kind + key), result) for key, result in entries if key and memo.keep(result)]
         if not kept:
             return

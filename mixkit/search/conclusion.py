@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from mixkit.search.journal import Row
+from mixkit.search.journal import RunRecord
 from mixkit.search.loop import Search
 from mixkit.search.outliers import trusted
 from mixkit.search.recommendation import PredictedLift, Recommendation, Scale
 from mixkit.search.space import Array
 from mixkit.search.surrogates import Interval, Posterior
 from mixkit.search.surrogates.posterior import Z90
-from mixkit.search.tables import runs_of
+from mixkit.search.tables.reader import runs_of
 from mixkit.units import format_size
 
 _FITTED = 3  # runs that any fit uses up: a level, a slope and a direction
@@ -21,7 +21,7 @@ _LUCK = 0.05
 
 
 def conclude(
-    search: Search, rows: Sequence[Row], stopped_because: str, report: str, evals: Sequence[str]
+    search: Search, rows: Sequence[RunRecord], stopped_because: str, report: str, evals: Sequence[str]
 ) -> Recommendation:
     """The recommended mix is one that a run measured: the uniform one, unless the runs favour another."""
     space, scored = search.strategy.space, trusted(rows)
@@ -53,7 +53,7 @@ def conclude(
     )
 
 
-def improvement_correlation(rows: Sequence[Row]) -> float | None:
+def improvement_correlation(rows: Sequence[RunRecord]) -> float | None:
     """Pearson's, between expected improvement and how far each such run then beat the best before it."""
     pairs, best = [], math.inf
     for row in rows:
@@ -99,16 +99,17 @@ def _effects(posterior: Posterior, baseline: Array) -> dict[str, Interval]:
     }
 
 
-def _scale(search: Search, best: Row) -> Scale:
-    mixer, settings = search.mixer, search.mixer.project.search
+def _scale(search: Search, best: RunRecord) -> Scale:
+    builder, settings = search.builder, search.builder.project.search
     proxy = search.setup["proxy"].partition(" #")[0]
     target = f"a run of {format_size(settings.target_bytes)}" if settings.target_bytes else "full scale"
     return Scale(
         proxy,
         settings.proxy_steps,
-        mixer.run_bytes,
+        builder.run_bytes,
         settings.target_bytes,
-        mixer.repeats(best.ratio),
-        f"Measured with the {proxy} on {format_size(mixer.run_bytes)} a run. Carrying it to {target} assumes "
+        builder.repeats(best.ratio),
+        f"Measured with the {proxy} on {format_size(builder.run_bytes)} a run. "
+        f"Carrying it to {target} assumes "
         "that small proxies rank mixes as large models do. The size of the lift does not carry over.",
     )

@@ -27,7 +27,7 @@ Setup = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Row:
+class RunRecord:
     run: int
     """Counted from 1, in the order that runs were started."""
     status: Status
@@ -54,7 +54,7 @@ class Row:
         return self.status == "ok"
 
 
-def read_report(path: str | os.PathLike[str]) -> list[Row]:
+def read_report(path: str | os.PathLike[str]) -> list[RunRecord]:
     """The finished runs of a search, in the order that they finished. A torn last line is passed over."""
     try:
         with open(path, "rb") as file:
@@ -94,7 +94,7 @@ class Journal:
             self._write(b"\n")
         return torn
 
-    def append(self, row: Row) -> None:
+    def append(self, row: RunRecord) -> None:
         self._write(to_json({"format": _FORMAT, "version": _VERSION, **to_builtins(row)}).encode() + b"\n")
         self.rows.append(row)
 
@@ -128,9 +128,9 @@ def open_journal(path: Path) -> Iterator[Journal]:
                 path.unlink(missing_ok=True)
 
 
-def _parse(file: BinaryIO, path: object) -> tuple[list[Row], int]:
+def _parse(file: BinaryIO, path: object) -> tuple[list[RunRecord], int]:
     """The rows, and how many bytes hold them."""
-    rows: dict[int, Row] = {}
+    rows: dict[int, RunRecord] = {}
     whole_bytes = file.seek(0)
     for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
         if line.strip():
@@ -152,12 +152,12 @@ def _parse(file: BinaryIO, path: object) -> tuple[list[Row], int]:
     return list(rows.values()), whole_bytes
 
 
-def _row(line: bytes, place: str) -> Row:
+def _row(line: bytes, place: str) -> RunRecord:
     content = json.loads(line)
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
         raise ValueError(f'it lacks "format": "{_FORMAT}"')
     check_version(content.get("version"), _VERSION, place)
-    row = msgspec.convert(content, Row)
+    row = msgspec.convert(content, RunRecord)
     to_json(row)  # refuses NaN
     if row.ok and (row.score is None or not row.weights or row.weights.keys() - row.metrics):
         raise ValueError("it is marked ok, but lacks its score, weights or metrics")

@@ -13,19 +13,19 @@ from pathlib import Path
 
 import numpy as np
 
-from mixkit.arms.selection import TooCoarse
+from mixkit.arms.select.selection import TooCoarse
 from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm
 from mixkit.search import proxies
-from mixkit.search.journal import Journal, Row, Setup
-from mixkit.search.mixer import Mixer
+from mixkit.search.arm_builder import ArmBuilder
+from mixkit.search.journal import Journal, RunRecord, Setup
 from mixkit.search.outliers import trusted
 from mixkit.search.proxies import Proxy, RunFailed
 from mixkit.search.recorder import Outcome, Recorder
+from mixkit.search.samplers.bayesian import BayesianSampler, Proposal
 from mixkit.search.space import Array
-from mixkit.search.strategy import Proposal, Strategy
-from mixkit.search.tables import runs_of
+from mixkit.search.tables.reader import runs_of
 from mixkit.units import count, format_size, listed
-from verify import VerifiedArm
 
 PATIENCE = 3
 """A search stops when this many runs have failed and none has succeeded."""
@@ -34,14 +34,14 @@ _LOG_TAIL_BYTES = 3000
 
 @dataclass(frozen=True)
 class Search:
-    mixer: Mixer
-    strategy: Strategy
+    builder: ArmBuilder
+    strategy: BayesianSampler
     proxy: Proxy
     setup: Setup
     folder: Path
     """Each run's arm, log and checkpoints go in a folder of their own here."""
 
-    def own(self, rows: Sequence[Row]) -> list[Row]:
+    def own(self, rows: Sequence[RunRecord]) -> list[RunRecord]:
         """A report may also hold runs that failed under earlier settings. They are not this search's."""
         return [row for row in rows if row.setup == self.setup]
 
@@ -51,13 +51,13 @@ class Search:
 
 def run_search(search: Search, journal: Journal) -> str:
     """Run proxies until the search is over, and say why it is."""
-    reporter = search.mixer.runtime.reporter
+    reporter = search.builder.runtime.reporter
     left = max(search.strategy.budget - len(search.own(journal.rows)), 0)
     with reporter.progress("Proxy runs", left) as advance:
 
-        def announce(row: Row) -> None:
+        def announce(row: RunRecord) -> None:
             reporter.note(_progress_line(row))
-            if search.mixer.project.search.trainer and [each for each in journal.rows if each.ok] == [row]:
+            if search.builder.project.search.trainer and [each for each in journal.rows if each.ok] == [row]:
                 reporter.note(_what_is_scored(row))
             advance(1)
 
@@ -78,9 +78,9 @@ def run_search(search: Search, journal: Journal) -> str:
 
 
 def _keep_running(search: Search, recorder: Recorder) -> str:
-    mixer, settings = search.mixer, search.mixer.project.search
-    executor = mixer.runtime.workers.executor(settings.gpus, dedicated=settings.parallel)
-    proxy = mixer.runtime.workers.share(search.proxy)
+    builder, settings = search.builder, search.builder.project.search
+    executor = builder.runtime.workers.executor(settings.gpus, dedicated=settings.parallel)
+    proxy = builder.runtime.workers.share(search.proxy)
     finished_before = len(recorder.look()[0])
     while True:
         finished, pending = recorder.look()
@@ -98,52 +98,52 @@ def _keep_running(search: Search, recorder: Recorder) -> str:
             return f"the budget of {count(settings.proxy_runs, 'run')} is spent"
 
 
-def _start(search: Search, row: Row, proxy: Proxy, executor: Executor) -> Future[Outcome]:
+def _start(search: Search, row: RunRecord, proxy: Proxy, executor: Executor) -> Future[Outcome]:
     """A mix that so short a run cannot hold is a failed run. A resumed search would only propose it again."""
-    mixer, folder = search.mixer, search.run_folder(row.run)
+    builder, folder = search.builder, search.run_folder(row.run)
     try:
-        arm = mixer.arm(row.ratio, mixer.run_bytes, folder / "arm")
+        arm = builder.arm(row.ratio, builder.run_bytes, folder / "arm")
     except TooCoarse:
         failed: Future[Outcome] = Future()
-        cause = f"A run of {format_size(mixer.run_bytes)} is too short to hold these shares."
+        cause = f"A run of {format_size(builder.run_bytes)} is too short to hold these shares."
         failed.set_exception(RunFailed(f"{cause} Give more --proxy-steps."))
         return failed
-    return executor.submit(_run, proxy, arm, mixer.project.search.proxy_steps, row.seed, folder)
+    return executor.submit(_run, proxy, arm, builder.project.search.proxy_steps, row.seed, folder)
 
 
 def _run(proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Outcome:
     return proxy.run(arm, steps, seed, folder)
 
 
-def _next(search: Search, rows: Sequence[Row], pending: Sequence[Row]) -> Proposal | None:
+def _next(search: Search, rows: Sequence[RunRecord], pending: Sequence[RunRecord]) -> Proposal | None:
     """The next run to start, or None if none may start now."""
     strategy, domains = search.strategy, search.strategy.space.domains
-    is_full = len(pending) >= search.mixer.project.search.parallel
+    is_full = len(pending) >= search.builder.project.search.parallel
     if is_full or len(rows) + len(pending) >= strategy.budget or any(r.source == "confirm" for r in pending):
         return None
     broken = len(list(takewhile(lambda row: not row.ok, rows)))
     if broken >= PATIENCE:  # the trainer was at fault and not the mixes, so they are tried again
         rows, strategy = rows[broken:], replace(strategy, budget=strategy.budget - broken)
 
-    def mixes(of: Sequence[Row]) -> list[Array]:
+    def mixes(of: Sequence[RunRecord]) -> list[Array]:
         return [np.array([row.ratio[name] for name in domains]) for row in of]
 
     scored = trusted(rows)
     return strategy.ask(runs_of(scored, domains), mixes(pending), mixes([r for r in rows if r not in scored]))
 
 
-def _is_confirmed(search: Search, rows: Sequence[Row], final: Proposal) -> bool:
+def _is_confirmed(search: Search, rows: Sequence[RunRecord], final: Proposal) -> bool:
     """Whether the last run already was this final one. A last run that a larger budget adds is new."""
     is_added = len(rows) + 1 == search.strategy.budget and search.strategy.space.free
     return bool(rows) and rows[-1].ok and rows[-1].source == final.source and not is_added
 
 
-def _planned(search: Search, proposal: Proposal, others: Sequence[Row]) -> Row:
+def _planned(search: Search, proposal: Proposal, others: Sequence[RunRecord]) -> RunRecord:
     """Each run has a seed of its own, so that the scores show the noise between runs."""
     taken = {row.run for row in others}
     run = min(set(range(1, len(taken) + 2)) - taken)
-    log = os.path.relpath(proxies.log_path(search.run_folder(run)), search.mixer.runtime.state.parent)
-    return Row(
+    log = os.path.relpath(proxies.log_path(search.run_folder(run)), search.builder.runtime.state.parent)
+    return RunRecord(
         run,
         "failed",
         proposal.source,
@@ -157,14 +157,14 @@ def _planned(search: Search, proposal: Proposal, others: Sequence[Row]) -> Row:
     )
 
 
-def _progress_line(row: Row) -> str:
+def _progress_line(row: RunRecord) -> str:
     if not row.ok:
         return f"Run {row.run} ({row.source}): {row.status}. {row.error} Log: {row.log}"
     predicted = "" if row.predicted is None else f", predicted {row.predicted:.5g}"
     return f"Run {row.run} ({row.source}): score {row.score:.5g}{predicted}"
 
 
-def _what_is_scored(row: Row) -> str:
+def _what_is_scored(row: RunRecord) -> str:
     """Said after a trainer's first run, while a wrong metric or direction has cost only that one."""
     each = [
         f"{name} ({'higher' if weight < 0 else 'lower'} is better)" for name, weight in row.weights.items()
@@ -172,7 +172,7 @@ def _what_is_scored(row: Row) -> str:
     return f"The score is made of {listed(each)}. To change that, give --task and --maximize."
 
 
-def _all_failed(search: Search, rows: Sequence[Row]) -> str:
+def _all_failed(search: Search, rows: Sequence[RunRecord]) -> str:
     last, left = rows[-1], search.strategy.budget - len(rows)
     log = proxies.log_path(search.run_folder(last.run))
     tail = ""

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from mixkit.search.journal import Row
+from mixkit.search.journal import RunRecord
 
 _RANGES = 10
 
 
-def outliers(rows: Sequence[Row]) -> set[int]:
+def outliers(rows: Sequence[RunRecord]) -> set[int]:
     """The minority of runs above a gap wider than the score below it, and than ten times the range below it.
 
     The gap must lie above the first run's score, since losses that near zero differ many times over.
@@ -21,7 +21,7 @@ def outliers(rows: Sequence[Row]) -> set[int]:
     return set()
 
 
-def trusted(rows: Sequence[Row]) -> list[Row]:
+def trusted(rows: Sequence[RunRecord]) -> list[RunRecord]:
     """The runs that a surrogate may learn from."""
     wild = outliers(rows)
     return [row for row in rows if row.ok and row.run not in wild]

@@ -11,23 +11,23 @@ from pathlib import Path
 
 from mixkit.config import Project, Task, Trainer
 from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm
 from mixkit.runtime import Memo, Runtime
+from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.journal import Setup
-from mixkit.search.mixer import Mixer
 from mixkit.search.proxies import Proxy, ScoredText, make_proxy
+from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.setup import texts_digest
-from mixkit.search.strategy import Strategy
 from mixkit.search.surrogates import Runs
-from mixkit.search.tables import read_runs
+from mixkit.search.tables.reader import read_runs
 from mixkit.search.tasks import held_out_texts, scored_texts
 from mixkit.seeds import fingerprint
-from verify import VerifiedArm
 
 _LARGEST_RUN = 2_000_000  # enough for the counter to rank mixes, in a few hundredths of a second
-_SCORES = Memo("counter prior 1", list[dict[str, float]])
+_SCORES = Memo("counter prior", list[dict[str, float]])
 
 
-def with_prior(strategy: Strategy, runs: Runs | None) -> Strategy:
+def with_prior(strategy: BayesianSampler, runs: Runs | None) -> BayesianSampler:
     """The strategy, knowing these runs besides whatever it knew."""
     if runs is None:
         return strategy
@@ -46,31 +46,31 @@ def earlier_runs(paths: Sequence[str], domains: Sequence[str], runtime: Runtime)
     return table.runs.over(domains)
 
 
-def stand_in_texts(tasks: dict[str, Task], mixer: Mixer) -> dict[str, ScoredText]:
+def stand_in_texts(tasks: dict[str, Task], builder: ArmBuilder) -> dict[str, ScoredText]:
     """What the counter can score in place of a trainer's metrics: the tasks' files, else held-out text."""
     if tasks:
         with suppress(MixkitError):  # a trainer's tasks need no text that mixkit can score
-            return scored_texts(tasks, mixer.stock, mixer.runtime)
-    return held_out_texts(mixer.stock, mixer.runtime)
+            return scored_texts(tasks, builder.pool, builder.runtime)
+    return held_out_texts(builder.pool, builder.runtime)
 
 
 def counter_runs(
-    mixer: Mixer, strategy: Strategy, texts: dict[str, ScoredText], setup: Setup, folder: Path
+    builder: ArmBuilder, strategy: BayesianSampler, texts: dict[str, ScoredText], setup: Setup, folder: Path
 ) -> Runs | None:
     """The counter's scores for mixes from all over the space. They are cached, so resuming costs nothing."""
     if not texts:
         return None
-    runtime, space = mixer.runtime, strategy.space
+    runtime, space = builder.runtime, strategy.space
     ratios = [space.ratio(mix) for mix in strategy.prior_design()]
     key = fingerprint(setup, ratios, texts_digest(texts))
     scores = runtime.cache.get(_SCORES, [key])[0]
     if scores is None:
-        run_bytes = min(mixer.run_bytes, _LARGEST_RUN)
+        run_bytes = min(builder.run_bytes, _LARGEST_RUN)
         counter = make_proxy(Project(trainer=Trainer(step_bytes=run_bytes)), texts)
         arms = []
         with runtime.reporter.progress("Arms for the counter's prior", len(ratios)) as advance:
             for index, ratio in enumerate(ratios):
-                arms.append(mixer.arm(ratio, run_bytes, folder / str(index) / "arm"))
+                arms.append(builder.arm(ratio, run_bytes, folder / str(index) / "arm"))
                 advance(1)
         scores = runtime.map(_score, arms, counter, strategy.seed, label="Counter's prior")
         runtime.cache.put(_SCORES, [(key, scores)])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 
-from mixkit.search.journal import Journal, Row, Status
+from mixkit.search.journal import Journal, RunRecord, Status
 from mixkit.search.proxies import Metric, RunDiverged, RunFailed, RunTimedOut
 
 Outcome = dict[str, Metric]
@@ -15,10 +15,10 @@ class Recorder:
     """Rows are written from the executor's threads, so that none waits while the next arm is built."""
 
     def __init__(
-        self, journal: Journal, weights: Mapping[str, float], announce: Callable[[Row], None]
+        self, journal: Journal, weights: Mapping[str, float], announce: Callable[[RunRecord], None]
     ) -> None:
         self._journal, self._weights, self._announce = journal, weights, announce
-        self._pending: dict[Future[Outcome], Row] = {}
+        self._pending: dict[Future[Outcome], RunRecord] = {}
         self._changed = threading.Condition()
         self._fault: BaseException | None = None
 
@@ -26,12 +26,12 @@ class Recorder:
     def is_busy(self) -> bool:
         return bool(self._pending)
 
-    def follow(self, future: Future[Outcome], planned: Row) -> None:
+    def follow(self, future: Future[Outcome], planned: RunRecord) -> None:
         with self._changed:
             self._pending[future] = planned
         future.add_done_callback(self._record)
 
-    def look(self) -> tuple[list[Row], list[Row]]:
+    def look(self) -> tuple[list[RunRecord], list[RunRecord]]:
         """The finished rows and the pending ones. Raises what went wrong besides a run's own failure."""
         with self._changed:
             if self._fault:
@@ -43,7 +43,7 @@ class Recorder:
         with self._changed:
             self._changed.wait_for(lambda: len(self._pending) < fewer_than)
 
-    def abandon(self) -> list[Row]:
+    def abandon(self) -> list[RunRecord]:
         """The pending runs, of which nothing will now be recorded."""
         with self._changed:
             pending, self._pending = self._pending, {}
@@ -62,7 +62,7 @@ class Recorder:
                     self._fault = error
                 self._changed.notify()
 
-    def _completed(self, row: Row, future: Future[Outcome]) -> Row:
+    def _completed(self, row: RunRecord, future: Future[Outcome]) -> RunRecord:
         try:
             metrics = future.result()
         except RunFailed as error:

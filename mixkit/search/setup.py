@@ -5,16 +5,18 @@ from collections.abc import Mapping
 import xxhash
 
 from mixkit.config import Task
+from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.journal import Setup
-from mixkit.search.mixer import Mixer
 from mixkit.search.proxies import ScoredText
 from mixkit.search.space import Space
 from mixkit.seeds import fingerprint
 
 
-def describe(mixer: Mixer, space: Space, tasks: Mapping[str, Task], texts: Mapping[str, ScoredText]) -> Setup:
+def describe(
+    builder: ArmBuilder, space: Space, tasks: Mapping[str, Task], texts: Mapping[str, ScoredText]
+) -> Setup:
     """Content counts and paths do not. The budget, and how runs are chosen and spread, may change freely."""
-    project, settings = mixer.project, mixer.project.search
+    project, settings = builder.project, builder.project.search
     if settings.trainer is not None:
         proxy = f"external trainer {_tag(settings.trainer.split())}"
     elif settings.proxy == "transformer":
@@ -25,7 +27,7 @@ def describe(mixer: Mixer, space: Space, tasks: Mapping[str, Task], texts: Mappi
     bounds = sorted(zip(space.domains, space.lower.tolist(), space.upper.tolist(), strict=True))
     bounded = [each for each in bounds if each[1:] != (0, 1)]
     return {
-        "corpora": f"{len(space.domains)} domains {_tag(mixer.stock.digest)}",
+        "corpora": f"{len(space.domains)} domains {_tag(builder.pool.digest)}",
         "tasks": f"{', '.join(sorted(tasks)) or 'default'} {_tag(scoring, texts_digest(texts))}",
         "proxy": proxy,
         "steps": f"{settings.proxy_steps} of {project.trainer.step_bytes} bytes",

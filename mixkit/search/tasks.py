@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixkit.arms import Stock, held_out_text
+from mixkit.arms import DataPool, held_out_text
+from mixkit.benchmarks.prompts import Item, read_items
+from mixkit.benchmarks.sets import list_files
+from mixkit.benchmarks.task_files import BENCHMARKS, task_paths
 from mixkit.config import EvalSet, Project, Task
 from mixkit.errors import MixkitError, suggest
-from mixkit.leaks.sets import list_files
-from mixkit.leaks.task_files import BENCHMARKS, task_paths
 from mixkit.runtime import Runtime
-from mixkit.search.items import Item, read_items
 from mixkit.search.proxies import ScoredText
 from mixkit.units import count, format_size
 
@@ -48,17 +48,17 @@ def own_domains(project: Project) -> dict[str, str]:
     return held_out | {name: task.domain for name, task in project.tasks.items() if task.domain}
 
 
-def scored_texts(tasks: dict[str, Task], stock: Stock, runtime: Runtime) -> dict[str, ScoredText]:
+def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> dict[str, ScoredText]:
     """Each task's text or, without tasks, each domain's held-out text."""
     if not tasks:
-        if texts := held_out_texts(stock, runtime):
+        if texts := held_out_texts(pool, runtime):
             return texts
         raise MixkitError(
             "The domains are too small to hold text out. Give prompts and answers with --task NAME=PATH."
         )
     texts = {name: task_text(name, task, runtime) for name, task in tasks.items() if _has_files(name, task)}
     if domains := [name for name in tasks if name not in texts]:
-        texts |= held_out_texts(stock, runtime, domains)
+        texts |= held_out_texts(pool, runtime, domains)
     for name in tasks.keys() - texts:
         raise MixkitError(
             f"Task {name}: that domain has no held-out text to score. Give {name}=PATH instead."
@@ -66,9 +66,9 @@ def scored_texts(tasks: dict[str, Task], stock: Stock, runtime: Runtime) -> dict
     return {name: texts[name] for name in tasks}
 
 
-def held_out_texts(stock: Stock, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
+def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
     """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
-    held = {name: text for name, text in held_out_text(stock, runtime).items() if name in (domains or [name])}
+    held = {name: text for name, text in held_out_text(pool, runtime).items() if name in (domains or [name])}
     some = {name: text for name, text in held.items() if text.data}
     texts = {
         name: ScoredText(text.data, ~text.repeated)

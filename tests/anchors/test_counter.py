@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.anchors import Protocol
-from mixkit.anchors.counter import train
+from mixkit.anchors import AnchorProtocol
 from mixkit.anchors.windows import score, split
 from mixkit.errors import MixkitError
+from mixkit.ngram.model import train
 
 orders = st.integers(1, 8)
 texts = st.one_of(
@@ -85,7 +85,7 @@ def test_kneser_ney_equals_the_plain_counter(counted, order, other):
 @given(texts, orders, texts)
 def test_backoff_and_the_rates_equal_the_plain_counter(counted, order, other):
     scored = counted[len(counted) // 2 :] + other + b"the then"
-    found = score(train(counted, order, "backoff"), scored, Protocol("backoff", order, 0, 0, False, 0))
+    found = score(train(counted, order, "backoff"), scored, AnchorProtocol("backoff", order, 0, 0, False, 0))
     grams = ngrams(scored, order)
     assert found.bpb == close(plain_backoff_bpb(counted, order, scored))
     assert found.unseen == pytest.approx(np.mean([gram not in counted for gram in grams]))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mixkit.anchors.counter import train
+from mixkit.ngram.model import train
 
 SMALL = ("--window", "40kB")
 

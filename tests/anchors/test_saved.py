@@ -2,7 +2,7 @@
 
 import os
 
-from mixkit.anchors import Protocol, load_saved, measure
+from mixkit.anchors import AnchorProtocol, load_saved, measure
 from mixkit.api.anchors import measure_anchors
 from mixkit.config import Project
 from mixkit.corpus import list_domains
@@ -16,7 +16,7 @@ def test_anchors_are_saved_with_their_protocol(write, texts, runtime):
     assert load_saved(runtime.state) is None
     measured = measure_anchors(project, sweep=["5kB"], runtime=runtime)
     assert load_saved(runtime.state) == measured
-    assert measured.protocol == Protocol("backoff", 4, 20_000, 3, False, 7)
+    assert measured.protocol == AnchorProtocol("backoff", 4, 20_000, 3, False, 7)
 
 
 def test_only_a_domain_whose_files_changed_is_measured_again(anchors, write, texts):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mixkit.anchors.layout import spread
+from mixkit.anchors.placement import spread
 from mixkit.anchors.results import Scores
 from mixkit.anchors.statistics import easier_domains, find_modes, summarise
 

@@ -48,8 +48,8 @@ def main(situation):
     if situation == "no exchange":  # as on a system without renameat2
         ctypes.CDLL.__getattr__ = object.__getattribute__
     with Runtime(jobs=1) as runtime:
-        stock = arms.prepare(project_of(3, 200, ".txt"), runtime)
-        old, new = (arms.plan_arm(stock, {"a": a, "b": 1 - a}, Arm(), runtime) for a in (0.25, 0.75))
+        pool = arms.load_pool(project_of(3, 200, ".txt"), runtime)
+        old, new = (arms.plan_arm(pool, {"a": a, "b": 1 - a}, Arm(), runtime) for a in (0.25, 0.75))
         arms.write_arm(new, "warm", runtime)
     seen = []
     for step in itertools.count():

@@ -10,7 +10,7 @@ from scipy import stats
 from mixkit.api.anchors import measure_anchors
 from mixkit.api.build_arm import build_arm
 from mixkit.api.compare import compare_arms
-from mixkit.arms.compare_measured import read_measured
+from mixkit.compare.measured import read_measured
 from mixkit.config import Project, load_project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime

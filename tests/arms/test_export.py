@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.api.export import export_weights
-from mixkit.arms.export_mix import whole_parts
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.trainers.mix import whole_parts
 from tests.arms.corpora import build, documents, project_of, shard, texts_in
 
 SHARES = {"no": 0.6, "2024": 0.3996, "a: b": 0.0004}

@@ -7,14 +7,14 @@ import pytest
 
 from mixkit import arms
 from mixkit.api.build_arm import plan_build, save_held_out
-from mixkit.arms import scoring
+from mixkit.arms.select import validation as scoring
 from mixkit.config import Arm, Project
 from mixkit.errors import MixkitError
 from tests.arms.corpora import build, documents, project_of, read, sizes_in, texts_in, write
 
 
 def held_out(project, runtime):
-    return arms.held_out_text(arms.prepare(project, runtime), runtime)
+    return arms.held_out_text(arms.load_pool(project, runtime), runtime)
 
 
 @pytest.mark.parametrize("files", [1, 6, 300])
@@ -140,7 +140,7 @@ def test_a_large_corpus_is_searched_for_repeats_only_on_request(runtime, monkeyp
 
 def test_a_copy_in_another_domain_is_not_scored_since_an_arm_of_that_domain_holds_it(runtime):
     project = project_of(100)
-    shutil.copy(arms.prepare(project, runtime).domains["a"].held_out[0].file.path, "corpus/b/twin.jsonl")
+    shutil.copy(arms.load_pool(project, runtime).domains["a"].held_out[0].file.path, "corpus/b/twin.jsonl")
     build(project, runtime, price="size", exclude=["a"])
     scored = save_held_out(project, "held", runtime=runtime)["a"].read_text().splitlines()
     twin = max(read(Path("corpus/b/twin.jsonl")), key=len)

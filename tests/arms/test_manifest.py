@@ -13,9 +13,9 @@ from mixkit.arms import load_manifest
 from mixkit.arms.manifest import manifest_text
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.gate import verify_mixture
 from mixkit.runtime import Runtime
 from tests.arms.corpora import build, documents, project_of, shard, snapshot, texts_in, write
-from verify import verify_mixture
 
 
 @pytest.mark.parametrize("settings", [{}, {"price": "uniform", "run_bytes": "100kB", "format": "parquet"}])

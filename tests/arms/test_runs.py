@@ -6,8 +6,8 @@ import pytest
 
 from mixkit import arms
 from mixkit.config import Arm, Project
+from mixkit.gate import verify_mixture
 from tests.arms.corpora import build, copies_in, documents, project_of, shard, share_error, sizes_in, snapshot
-from verify import verify_mixture
 
 SHARES = {"a": 0.5, "b": 0.3, "c": 0.2}
 
@@ -87,15 +87,15 @@ def test_a_tiny_domain_that_is_repeated_takes_one_link_a_pass(runtime):
         domains={"a": shard("a", documents(1, 12_000)), "b": shard("b", documents(2, 30, 20, 30))}
     )
     arm = Arm(run_bytes="2MB", max_epochs=10_000)
-    tiny = arms.plan_arm(arms.prepare(project, runtime), {"a": 0.7, "b": 0.3}, arm, runtime).domains["b"]
+    tiny = arms.plan_arm(arms.load_pool(project, runtime), {"a": 0.7, "b": 0.3}, arm, runtime).domains["b"]
     assert len(tiny.files) == round(tiny.epochs) > 500
 
 
 def test_a_larger_share_holds_the_text_of_a_smaller_one(runtime):
-    stock = arms.prepare(project_of(3, 6000), runtime)
+    pool = arms.load_pool(project_of(3, 6000), runtime)
 
     def pieces(share):
-        plan = arms.plan_arm(stock, {"a": share, "b": 1 - share}, Arm(run_bytes="1MB"), runtime)
+        plan = arms.plan_arm(pool, {"a": share, "b": 1 - share}, Arm(run_bytes="1MB"), runtime)
         return {(file.source, file.spans): file.text_bytes for file in plan.domains["a"].files}
 
     for share in (0.2, 0.37, 0.6):
@@ -104,12 +104,12 @@ def test_a_larger_share_holds_the_text_of_a_smaller_one(runtime):
 
 
 def test_search_arms_share_their_pieces_and_unused_ones_can_be_removed(runtime):
-    stock = arms.prepare(project_of(2, 4000, ".txt", "abc"), runtime)
+    pool = arms.load_pool(project_of(2, 4000, ".txt", "abc"), runtime)
 
     def search_arm(run):
         weights = {name: random.Random(f"{run}{name}").uniform(1, 3) for name in "abc"}
         shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
-        plan = arms.plan_arm(stock, shares, Arm(run_bytes="500kB"), runtime)
+        plan = arms.plan_arm(pool, shares, Arm(run_bytes="500kB"), runtime)
         arms.write_arm(plan, f".mixkit/search/{run}", runtime, share_pieces=True)
         assert share_error(f".mixkit/search/{run}", shares) <= 0.001
         assert not copies_in(f".mixkit/search/{run}")

@@ -13,8 +13,8 @@ import pytest
 from mixkit.arms import load_manifest
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.gate import verify_mixture
 from tests.arms.corpora import build, project_of, share_error, snapshot
-from verify import verify_mixture
 
 ROOT = Path(__file__).parents[2]
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.arms.subset import choose
+from mixkit.arms.select.subset import choose
 
 
 @given(st.lists(st.integers(1, 10_000), min_size=1, max_size=60), st.floats(0, 1))

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from hypothesis import strategies as st
 
 from mixkit.config import Domain, Trainer
-from mixkit.corpus import Reading, list_domains, read, source_file
-from mixkit.corpus.containers.streams import zstd
+from mixkit.corpus import ReadOptions, list_domains, read, source_file
+from mixkit.corpus.formats.streams import zstd
 from mixkit.runtime import Runtime
 
 COMPRESSORS = {"gz": gzip.compress, "zst": zstd.compress, "zstd": zstd.compress}
@@ -70,7 +70,7 @@ def listed(path, trainer=None, **settings):
 
 
 def opened(path, *fields, **reading):
-    return source_file(str(path), Reading(fields, **reading))
+    return source_file(str(path), ReadOptions(fields, **reading))
 
 
 def text_of(*files):

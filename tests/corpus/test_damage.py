@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mixkit.corpus import Unreadable, scan
-from mixkit.corpus.containers import json_rows
+from mixkit.corpus.formats import json_rows
 from tests.corpus.shards import COMPRESSORS, ROWS, documents, jsonl, opened, put, text_of, write
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"a" * 64 + b"\nsize 12345\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mixkit.corpus import Unreadable
-from mixkit.corpus.containers.utf8 import is_utf8
+from mixkit.corpus.formats.utf8 import is_utf8
 from mixkit.corpus.names import values
 from tests.corpus.shards import opened, put, text_of, texts
 

@@ -20,7 +20,7 @@ from mixkit.corpus import (
     source_file,
     write_pieces,
 )
-from mixkit.corpus.containers import plain
+from mixkit.corpus.formats import plain
 from tests.corpus.shards import ROW_ENDINGS, ROWS, TEXTS, opened, put, text_of, texts, write
 
 long_texts = st.builds(lambda text, times: text * times, texts.filter(bool), st.sampled_from([1, 1, 30]))

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from mixkit.corpus import Unreadable, read_ranges, size_domains, total
-from mixkit.corpus.containers import parquet_pages
-from mixkit.corpus.containers.streams import zstd
-from mixkit.corpus.sampling import sizes
+from mixkit.corpus.formats import parquet_pages
+from mixkit.corpus.formats.streams import zstd
+from mixkit.corpus.sample import sizes
 from tests.corpus.shards import ROWS, jsonl, listed, put, text_of, write
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.corpus import Hit, Mark, ranges, read_text, scan
-from mixkit.corpus.containers import json_rows
+from mixkit.corpus import Hit, Match, ranges, read_text, scan
+from mixkit.corpus.formats import json_rows
 from mixkit.corpus.scanning import scans, small_files
 from mixkit.runtime import Runtime
 from tests.corpus.shards import ROWS, jsonl, opened, put, text_of, write
@@ -93,7 +93,10 @@ def test_small_files_share_a_batch_and_keep_their_own_marks(runtime):
     marks = {i: result.marks for i, result in enumerate(scan(files, runtime, finder)) if result.marks}
     assert finder.batches == 4
     assert b"\n48\n\n49\n" in finder.ids
-    assert marks == {20: (Mark((4, 7), 0, (0, 7), (7,), "<7>"),), 80: (Mark((3, 6), 2, (3, 7), (9,), "<9>"),)}
+    assert marks == {
+        20: (Match((4, 7), 0, (0, 7), (7,), "<7>"),),
+        80: (Match((3, 6), 2, (3, 7), (9,), "<9>"),),
+    }
 
 
 @given(st.lists(st.tuples(st.sampled_from([".txt", ".txt.gz", ".jsonl", ".json.zst"]), LINES), max_size=6))

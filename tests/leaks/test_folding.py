@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.leaks.alphabet import length
-from mixkit.leaks.folding import fold_texts
+from mixkit.leaks.match.alphabet import length
+from mixkit.leaks.match.normalize import fold_texts
 
 PLAIN = st.text(st.characters(codec="utf-8", exclude_characters="\\&<\b\f"))
 TRICKY = st.lists(

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from mixkit.benchmarks.task_files import BENCHMARKS, MIRROR_VARIABLE, Pinned, fetch, task_paths
 from mixkit.config import Task
 from mixkit.errors import MixkitError
-from mixkit.leaks.task_files import BENCHMARKS, MIRROR_VARIABLE, Pinned, fetch, task_paths
 
 CONTENT = b'{"prompt": "2 + 2", "answer": "4"}\n'
 PINNED = Pinned("sums.jsonl", "owner/sums.jsonl", hashlib.sha256(CONTENT).hexdigest())

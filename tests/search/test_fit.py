@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mixkit.search.journal import Row, open_journal
+from mixkit.search.journal import RunRecord, open_journal
 
 DOMAINS = ("web", "books", "forums")
 NEEDS = np.array([0.6, 0.3, 0.1])
@@ -77,9 +77,9 @@ def test_a_report_is_fitted_with_its_own_weights_and_directions(cli, mixes):
         for run, (mix, (x, y, _)) in enumerate(zip(mixes.tolist(), losses(mixes).tolist(), strict=True), 1):
             ratio, metrics = dict(zip(DOMAINS, mix, strict=True)), {"loss": x, "accuracy": 5 - y}
             journal.append(
-                Row(run, "ok", "initial", ratio, metrics, 0.75 * x - 0.25 * (5 - y), weights=weights)
+                RunRecord(run, "ok", "initial", ratio, metrics, 0.75 * x - 0.25 * (5 - y), weights=weights)
             )
-        journal.append(Row(25, "failed", "propose", ratio))
+        journal.append(RunRecord(25, "failed", "propose", ratio))
         scores = [row.score for row in journal.rows[:-1]]
     result = cli("fit", "report.jsonl", "--predict", "ratios.csv", "--json")
     assert [each["mean"] for each in json.loads(result.stdout)["predictions"]] == pytest.approx(

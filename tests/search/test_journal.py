@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.errors import MixkitError
-from mixkit.search.journal import Row, open_journal, read_report
+from mixkit.search.journal import RunRecord, open_journal, read_report
 
 REPORT = Path("report.jsonl")
 
 
 def row(run, **changes):
     scored = {"metrics": {"loss": run / 3}, "score": run / 3, "weights": {"loss": 1.0}}
-    return Row(run, "ok", "propose", {"wéb\n": 0.25, "code": 0.75}, **scored | changes)
+    return RunRecord(run, "ok", "propose", {"wéb\n": 0.25, "code": 0.75}, **scored | changes)
 
 
 def append(*rows):

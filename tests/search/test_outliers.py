@@ -2,7 +2,7 @@
 
 import pytest
 
-from mixkit.search.journal import Row
+from mixkit.search.journal import RunRecord
 from mixkit.search.outliers import outliers
 
 
@@ -20,6 +20,7 @@ from mixkit.search.outliers import outliers
 )
 def test_only_a_few_scores_far_above_all_others_are_outliers(scores, expected):
     rows = [
-        Row(run, "ok" if score else "nan", "propose", {}, score=score) for run, score in enumerate(scores, 1)
+        RunRecord(run, "ok" if score else "nan", "propose", {}, score=score)
+        for run, score in enumerate(scores, 1)
     ]
     assert outliers(rows) == expected

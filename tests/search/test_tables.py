@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mixkit.errors import MixkitError
-from mixkit.search.tables import read_mixes, read_runs
+from mixkit.search.tables.reader import read_mixes, read_runs
 
 RATIOS = "index,web,code\n1,0.2,0.8\n2,0.5,0.5\n3,1.0,0.0\n"
 METRICS = "index,loss,bpb\n1,3.1,1.5\n2,3.2,1.25\n3,3.3,1.75\n"
@@ -120,7 +120,7 @@ def test_mixes_are_matched_to_domains_by_name():
 
 
 def test_the_published_tables_are_read_as_they_are(shared_data):
-    regmix = read_runs(*sorted((shared_data / "regmix").glob("*.csv")))
+    regmix = read_runs(*sorted((shared_data / "regmix").glob("train_*.csv")))
     olmix = read_runs(shared_data / "olmix/dclm_ratios.csv", shared_data / "olmix/dclm_metrics.csv")
     assert (regmix.runs.mixes.shape, regmix.runs.losses.shape, regmix.notes) == ((512, 17), (512, 13), ())
     assert (olmix.runs.mixes.shape, olmix.runs.losses.shape, olmix.notes) == ((127, 24), (127, 110), ())

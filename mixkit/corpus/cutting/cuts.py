@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit.corpus.batch import Batch, Span
-from mixkit.corpus.containers.plain import starts_character
-from mixkit.corpus.containers.streams import changed
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.plain import starts_character
+from mixkit.corpus.formats.streams import changed
 from mixkit.corpus.ranges import entrances_of, overlaps
 from mixkit.corpus.reader import blocks, whole_blocks
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from mixkit.corpus.batch import Span, merged
-from mixkit.corpus.containers.streams import changed, compressing
 from mixkit.corpus.cutting.writers import CONVERTED_FIELD, Writer, writer
-from mixkit.corpus.files import Reading, SourceFile
-from mixkit.corpus.formats import format_of
+from mixkit.corpus.files import ReadOptions, SourceFile
+from mixkit.corpus.formats.detection import format_of
+from mixkit.corpus.formats.streams import changed, compressing
 from mixkit.corpus.ranges import entrances_of, overlaps
 from mixkit.corpus.reader import whole_blocks
 from mixkit.stored import replacing
@@ -23,9 +23,13 @@ class Piece(NamedTuple):
     """At least one, none of them empty, and in order. In rows, they end where `boundaries` allows."""
 
 
-def converted_reading(destination: str | os.PathLike[str]) -> Reading:
+def converted_reading(destination: str | os.PathLike[str]) -> ReadOptions:
     """How to read a piece that was written with `convert`."""
-    return Reading() if format_of(os.fspath(destination)).container == "text" else Reading((CONVERTED_FIELD,))
+    return (
+        ReadOptions()
+        if format_of(os.fspath(destination)).container == "text"
+        else ReadOptions((CONVERTED_FIELD,))
+    )
 
 
 def write_pieces(

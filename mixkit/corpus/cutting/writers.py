@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from mixkit.corpus.batch import Batch, Block, Span
-from mixkit.corpus.containers.plain import LINE_BYTES
-from mixkit.corpus.containers.streams import unreadable
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats import Container
+from mixkit.corpus.formats.detection import Container
+from mixkit.corpus.formats.plain import LINE_BYTES
+from mixkit.corpus.formats.streams import unreadable
 from mixkit.corpus.names import with_text
 
 CONVERTED_FIELD = "text"
@@ -78,8 +78,8 @@ class _JsonRows:
         self.closing = b""
 
     def write(self, block: Block, span: Span) -> None:
-        from mixkit.corpus.containers.json_kernels import ARRAY, VALUES
-        from mixkit.corpus.containers.json_rows import decode
+        from mixkit.corpus.formats.json_kernels import ARRAY, VALUES
+        from mixkit.corpus.formats.json_rows import decode
 
         stored = block.source
         for rows in _rows(block.batch, span):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import xxhash
 
 from mixkit.corpus.batch import Span
-from mixkit.corpus.containers.streams import changed, no_access
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
+from mixkit.corpus.formats.streams import changed, no_access
 from mixkit.corpus.ranges import read_text
 from mixkit.corpus.reader import PART_BYTES, blocks, enterable
-from mixkit.corpus.scanning.inspector import Inspector, Mark
-from mixkit.corpus.scanning.marks import Marks
+from mixkit.corpus.scanning.matcher import Match, Matcher
+from mixkit.corpus.scanning.matches import Matches
 from mixkit.corpus.scanning.small_files import count_small, is_small
 from mixkit.runtime import Memo, Runtime
 
@@ -35,7 +35,7 @@ class FileScan:
     """Rows without text."""
     rows: int = 0
     """For a file that is read in parts, the number of its last row."""
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Match, ...] = ()
     parts: tuple[int, ...] = ()
     """The text offset of each part of a large file, which lets later reads start near their place."""
     error: Problem | None = None
@@ -46,7 +46,7 @@ class _Part(NamedTuple):
     span: Span | None = None
 
 
-def scan(files: Sequence[SourceFile], runtime: Runtime, inspector: Inspector | None = None) -> list[FileScan]:
+def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None = None) -> list[FileScan]:
     """A file is read again only if it, its reading or the inspector's key has changed."""
     runtime.workers.require_visible([file.path for file in files])
     split = {i: _spans(file) for i, file in enumerate(files) if file.stamp.size > PART_BYTES}
@@ -57,10 +57,10 @@ def scan(files: Sequence[SourceFile], runtime: Runtime, inspector: Inspector | N
     results = runtime.map_bundles(
         _scan_parts,
         parts,
-        inspector,
+        matcher,
         label="Reading",
         cost=_cost,
-        memo=Memo(f"scan 1 {inspector.key if inspector else ''}", FileScan, lambda result: not result.error),
+        memo=Memo(f"scan {matcher.key if matcher else ''}", FileScan, lambda result: not result.error),
         key=lambda part: f"{key} {part.span}" if (key := part.file.key) and part.span else key,
     )
     scans, later = results[: len(files)], iter(results[len(files) :])
@@ -89,17 +89,17 @@ def _cost(part: _Part) -> int:
     return size * _INFLATION if part.file.format.compression else size
 
 
-def _scan_parts(parts: list[_Part], inspector: Inspector | None) -> list[FileScan]:
+def _scan_parts(parts: list[_Part], matcher: Matcher | None) -> list[FileScan]:
     small = {i: file for i, (file, span) in enumerate(parts) if not span and is_small(file)}
-    settled = dict(count_small(small, inspector))
+    settled = dict(count_small(small, matcher))
     return [
-        FileScan(*settled[i]) if i in settled else _scan_part(part, inspector) for i, part in enumerate(parts)
+        FileScan(*settled[i]) if i in settled else _scan_part(part, matcher) for i, part in enumerate(parts)
     ]
 
 
-def _scan_part(part: _Part, inspector: Inspector | None) -> FileScan:
+def _scan_part(part: _Part, matcher: Matcher | None) -> FileScan:
     try:
-        result, status = _read(*part, inspector), os.stat(part.file.path)
+        result, status = _read(*part, matcher), os.stat(part.file.path)
         if (status.st_size, status.st_mtime_ns) != (part.file.stamp.size, part.file.stamp.mtime_ns):
             raise changed(part.file)
     except Unreadable as error:
@@ -109,19 +109,19 @@ def _scan_part(part: _Part, inspector: Inspector | None) -> FileScan:
     return result
 
 
-def _read(file: SourceFile, span: Span | None, inspector: Inspector | None) -> FileScan:
+def _read(file: SourceFile, span: Span | None, matcher: Matcher | None) -> FileScan:
     before = b""
-    if inspector and span and file.plain:
-        before = read_text(file, max(0, span.start - inspector.overlap), span.start)
-    digest, marks = xxhash.xxh3_128(), Marks()
+    if matcher and span and file.plain:
+        before = read_text(file, max(0, span.start - matcher.overlap), span.start)
+    digest, marks = xxhash.xxh3_128(), Matches()
     size = documents = stored = empty = rows = 0
-    for block in blocks(file, span, inspector.id_fields if inspector else ()):
+    for block in blocks(file, span, matcher.id_fields if matcher else ()):
         batch = block.batch
         digest.update(batch.data.data)
-        if inspector and len(batch.data) and file.plain:
-            before = marks.inspect_plain(inspector, before, batch, size)
-        elif inspector and len(batch.data):
-            marks.inspect(inspector, batch, size)
+        if matcher and len(batch.data) and file.plain:
+            before = marks.inspect_plain(matcher, before, batch, size)
+        elif matcher and len(batch.data):
+            marks.inspect(matcher, batch, size)
         size, documents = size + len(batch.data), documents + len(batch.rows)
         stored, empty, rows = stored + block.stored_bytes, empty + block.empty, block.rows_passed
     documents = min(size, 1) if file.plain else documents
@@ -135,11 +135,11 @@ def _joined(file: SourceFile, parts: list[FileScan]) -> FileScan:
         return failed
     if len(parts) == 1:
         return parts[0]
-    marks, starts, size, rows = Marks(), [], 0, 0
+    marks, starts, size, rows = Matches(), [], 0, 0
     for part in parts:
         for mark in part.marks:
             span, document = (Span(start + size, stop + size) for start, stop in (mark.span, mark.document))
-            marks.add(Mark(span, mark.row + rows, document, mark.detail, mark.excerpt))
+            marks.add(Match(span, mark.row + rows, document, mark.detail, mark.excerpt))
         starts.append(size)
         size, rows = size + part.text_bytes, rows + part.rows
     return FileScan(

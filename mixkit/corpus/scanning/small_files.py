@@ -17,10 +17,10 @@ import numpy as np
 import xxhash
 
 from mixkit.corpus.batch import Batch, Positions, plain_documents
-from mixkit.corpus.containers.streams import BLOCK_BYTES, first_bytes, signature
-from mixkit.corpus.files import Reading, SourceFile, Unreadable
+from mixkit.corpus.files import ReadOptions, SourceFile, Unreadable
+from mixkit.corpus.formats.streams import BLOCK_BYTES, first_bytes, signature
 from mixkit.corpus.names import is_text
-from mixkit.corpus.scanning.inspector import Inspector
+from mixkit.corpus.scanning.matcher import Matcher
 
 _SMALL_BYTES = BLOCK_BYTES // 4
 _TURN_S = 0.005
@@ -35,7 +35,7 @@ class Counts(NamedTuple):
     empty: int
 
 
-_Counter = Callable[[SourceFile, list[bytes], Inspector | None], Iterator[Counts | None]]
+_Counter = Callable[[SourceFile, list[bytes], Matcher | None], Iterator[Counts | None]]
 
 
 def is_small(file: SourceFile) -> bool:
@@ -44,9 +44,9 @@ def is_small(file: SourceFile) -> bool:
     return file.reading.fasta_headers if file.plain else file.format.container in ("jsonl", "json", "parquet")
 
 
-def count_small(files: dict[int, SourceFile], inspector: Inspector | None) -> Iterator[tuple[int, Counts]]:
+def count_small(files: dict[int, SourceFile], matcher: Matcher | None) -> Iterator[tuple[int, Counts]]:
     """The counts of those files that it could settle, under their keys."""
-    alike: dict[tuple[_Counter, Reading], list[int]] = {}
+    alike: dict[tuple[_Counter, ReadOptions], list[int]] = {}
     for key, file in files.items():
         rows = _parquet if file.format.container == "parquet" else _lines
         alike.setdefault((_plain if file.plain else rows, file.reading), []).append(key)
@@ -54,7 +54,7 @@ def count_small(files: dict[int, SourceFile], inspector: Inspector | None) -> It
         waiting = keys[::-1]
         while waiting:
             if contents := _load(files, waiting):
-                group = count(files[keys[0]], list(contents.values()), inspector)
+                group = count(files[keys[0]], list(contents.values()), matcher)
                 yield from ((key, counts) for key, counts in zip(contents, group, strict=False) if counts)
 
 
@@ -82,31 +82,31 @@ def _load(files: dict[int, SourceFile], waiting: list[int]) -> dict[int, bytes]:
     return contents
 
 
-def _with_hits(batch: Batch, text_bounds: Positions, inspector: Inspector | None) -> set[int]:
-    starts = [hit.start for hit in inspector.inspect(batch)] if inspector and len(batch.data) else []
+def _with_hits(batch: Batch, text_bounds: Positions, matcher: Matcher | None) -> set[int]:
+    starts = [hit.start for hit in matcher.inspect(batch)] if matcher and len(batch.data) else []
     return set((np.searchsorted(text_bounds, starts, "right") - 1).tolist())
 
 
-def _plain(like: SourceFile, texts: list[bytes], inspector: Inspector | None) -> Iterator[Counts | None]:
+def _plain(like: SourceFile, texts: list[bytes], matcher: Matcher | None) -> Iterator[Counts | None]:
     remarked: set[int] = set()
-    if inspector:
+    if matcher:
         bounds = np.cumsum([0, *map(len, texts)])
         data = np.frombuffer(bytearray().join(texts), np.uint8)
         remarked = _with_hits(
-            plain_documents(data, np.unique(bounds), len(inspector.id_fields)), bounds, inspector
+            plain_documents(data, np.unique(bounds), len(matcher.id_fields)), bounds, matcher
         )
     for i, text in enumerate(texts):
         size = len(text)
         yield None if i in remarked else Counts(size, min(size, 1), size, xxhash.xxh3_128_hexdigest(text), 0)
 
 
-def _lines(like: SourceFile, contents: list[bytes], inspector: Inspector | None) -> Iterator[Counts | None]:
-    from mixkit.corpus.containers import json_rows
+def _lines(like: SourceFile, contents: list[bytes], matcher: Matcher | None) -> Iterator[Counts | None]:
+    from mixkit.corpus.formats import json_rows
 
     lines = [data.removeprefix(codecs.BOM_UTF8) for data in contents]
     try:
         stream = io.BytesIO(b"\n".join(lines))
-        block, *more = json_rows.line_blocks(like, stream, inspector.id_fields if inspector else ())
+        block, *more = json_rows.line_blocks(like, stream, matcher.id_fields if matcher else ())
     except Unreadable:
         return
     if more:
@@ -114,13 +114,13 @@ def _lines(like: SourceFile, contents: list[bytes], inspector: Inspector | None)
     batch, stored = block.batch, block.source
     starts = list(accumulate((len(data) + 1 for data in lines), initial=json_rows.LEAD))
     first_rows, first_empty = np.searchsorted(stored.starts, starts), np.searchsorted(stored.empty, starts)
-    yield from _shared_out(batch, first_rows, np.diff(first_empty), list(map(len, contents)), inspector)
+    yield from _shared_out(batch, first_rows, np.diff(first_empty), list(map(len, contents)), matcher)
 
 
-def _parquet(like: SourceFile, contents: list[bytes], inspector: Inspector | None) -> Iterator[Counts | None]:
-    from mixkit.corpus.containers import columnar, columns
+def _parquet(like: SourceFile, contents: list[bytes], matcher: Matcher | None) -> Iterator[Counts | None]:
+    from mixkit.corpus.formats import columnar, columns
 
-    id_fields = inspector.id_fields if inspector else ()
+    id_fields = matcher.id_fields if matcher else ()
     wanted = columns.wanted_names(like, id_fields)
     found = list(columnar.small_tables(contents, lambda name, kind: name in wanted or is_text(name)))
     rows = np.cumsum([0, *(table.num_rows for table, _ in found)])
@@ -129,15 +129,15 @@ def _parquet(like: SourceFile, contents: list[bytes], inspector: Inspector | Non
             batch = columns.one_block(like, [table for table, _ in found], id_fields).batch
             first_rows = np.searchsorted(batch.rows, rows, "right")
             empty = np.diff(rows - first_rows)
-            yield from _shared_out(batch, first_rows, empty, [stored for _, stored in found], inspector)
+            yield from _shared_out(batch, first_rows, empty, [stored for _, stored in found], matcher)
 
 
 def _shared_out(
-    batch: Batch, first_rows: Positions, empty: Positions, stored: Sequence[int], inspector: Inspector | None
+    batch: Batch, first_rows: Positions, empty: Positions, stored: Sequence[int], matcher: Matcher | None
 ) -> Iterator[Counts | None]:
     """Each file's counts, given the index of its first document in a batch that holds them all."""
     bounds, text = batch.offsets[first_rows], batch.data.data
-    remarked, documents = _with_hits(batch, bounds, inspector), np.diff(first_rows).tolist()
+    remarked, documents = _with_hits(batch, bounds, matcher), np.diff(first_rows).tolist()
     for i, (start, stop) in enumerate(pairwise(bounds.tolist())):
         digest = xxhash.xxh3_128_hexdigest(text[start:stop])
         yield None if i in remarked else Counts(stop - start, documents[i], stored[i], digest, int(empty[i]))

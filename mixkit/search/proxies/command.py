@@ -16,7 +16,7 @@ from mixkit.search.proxies.attempt import Attempt, log_path
 from mixkit.search.proxies.interface import RunFailed
 
 _PLACEHOLDER = re.compile(r"\{(arm|steps|seed|out|checkpoint)\}")
-_WARDEN = Path(__file__).with_name("warden.py")
+_WARDEN = Path(__file__).with_name("supervisor.py")
 _CHECK_EVERY_S = 0.1
 
 

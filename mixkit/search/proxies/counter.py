@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mixkit.anchors import counter
 from mixkit.config import SearchSettings
+from mixkit.gate import VerifiedArm
+from mixkit.ngram import model as counter
 from mixkit.search.proxies.attempt import attempt
-from mixkit.search.proxies.drain import drain_once
+from mixkit.search.proxies.dataloader import drain_once
 from mixkit.search.proxies.interface import Metric, ScoredText
 from mixkit.units import format_size
-from verify import VerifiedArm
 
 
 @dataclass(frozen=True)

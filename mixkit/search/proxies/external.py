@@ -6,11 +6,11 @@ from pathlib import Path
 
 from mixkit.config import Task
 from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm
 from mixkit.search.proxies.attempt import Attempt, attempt
 from mixkit.search.proxies.command import Command
 from mixkit.search.proxies.interface import Metric, RunFailed
 from mixkit.search.proxies.results import Figure, read_results
-from verify import VerifiedArm
 
 _SOUNDS_LIKE_A_SCORE = re.compile(r"(?<![a-z])(acc|accuracy|exact_match|em|f1|pass|bleu|rouge\w?)(?![a-z])")
 _SOUNDS_LIKE_A_LOSS = re.compile(r"loss|bpb|bits|perplexity|ppl")

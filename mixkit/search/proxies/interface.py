@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mixkit.errors import MixkitError
 
 if TYPE_CHECKING:
-    from verify import VerifiedArm
+    from mixkit.gate import VerifiedArm
 
 
 @dataclass(frozen=True, eq=False)

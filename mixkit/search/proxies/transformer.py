@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from mixkit.config import SearchSettings
 from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm
 from mixkit.search.proxies.attempt import Attempt, attempt
-from mixkit.search.proxies.drain import drain
+from mixkit.search.proxies.dataloader import drain
 from mixkit.search.proxies.interface import Metric, RunFailed, ScoredText
 from mixkit.search.proxies.network import PRESETS, ByteTransformer
 from mixkit.seeds import generator
-from verify import VerifiedArm
 
 _WARM_UP = 0.05
 _LOG_LINES = 20

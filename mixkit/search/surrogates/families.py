@@ -27,7 +27,7 @@ _WIDE_RATIOS = np.geomspace(0.03, 1e4, 12)
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class FitInputs:
     """What the default families share. A source is one domain, or one group of kindred domains."""
 
     mixes: Array
@@ -60,7 +60,7 @@ class Setting:
         return Family(law, centres, spreads, log_prior, self.process, _RATIOS, levels)
 
 
-def default(setting: Setting) -> list[Family]:
+def default(setting: FitInputs) -> list[Family]:
     typical = 1 / setting.mixes.shape[1]
 
     def scarcity(floor: float, mixes: Array) -> Array:
@@ -75,7 +75,7 @@ def default(setting: Setting) -> list[Family]:
     ]
 
 
-def _main_source(setting: Setting, power: float) -> Family:
+def _main_source(setting: FitInputs, power: float) -> Family:
     """The transfer law, where one source is worth about 70 times any other. One candidate for each source."""
     law = Transfer(setting.groups, power)
     main = np.eye(setting.source_prior.shape[1])
@@ -87,7 +87,7 @@ def _main_source(setting: Setting, power: float) -> Family:
     return setting.family(law, centres, spreads, _MAIN_ODDS / 2, setting.source_prior)
 
 
-def _spread_sources(setting: Setting) -> Family:
+def _spread_sources(setting: FitInputs) -> Family:
     """The transfer law with no main source."""
     law = Transfer(setting.groups, 0.6)
     transfer_sd = setting.by_source(1.5, 1.0)
@@ -98,7 +98,7 @@ def _spread_sources(setting: Setting) -> Family:
     return setting.family(law, centres, _rows([_OFFSET_SD, 0.3, 0.3, 1.5], transfer_sd), _SPREAD_ODDS)
 
 
-def _log_linear(setting: Setting) -> Family:
+def _log_linear(setting: FitInputs) -> Family:
     """One candidate for each source that might dominate the exponent, and a last one for none."""
     mixes = setting.mixes
     variance = mixes.var(0).sum() + 1e-4
@@ -115,7 +115,7 @@ def _log_linear(setting: Setting) -> Family:
 
 
 def _additive(
-    setting: Setting, term: Features, odds: float, own_sd: float = 0.6, linear_sd: float = 0.3
+    setting: FitInputs, term: Features, odds: float, own_sd: float = 0.6, linear_sd: float = 0.3
 ) -> Family:
     """A convex term for each source, with a common coefficient and one of its own, and a linear term."""
     mixes, domains = setting.mixes, setting.mixes.shape[1]

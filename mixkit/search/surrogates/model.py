@@ -68,7 +68,7 @@ class Surrogate:
             for row, task in zip(hints, runs.tasks, strict=True):
                 if task in self.own_domains:
                     row[:] = [2.0 * (domain == self.own_domains[task]) for domain in runs.domains]
-            setting = families.Setting.of(runs.mixes, names.kindred(runs.domains), hints)
+            setting = families.FitInputs.of(runs.mixes, names.kindred(runs.domains), hints)
             own = families.default(setting)
         return [*own, families.borrowed(runs.mixes, runs.tasks, self.prior)] if self.prior else own
 

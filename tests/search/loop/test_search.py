@@ -143,7 +143,7 @@ def test_earlier_runs_put_the_first_proposal_near_the_best(search, trainer):
         (["--task", "mine=nowhere.jsonl"], "nowhere.jsonl"),
         (["--weight", "mine=2"], "no --task is named 'mine'"),
         (["--cap", "cod=0.2"], "Did you mean 'code'?"),
-        (["--proxy-steps", "0"], "proxy_steps"),
+        (["--proxy-steps", "0"], "--proxy-steps"),
         (["--out", "code.txt"], "code.txt"),
         (["--out", "automix-recommendation.json"], "the recommendation has that name"),
     ],

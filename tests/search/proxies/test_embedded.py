@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.search.proxies import ScoredText, make_proxy
-from mixkit.search.proxies.drain import drain, drain_once
+from mixkit.search.proxies.dataloader import drain, drain_once
 
 
 def whole(text):

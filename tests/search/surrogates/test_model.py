@@ -9,7 +9,7 @@ from mixkit.errors import MixkitError
 from mixkit.search.surrogates import Z90, Runs, Surrogate
 from mixkit.search.surrogates.laws import LogLinear, Transfer
 from mixkit.search.surrogates.names import kindred, mentions
-from mixkit.search.tables import read_runs
+from mixkit.search.tables.reader import read_runs
 from mixkit.search.validation import rank_correlation
 
 TRUTHS = {
@@ -145,5 +145,5 @@ def test_a_table_past_the_limit_is_refused():
 
 
 def test_sixteen_real_runs_rank_the_rest(shared_data):
-    runs = read_runs(*sorted((shared_data / "regmix").glob("*.csv"))).runs
+    runs = read_runs(*sorted((shared_data / "regmix").glob("train_*.csv"))).runs
     assert ranking(Surrogate(), runs.take(np.arange(16)), runs.take(np.arange(16, 512))) > 0.93

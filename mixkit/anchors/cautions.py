@@ -1,0 +1,57 @@
+"""The ways in which a domain's figures could mislead, each with what to do about it."""
+
+from collections.abc import Iterator
+
+from mixkit.anchors.results import AnchorProtocol, DomainAnchor, Figures
+from mixkit.corpus import Caution
+from mixkit.units import format_size
+
+_FORMAT_GAP = 0.25
+_FORMAT_SHARE = 0.01
+_NOTHING_UNSEEN = 0.005
+
+
+def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
+    text = format_size(anchor.text_bytes)
+    if protocol.front and anchor.window_bytes < anchor.text_bytes:
+        yield Caution(
+            "front-window",
+            f"Only the first {format_size(anchor.window_bytes)} of {text} was measured, "
+            f"from {anchor.windows[0].file} on.",
+            "Use --spread for figures that stand for the whole domain.",
+        )
+    if anchor.window_bytes < protocol.window:
+        yield Caution(
+            "small-domain",
+            f"Its {text} is less than a {format_size(protocol.window)} window, so its BPB and unseen rate "
+            f"read high beside a larger domain's. All prices are at {format_size(price_window)} windows.",
+            "Pin its share, or leave it out, to price the others on more text.",
+        )
+    if anchor.modes:
+        low, high = (f"{mode.share:.0%} of its bytes at {mode.bpb:.2f} BPB" for mode in anchor.modes)
+        yield Caution(
+            "two-modes",
+            f"It has two modes: {low}, and {high}. The mean describes neither.",
+            "Split the domain, or judge a model on each mode.",
+        )
+    if anchor.unseen < _NOTHING_UNSEEN:
+        yield Caution(
+            "needs-pin",
+            f"Nearly every {protocol.order}-gram was seen before, as in DNA, so its price is near zero.",
+            "Pin its share to give it a place in an anchored arm.",
+        )
+
+
+def format_disagreement(
+    name: str, share: float, figures: Figures, main_name: str, main: Figures
+) -> Iterator[Caution]:
+    """One format against the domain's largest, both measured at the same window size."""
+    low, high = sorted([figures, main], key=lambda each: each.bpb)
+    beyond_spread = high.bpb > low.bpb_range[1] or low.bpb < high.bpb_range[0]
+    if share >= _FORMAT_SHARE and high.bpb - low.bpb >= _FORMAT_GAP and beyond_spread:
+        yield Caution(
+            "formats-disagree",
+            f"Its formats disagree: {name} ({share:.0%} of the text) reads {figures.bpb:.2f} BPB and "
+            f"{main_name} {main.bpb:.2f}, at {format_size(figures.window_bytes)} windows.",
+            "Check that both hold the text you mean, or make them two domains.",
+        )

@@ -1,0 +1,167 @@
+"""What arms are built from: each domain's text, less its held-out slice and whatever leaks an eval set."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import xxhash
+
+from mixkit.arms.manifest import Dropped
+from mixkit.arms.names import file_extension, file_stem, folder_names
+from mixkit.arms.paths import PathLike
+from mixkit.arms.select.converted import draw_as_unconverted
+from mixkit.arms.select.held_out import draw_held_out
+from mixkit.arms.select.slices import FileSlice, same_text, shuffled, total
+from mixkit.config import EvalSet, Project, Trainer
+from mixkit.corpus import Listing, list_domains, refuse, scan
+from mixkit.errors import MixkitError
+from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, spans_to_drop, waives
+from mixkit.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class DomainPool:
+    """One domain."""
+
+    files: tuple[FileSlice, ...]
+    """Every file that holds text, whole."""
+    parts: tuple[FileSlice, ...]
+    """What an arm may hold, in the order in which it is drawn."""
+    held_out: tuple[FileSlice, ...]
+    withheld: tuple[FileSlice, ...]
+    """`held_out`, and the same text in each file that is identical to a held-out file of any domain."""
+    dropped: tuple[Dropped, ...]
+    tiles: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
+        default_factory=dict, init=False, compare=False
+    )
+    """The blocks and coins that run-sized arms have drawn from `parts`, kept for the next arm."""
+
+    @cached_property
+    def available_bytes(self) -> int:
+        return total(self.parts)
+
+    @cached_property
+    def text_bytes(self) -> int:
+        """The domain's size for pricing: with its held-out slice, without its leaks."""
+        return total(self.files) - sum(span.size for of in self.dropped for span in of.spans)
+
+
+@dataclass(frozen=True)
+class DataPool:
+    project: Project
+    listings: dict[str, Listing]
+    domains: dict[str, DomainPool]
+    evals: dict[str, EvalSet]
+    index: EvalIndex | None
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the text that arms can hold, and not with its place on disk."""
+        digest = xxhash.xxh3_128()
+        for name, domain_pool in sorted(self.domains.items()):
+            digest.update(ascii(name).encode())
+            for part in (*domain_pool.parts, *domain_pool.held_out):
+                digest.update(f"{part.scan.digest}{[tuple(span) for span in part.spans]}".encode())
+        return digest.hexdigest()
+
+
+def load_pool(
+    project: Project, runtime: Runtime, evals: Iterable[PathLike] = (), convert: bool = False
+) -> DataPool:
+    """Read the project's domains once, for any number of arms. A second call finds the reads cached.
+
+    With `convert`, files count whether or not the trainer accepts their format.
+    """
+    sets = eval_sets(project, evals, runtime.state)
+    index = build_index(sets, runtime)
+    listings = list_sources(project, convert, runtime)
+    files = read_domains(listings, index, runtime)
+    held_out = {
+        name: draw_as_unconverted(of, project, runtime)
+        if convert
+        else draw_held_out(of, project.held_out, runtime)
+        for name, of in files.items()
+    }
+    all_held_out = [part for parts in held_out.values() for part in parts]
+    domains = {}
+    for name, folder in folder_names(files).items():
+        dropped = _drop_leaks(project, name, folder, files[name], index, runtime) if index else []
+        withheld = same_text(files[name], all_held_out)
+        if not (parts := _remaining(files[name], withheld, dropped)):
+            why = "all of it is eval text or held out" if files[name] else "its files hold no text"
+            raise MixkitError(
+                f"Domain {name} has nothing to train on: {why}. Correct its path, or exclude it."
+            )
+        domains[name] = DomainPool(
+            files=tuple(files[name]),
+            parts=tuple(shuffled(parts, project.seed, "draw")),
+            held_out=tuple(held_out[name]),
+            withheld=tuple(withheld),
+            dropped=tuple(dropped),
+        )
+    return DataPool(project, listings, {name: domains[name] for name in files}, sets, index)
+
+
+def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str, Listing]:
+    listings = list_domains(project.domains, Trainer() if convert else project.trainer, runtime)
+    for name, listing in listings.items():
+        for caution in listing.cautions:
+            runtime.reporter.note(f"{name}: {caution}")
+    return listings
+
+
+def read_domains(
+    listings: Mapping[str, Listing], index: EvalIndex | None, runtime: Runtime
+) -> dict[str, list[FileSlice]]:
+    """Each domain's files that hold text, with their exact sizes."""
+    scans = scan([file for listing in listings.values() for file in listing.files], runtime, index)
+    refuse(found.error for found in scans)
+    remaining = iter(scans)
+    return {
+        name: [
+            FileSlice.of(file, found)
+            for file, found in zip(listing.files, remaining, strict=False)
+            if found.text_bytes
+        ]
+        for name, listing in listings.items()
+    }
+
+
+def _remaining(
+    files: Iterable[FileSlice], withheld: Iterable[FileSlice], dropped: Iterable[Dropped]
+) -> list[FileSlice]:
+    holes = {part.file.path: part.spans for part in withheld}
+    for drop in dropped:
+        holes[drop.source] = holes.get(drop.source, ()) + drop.spans
+    parts = (part.without(holes[part.file.path]) if part.file.path in holes else part for part in files)
+    return [part for part in parts if part.size]
+
+
+def _drop_leaks(
+    project: Project, domain: str, folder: str, parts: Sequence[FileSlice], index: EvalIndex, runtime: Runtime
+) -> list[Dropped]:
+    dropped, region = [], index.region()
+    leaking: list[tuple[FileSlice, list[Leak]]] = []
+    for part in parts:
+        file = part.file
+        if file.stamp[:2] in region:
+            dropped.append(Dropped(file.path, part.scan.digest, part.spans, ()))
+        elif part.scan.marks:
+            in_arm = f"{folder}/{file_stem(file)}{file_extension(file, project.trainer)}"
+            names = (in_arm, f"{domain}/{file.name}")
+            if leaks := [
+                leak
+                for leak in index.leaks(part.scan.marks)
+                if not any(waives(waiver, leak.item, leak.own_id, *names) for waiver in project.waivers)
+            ]:
+                leaking.append((part, leaks))
+    found = runtime.map(
+        _dropped, leaking, total(parts), label="Taking leaks out", cost=lambda of: of[0].file.stamp.size
+    )
+    return dropped + found
+
+
+def _dropped(leaking: tuple[FileSlice, list[Leak]], domain_bytes: int) -> Dropped:
+    (file, found, _, _), leaks = leaking
+    items = tuple(dict.fromkeys(leak.item for leak in leaks))
+    return Dropped(file.path, found.digest, tuple(spans_to_drop(file, found, leaks, domain_bytes)), items)

@@ -1,0 +1,137 @@
+"""Prices to shares: a weight for each domain, then boosts, pins and caps."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from mixkit.anchors import Anchors
+from mixkit.arms.select.pool import DomainPool
+from mixkit.config import Arm
+from mixkit.errors import MixkitError, suggest
+from mixkit.units import format_size
+
+_ROUNDING = 0.0101  # 0.33 three times is a way to write thirds
+_EXACT = 1e-9
+_NEGLIGIBLE = 0.02  # of an even share
+
+
+@dataclass(frozen=True)
+class Pricing:
+    shares: dict[str, float]
+    """They sum to 1. A domain that gets nothing is absent."""
+    notes: tuple[str, ...]
+
+
+def arm_domains(arm: Arm, known: Iterable[str]) -> list[str]:
+    """The domains that an arm draws on. Every name that the arm mentions must be one of them."""
+    known = list(known)
+    if not known:
+        raise MixkitError("No domain is defined. Give --corpus NAME=PATH, or run `mixkit init DIR`.")
+    for key in ("domains", "exclude", "shares", "boost", "pin", "cap"):
+        for name in getattr(arm, key):
+            if name not in known:
+                raise MixkitError(f"{key}: there is no domain {name!r}. {suggest(name, known)}")
+    names = [name for name in known if name in (arm.domains or known) and name not in arm.exclude]
+    for key in ("shares", "pin", "boost"):
+        for name, value in getattr(arm, key).items():
+            if value and name not in names:
+                raise MixkitError(f"{key}: {name!r} is left out of this arm. Remove it here, or include it.")
+    given = {**arm.shares, **arm.pin}
+    names = [name for name in names if given.get(name, not arm.shares) and arm.cap.get(name, 1)]
+    if not names:
+        raise MixkitError("This arm leaves out every domain. Keep at least one.")
+    return names
+
+
+def anchored_domains(arm: Arm, names: Sequence[str]) -> list[str]:
+    """The domains whose anchors the shares depend on. One alone takes what the pins leave."""
+    free = [name for name in names if name not in arm.pin]
+    return free if arm.pricing == "anchored" and len(free) > 1 else []
+
+
+def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | None) -> Pricing:
+    """Shares of the arm's domains. `anchors` are those of `anchored_domains`."""
+    sizes = {name: domain_pool.text_bytes for name, domain_pool in pools.items()}
+    pins = {name: share for name, share in arm.pin.items() if share}
+    free = [name for name in sizes if name not in pins]
+    notes = []
+    if arm.shares:
+        notes += _check_sum({**arm.shares, **arm.pin}, "shares")
+    elif not free:
+        notes += _check_sum(pins, "pins")
+    elif sum(pins.values()) >= 1 - _EXACT:
+        raise MixkitError(
+            f"The pins sum to {sum(pins.values()):.6g}, which leaves nothing for {', '.join(free)}. "
+            "Lower them, or exclude those domains."
+        )
+    for name, share in {**arm.shares, **pins}.items():
+        if share > arm.cap.get(name, 1):
+            raise MixkitError(f"{name} is given {share:g}, above its cap of {arm.cap[name]:g}. Change one.")
+    if not free:
+        return Pricing({name: pins[name] / sum(pins.values()) for name in sizes}, tuple(notes))
+
+    weights = _weights(arm, {name: sizes[name] for name in free}, anchors)
+    weights = {name: weights[name] * arm.boost.get(name, 1) for name in free}
+    caps = {name: arm.cap.get(name, 1.0) for name in free}
+    if arm.price == "unimax":
+        caps = _unimax_caps(arm, caps, {name: pools[name].available_bytes for name in pools})
+    shares = pins | _pour(1 - sum(pins.values()), weights, caps)
+    if anchors:
+        notes += [
+            f"{name} is priced at almost nothing (share {shares[name]:.2g})"
+            f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter has seen all of it "
+            f"before, as with DNA. To train on it, pin its share: --pin {name}=0.05."
+            for name in free
+            if weights[name] < _NEGLIGIBLE * sum(weights.values()) / len(free)
+        ]
+    return Pricing({name: shares[name] for name in sizes if shares[name] > 0}, tuple(notes))
+
+
+def _check_sum(shares: Mapping[str, float], what: str) -> list[str]:
+    whole = sum(shares.values())
+    if abs(whole - 1) > _ROUNDING:
+        raise MixkitError(
+            f"The {what} sum to {whole:.6g}, not 1. Correct them. To fix some domains and price the others, "
+            "use --pin NAME=SHARE for those alone."
+        )
+    return [f"The {what} sum to {whole:.6g}, and were scaled to sum to 1."] * (abs(whole - 1) > 1e-6)
+
+
+def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Mapping[str, float]:
+    if arm.shares:
+        return arm.shares
+    if anchors:
+        prices = {name: anchors.domains[name].price for name in sizes}
+        if not any(prices.values()):
+            raise MixkitError(
+                "Every domain has an anchored price of 0: the counter has seen all of its text before. "
+                "Give --share NAME=SHARE, or use --price size or uniform."
+            )
+        return prices
+    power = {"size": 1, "temperature": 1 / arm.temperature}.get(arm.pricing, 0)
+    largest = max(sizes.values())
+    return {name: (size / largest) ** power for name, size in sizes.items()}
+
+
+def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, int]) -> dict[str, float]:
+    """UniMax (Chung et al. 2023) is the uniform mix, with no domain read more than `max_epochs` times."""
+    budget = arm.size or arm.run_bytes
+    if not budget:
+        raise MixkitError("The unimax price spreads a budget over the domains. Give --size or --run-bytes.")
+    if budget > (most := arm.max_epochs * sum(available.values())):
+        raise MixkitError(
+            f"The domains give {format_size(most)} in {arm.max_epochs:g} epochs, less than the budget of "
+            f"{format_size(budget)}. Lower the budget, or raise --max-epochs."
+        )
+    return {name: min(cap, arm.max_epochs * available[name] / budget) for name, cap in caps.items()}
+
+
+def _pour(amount: float, weights: Mapping[str, float], caps: Mapping[str, float]) -> dict[str, float]:
+    """Spread `amount` by weight. What a cap turns away goes to the others, again by weight."""
+    shares = dict.fromkeys(weights, 0.0)
+    waiting = sorted((name for name in weights if weights[name]), key=lambda name: caps[name] / weights[name])
+    for place, name in enumerate(waiting):
+        shares[name] = min(caps[name], amount * weights[name] / sum(weights[of] for of in waiting[place:]))
+        amount -= shares[name]
+    if amount > _EXACT:
+        raise MixkitError(f"The caps and pins leave {amount:.3g} of the arm to no domain. Raise a cap.")
+    return shares

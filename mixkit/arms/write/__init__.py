@@ -1,0 +1,1 @@
+"""Write a planned arm to disk, whole or not at all."""

@@ -1,0 +1,1 @@
+"""Compare arms, and plan the runs that train on them."""

@@ -1,0 +1,286 @@
+"""JSON Lines, and `.json` files that hold lines, one array of records, or objects spread over lines."""
+
+import codecs
+import functools
+import io
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from mixkit.corpus.batch import Batch, Block, Bytes, Positions, Span, Strings, without_empty
+from mixkit.corpus.files import SourceFile, Unreadable
+from mixkit.corpus.formats import json_kernels as kernels
+from mixkit.corpus.formats.json_kernels import ARRAY, LINES, NUMBER, PADDING, PLACE, POSITION, ROWS, VALUES
+from mixkit.corpus.formats.streams import (
+    BLOCK_BYTES,
+    MAX_DOCUMENT_BYTES,
+    line_start,
+    misplaced_text,
+    newlines_ahead,
+    not_utf8,
+    open_stream,
+    too_long,
+    unreadable,
+)
+from mixkit.corpus.formats.utf8 import is_utf8
+from mixkit.corpus.names import Record, selectors, text_elsewhere
+
+_MAX_ROWS = 1 << 16
+_LONG_LINE_BYTES = 1 << 25
+LEAD = 3  # ASCII bytes that `is_utf8` needs before the data
+_LOOKAHEAD = 6  # an escape that is cut off is reported at its start
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRows:
+    """Rows as they are written in the file."""
+
+    buffer: Bytes
+    starts: Positions
+    stops: Positions
+    layout: int
+    empty: Positions
+    """Where the rows without text start."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, row: int) -> memoryview:
+        return self.buffer.data[self.starts[row] : self.stops[row]]
+
+
+def is_lines(file: SourceFile) -> bool:
+    if file.format.container == "jsonl":
+        return True
+    with open_stream(file) as stream:
+        return _layout(stream.read(BLOCK_BYTES)) == LINES
+
+
+def _layout(head: bytes) -> int:
+    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if head.startswith(b"["):
+        return ARRAY
+    first_line, _, rest = head.partition(b"\n")
+    return LINES if first_line.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{") else VALUES
+
+
+def blocks(file: SourceFile, part: Span | None = None, id_fields: Sequence[str] = ()) -> Iterator[Block]:
+    """`part` is a range of an uncompressed file of lines. A line belongs to the part that it ends in."""
+    with open_stream(file) as stream:
+        yield from _blocks(_Parser(file, stream, part), tuple(id_fields))
+
+
+def line_blocks(like: SourceFile, stream: io.BytesIO, id_fields: Sequence[str]) -> Iterator[Block]:
+    """JSON Lines in memory, read as the file `like` would be."""
+    return _blocks(_Parser(like, stream, None, lines=True), tuple(id_fields))
+
+
+def _lines_ending_in(file: SourceFile, stream: io.BufferedIOBase, part: Span) -> Span:
+    stop = part.stop if part.stop >= file.stamp.size else line_start(stream, part.stop, part.size)
+    if stop == part.start < file.stamp.size:
+        return Span(stop, stop)
+    start = line_start(stream, part.start, MAX_DOCUMENT_BYTES)
+    if 0 < start == part.start - MAX_DOCUMENT_BYTES:
+        raise too_long(file, f"the line around byte {part.start:,}")
+    return Span(start, stop)
+
+
+def _blocks(parser: "_Parser", id_fields: tuple[str, ...]) -> Iterator[Block]:
+    for found, out in parser.parse(parser.file.reading.fields, id_fields):
+        bounds = np.append(0, found[kernels.TEXT_STOP])
+        kept = bounds[1:] > bounds[:-1]
+        empty, ids = found[:, ~kept], None
+        if id_fields:
+            id_bounds = np.append(0, found[kernels.ID_STOP])
+            ids = Strings(out[-2, : id_bounds[-1]], id_bounds)
+        if empty.size:
+            parser.check_empty_rows(empty)
+            found, bounds, ids = found[:, kept], without_empty(bounds, kept), ids and _kept_strings(ids, kept)
+        batch = Batch(out[0, : bounds[-1]], bounds, found[kernels.ROW_NUMBER].copy(), ids=ids)
+        source = parser.stored_rows(found, empty)
+        yield Block(batch, parser.take_stored(), int(parser.state[NUMBER]) - 1, empty.shape[1], source)
+
+
+def _kept_strings(strings: Strings, kept: np.typing.NDArray[np.bool_]) -> Strings:
+    sizes = np.diff(strings.offsets)
+    return Strings(strings.data[np.repeat(kept, sizes)], np.append(0, np.cumsum(sizes[kept])))
+
+
+def stored_rows(file: SourceFile) -> Iterator[StoredRows]:
+    """Every row, many at a time."""
+    with open_stream(file) as stream:
+        parser = _Parser(file, stream, None)
+        for found, _ in parser.parse((), ()):
+            yield parser.stored_rows(found, found[:, :0])
+
+
+def decode(row: memoryview) -> Record:
+    """msgspec needs no copy of a huge row, but takes no NaN, half surrogate pair or endless number."""
+    try:
+        record: Record = msgspec.json.decode(row)
+    except msgspec.DecodeError:
+        record = json.loads(
+            bytes(row), parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits
+        )
+    return record
+
+
+@functools.cache
+def _name_table(fields: tuple[str, ...], id_fields: tuple[str, ...]) -> tuple[Bytes, Positions]:
+    lanes = [(name, lane, True) for lane, field in enumerate(fields) for name in selectors(field)]
+    lanes += [(field, lane, False) for lane, field in enumerate(id_fields, len(fields) or 1)]
+    lanes += [(field[:i], -1, True) for field in fields for i, letter in enumerate(field) if letter == "."]
+    spelled, names = bytearray(), []
+    for name, lane, unique in lanes:
+        encoded = f".{name}".encode(errors="replace")
+        names.append((len(spelled), len(encoded), lane, unique, 0))
+        spelled += encoded
+    return np.frombuffer(spelled or bytearray(1), np.uint8), np.array(names, np.int64).reshape(-1, 5)
+
+
+class _Parser:
+    """The buffer that the kernel works through, and the words for what it finds wrong."""
+
+    def __init__(
+        self, file: SourceFile, stream: io.BufferedIOBase, part: Span | None, lines: bool = False
+    ) -> None:
+        self.file, self.stream = file, stream
+        self.left, self.offset = 1 << 62, 0
+        if part:
+            start, stop = _lines_ending_in(file, stream, part)
+            self.offset = stream.seek(start)
+            self.left = stop - self.offset
+        self.from_start = not self.offset
+        self.offset -= LEAD
+        self.buffer: Bytes = np.zeros(LEAD, np.uint8)
+        self.state = np.array([kernels.BEFORE, 1, LEAD, 0])
+        self.stop, self.stored, self.ended = LEAD, 0, False
+        self.ahead: Iterator[tuple[int, bool]] | None = None
+        self.refill()
+        if self.from_start and self.buffer[LEAD : LEAD + 3].tobytes() == codecs.BOM_UTF8:
+            self.buffer[LEAD : LEAD + 3] = ord(" ")
+        lines = lines or bool(part) or file.format.container == "jsonl"
+        self.layout = LINES if lines else _layout(self.buffer[LEAD : self.stop].tobytes())
+
+    def parse(self, fields: tuple[str, ...], id_fields: tuple[str, ...]) -> Iterator[tuple[Positions, Bytes]]:
+        """The kernel's `found` and `out`, for one run of rows after another."""
+        spelled, names = _name_table(fields, id_fields)
+        names, text_lanes = names.copy(), len(fields) or 1
+        ends = np.empty(text_lanes + len(id_fields) + 2, np.int64)
+        stack = np.empty((kernels.MAX_DEPTH, 3), np.int64)
+        more = True
+        while more:
+            start = int(self.state[POSITION])
+            found = np.empty((5, min(_MAX_ROWS, (self.stop - start) // 2 + 1)), np.int64)
+            out = np.empty(
+                (len(ends), self.stop - start + found.shape[1] * len(id_fields) + PADDING), np.uint8
+            )
+            code, position = kernels.parse_rows(
+                self.buffer,
+                self.layout,
+                text_lanes,
+                spelled,
+                names,
+                out.ravel(),
+                ends,
+                stack,
+                found,
+                self.state,
+            )
+            found = found[:, : self.state[ROWS]]
+            self.check(start, found, code, position)
+            yield found, out
+            more = code == kernels.DONE or self.refill()
+
+    def stored_rows(self, found: Positions, empty: Positions) -> StoredRows:
+        starts, stops = found[kernels.ROW_START], found[kernels.ROW_STOP]
+        return StoredRows(self.buffer, starts, stops, self.layout, empty[kernels.ROW_START])
+
+    def refill(self) -> bool:
+        """Read on, behind the row that is not whole yet. False when the file is used up."""
+        if self.ended:
+            return False
+        position = int(self.state[POSITION])
+        kept = self.stop - position
+        coming = self._rest_of_line(kept) if kept >= _LONG_LINE_BYTES and self.layout == LINES else 0
+        if kept + coming > MAX_DOCUMENT_BYTES:
+            raise too_long(self.file, self._place(int(self.state[NUMBER]), position))
+        wanted = min(coming + BLOCK_BYTES if coming else max(BLOCK_BYTES, kept), self.left + 1)
+        wanted = min(wanted, MAX_DOCUMENT_BYTES + BLOCK_BYTES - kept)
+        buffer = np.empty(LEAD + kept + wanted + PADDING, np.uint8)
+        buffer[:LEAD], buffer[LEAD : LEAD + kept] = 0, self.buffer[position : self.stop]
+        self.offset += position - LEAD
+        self.buffer, self.state[POSITION], self.stop = buffer, LEAD, LEAD + kept
+        read = self.stream.readinto(buffer.data[self.stop : self.stop + min(wanted, self.left)])
+        self.stop, self.stored, self.left = self.stop + read, self.stored + read, self.left - read
+        self.ended = read < wanted
+        buffer[self.stop] = 0
+        return True
+
+    def _rest_of_line(self, kept: int) -> int:
+        """The unread bytes of the line, less up to a block. So one past the limit is never held."""
+        here, rest = self.offset + self.stop, 0
+        self.ahead = self.ahead or newlines_ahead(self.file, here)
+        for position, has_newline in self.ahead:
+            if (has_newline and position > here) or kept + rest > MAX_DOCUMENT_BYTES:
+                break
+            rest = max(0, position - here)
+        return rest
+
+    def take_stored(self) -> int:
+        stored, self.stored = self.stored, 0
+        return stored
+
+    def check(self, start: int, found: Positions, code: int, position: int) -> None:
+        """Raise unless the kernel stopped for want of room or of input."""
+        done = int(self.state[POSITION])
+        if not is_utf8(self.buffer, start, done):
+            try:
+                codecs.utf_8_decode(self.buffer.data[start:done])
+            except UnicodeDecodeError as error:
+                row = found[:, np.searchsorted(found[kernels.ROW_STOP], start + error.start)]
+                place = self._place(row[kernels.ROW_NUMBER], row[kernels.ROW_START])
+                raise not_utf8(self.file, place) from None
+        if code == kernels.DONE or (not self.ended and position >= self.stop - _LOOKAHEAD):
+            return
+        if done < self.stop or (self.layout == ARRAY and self.state[PLACE] != kernels.CLOSED):
+            raise self._fault(code, done, position)
+
+    def check_empty_rows(self, found: Positions) -> None:
+        if self.file.reading.guessed:
+            for start, stop, number in found[:3].T.tolist():
+                if name := text_elsewhere(decode(self.buffer.data[start:stop]), self.file.reading.fields):
+                    raise misplaced_text(self.file, self._place(number, start), name)
+
+    def _place(self, number: int, position: int) -> str:
+        if not self.from_start:
+            return f"the line at byte {self.offset + position:,}"
+        return f"{'line' if self.layout == LINES else 'record'} {number}"
+
+    def _fault(self, code: int, start: int, position: int) -> Unreadable:
+        place = self._place(int(self.state[NUMBER]), start)
+        near = self.buffer[max(start, position - 20) : min(self.stop, position + 20)].tobytes()
+        shown = repr(near.decode(errors="replace").strip())
+        if near.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\0", b"\0{", b"[\0")):
+            return not_utf8(self.file, place)
+        if code == kernels.TOO_DEEP:
+            cause = f"{place} is nested deeper than the limit of {kernels.MAX_DEPTH} levels."
+            return unreadable(self.file, "limit", cause, "Flatten or remove it.")
+        if code == kernels.DUPLICATE:
+            cause = f"{place} has the key of its text twice, near {shown}."
+            return unreadable(self.file, "field", cause, "Keep one of the two.")
+        if position >= self.stop:
+            return unreadable(self.file, "damage", f"it is cut short in {place}, after {shown}.")
+        if position == start and self.layout == LINES and self.state[PLACE] == kernels.AFTER_ROW:
+            cause = f"{place} is not valid JSON Lines: it goes on after its row, with {shown}."
+            return unreadable(self.file, "damage", cause, "End each row with a line feed, and nothing else.")
+        if code == kernels.NOT_OBJECT:
+            remedy = "Write each row as {...} on a line of its own, or one array of rows in a .json file."
+            return unreadable(self.file, "damage", f"{place} is not a JSON object: {shown}.", remedy)
+        cause = f"{place} is not valid JSON at its byte {position - start + 1:,}, near {shown}."
+        return unreadable(
+            self.file, "damage", cause, "Mend or remove it. In JSON Lines, each row is one line."
+        )

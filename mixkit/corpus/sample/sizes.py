@@ -1,0 +1,100 @@
+"""The size of each file of a domain: exact where the domain is quick to read, and else estimated."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mixkit.corpus.files import Problem, SourceFile
+from mixkit.corpus.formats.detection import Format
+from mixkit.corpus.formats.streams import BLOCK_BYTES
+from mixkit.corpus.sample.estimates import FileSize, estimate
+from mixkit.corpus.scanning.scans import scan
+from mixkit.runtime import Memo, Runtime
+
+EXACT_COST = 600_000_000
+"""A domain is read whole if that costs less than so many bytes of JSON Lines: about a second of one core."""
+
+_SLOWDOWN = {"gz": 8, "zst": 6, "xz": 60, "bz2": 150, "parquet": 5, "csv": 15, "tsv": 15}
+_FILE_COST = 40_000
+_PROBED_FILES = 128
+_PROBES = 256
+
+
+def total(sizes: Iterable[FileSize]) -> FileSize:
+    sizes = list(sizes)
+    return FileSize(
+        sum(size.text_bytes for size in sizes),
+        sum(size.documents for size in sizes),
+        sum(size.empty for size in sizes),
+        sum(size.stored_bytes for size in sizes),
+        all(size.exact for size in sizes),
+    )
+
+
+def size_files(
+    domains: Mapping[str, Sequence[SourceFile]], runtime: Runtime, exact: bool = False
+) -> dict[str, list[FileSize]]:
+    """A size for each file, with the `error` of one that cannot be read. The cache changes no result."""
+    found: dict[str, dict[int, FileSize]] = {name: {} for name in domains}
+    for name, files in domains.items():
+        for indices in () if exact else _too_costly(files):
+            found[name].update(zip(indices, _probed([files[i] for i in indices], runtime), strict=True))
+    rest = [(name, i) for name, files in domains.items() for i in range(len(files)) if i not in found[name]]
+    for (name, i), it in zip(rest, scan([domains[name][i] for name, i in rest], runtime), strict=True):
+        found[name][i] = FileSize(
+            it.text_bytes, it.documents, it.empty, it.stored_bytes, True, it.parts, it.error
+        )
+    return {name: [sizes[i] for i in range(len(sizes))] for name, sizes in found.items()}
+
+
+def _too_costly(files: Sequence[SourceFile]) -> Iterator[list[int]]:
+    """The files that are not read: the dearest formats, and large plain files, which need not be."""
+    groups: dict[tuple[Format, bool], list[int]] = defaultdict(list)
+    unread: list[int] = []
+    for i, file in enumerate(files):
+        (
+            unread if file.verbatim and file.stamp.size > BLOCK_BYTES else groups[file.format, file.verbatim]
+        ).append(i)
+    yield from [unread] if unread else ()
+    spent = 0
+    for cost, indices in sorted((sum(_cost(files[i]) for i in each), each) for each in groups.values()):
+        spent += cost
+        if spent > EXACT_COST:
+            yield indices
+
+
+def _cost(file: SourceFile) -> int:
+    slowdown = _SLOWDOWN.get(file.format.compression, 0) + _SLOWDOWN.get(file.format.container, 0)
+    return _FILE_COST + file.stamp.size * (slowdown or 1)
+
+
+def _probed(files: list[SourceFile], runtime: Runtime) -> list[FileSize]:
+    """Files beyond those that are probed get their ratio of text to bytes on disk."""
+    most = _PROBED_FILES // (8 if files[0].format.compression in ("xz", "bz2") else 1)
+    picked = list(range(len(files)))
+    if len(files) > most:
+        ends = np.cumsum([file.stamp.size for file in files])
+        picked = np.unique(np.searchsorted(ends, (np.arange(most) + 0.5) / most * ends[-1])).tolist()
+    probes = max(2, _PROBES // len(picked))
+    found = runtime.map(
+        estimate,
+        [files[i] for i in picked],
+        probes,
+        label="Estimating sizes",
+        memo=Memo(f"estimate {probes}", FileSize, lambda size: not size.error),
+        key=lambda file: file.key,
+    )
+    own = dict(zip(picked, found, strict=True))
+    pooled, disk_bytes = total(found), max(1, sum(files[i].stamp.size for i in picked))
+    sizes = []
+    for i, file in enumerate(files):
+        size = own.get(i)
+        if file.verbatim and not (size and size.error):
+            size = FileSize(file.stamp.size, min(file.stamp.size, 1), 0, file.stamp.size)
+        sizes.append(size or pooled.scaled(file.stamp.size / disk_bytes, file.plain))
+    return sizes
+
+
+def errors(sizes: Mapping[str, Sequence[FileSize]]) -> list[Problem]:
+    return [size.error for each in sizes.values() for size in each if size.error]

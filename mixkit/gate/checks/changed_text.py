@@ -1,0 +1,30 @@
+"""Files whose text is no longer what was weighed and searched for leaks."""
+
+from mixkit.arms import ArmFile
+from mixkit.corpus import FileScan
+from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.checks.changed_size import FIX
+from mixkit.gate.evidence import Evidence
+from mixkit.units import count
+
+
+@check("changed-text", Need.MANIFEST, Need.TEXT)
+def changed_text(evidence: Evidence) -> Outcome:
+    """Every file has the text bytes, documents and digest that the manifest records."""
+    scans = evidence.content.scans
+    defects = (
+        Defect(name, _difference(scan, file), FIX)
+        for name, file in evidence.listed.items()
+        if (scan := scans.get(name))
+        and (scan.digest, scan.text_bytes, scan.documents) != (file.digest, file.text_bytes, file.documents)
+    )
+    return Outcome(3 * sum(map(scans.__contains__, evidence.listed)), defects)
+
+
+def _difference(scan: FileScan, file: ArmFile) -> str:
+    if (scan.text_bytes, scan.documents) == (file.text_bytes, file.documents):
+        return "The text has the recorded size, but another digest: it was edited or replaced."
+    return (
+        f"The file has {scan.text_bytes:,} text bytes in {count(scan.documents, 'document')}; "
+        f"the manifest has {file.text_bytes:,} in {file.documents:,}."
+    )

@@ -1,0 +1,41 @@
+"""Eval items inside the training text."""
+
+from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.evidence import Evidence
+from mixkit.leaks import Leak
+
+_FIX = (
+    "Build the arm with this eval set, which leaves such documents out. "
+    "If the match is harmless, waive it under [[waivers]] in mixkit.toml."
+)
+_FIELD_FIX = (
+    "The match is in a field other than the one that seems to be the text. Remove the row or the field. "
+    "If the trainer never reads that field, name the one that it reads: `field` under [domains]."
+)
+
+
+@check("eval-leak", Need.EVALS, Need.TEXT)
+def eval_leak(evidence: Evidence) -> Outcome:
+    """No document holds the text of an eval item, whole, in part or lightly edited, or has its id."""
+    fixes = dict.fromkeys(evidence.content.outside_text, _FIELD_FIX)
+    defects = (
+        Defect(
+            name,
+            _message(leak),
+            fixes.get((name, leak.item), _FIX),
+            leak.item,
+            evidence.waivers_of(name, leak),
+        )
+        for name, leaks in evidence.content.leaks.items()
+        for leak in leaks
+    )
+    return Outcome(len(evidence.content.scans), defects)
+
+
+def _message(leak: Leak) -> str:
+    place = f"Row {leak.row:,}" if leak.row else f"The text at byte {leak.marks[0].span.start:,}"
+    item = f"{leak.item} ({leak.own_id})" if leak.own_id else leak.item
+    others = f" It is in {len(leak.marks):,} places in this file." if len(leak.marks) > 1 else ""
+    if leak.kind == "id":
+        return f"{place} has the id of {item}.{others}"
+    return f'{place} matches {item}: "{" ".join(leak.excerpt.split())}".{others}'

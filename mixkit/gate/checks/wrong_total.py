@@ -1,0 +1,26 @@
+"""Domains and arms whose text does not add up to what the manifest says."""
+
+from mixkit.gate.check import REBUILD, Defect, Need, Outcome, check
+from mixkit.gate.evidence import Evidence
+from mixkit.gate.tree import TOP
+
+
+@check("wrong-total", Need.MANIFEST, Need.ALL_TEXT)
+def wrong_total(evidence: Evidence) -> Outcome:
+    """The text bytes of each domain, and of the arm, are those that the manifest records."""
+    assert evidence.manifest
+    totals = [
+        ("domain", domain.folder, sum(evidence.sizes.get(domain.folder, ())), domain.text_bytes)
+        for domain in evidence.manifest.domains.values()
+    ]
+    totals.append(("arm", TOP, sum(map(sum, evidence.sizes.values())), evidence.manifest.text_bytes))
+    defects = (
+        Defect(
+            path,
+            f"The {whole} has {counted:,} text bytes; the manifest has {recorded:,}.",
+            f"Mend the files that other findings name. If there are none: {REBUILD.lower()}",
+        )
+        for whole, path, counted, recorded in totals
+        if counted != recorded
+    )
+    return Outcome(len(totals), defects)

@@ -1,0 +1,94 @@
+"""The text of a tree's files: each is read once, for its size, its digest and its leaks together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from mixkit import corpus
+from mixkit.arms import ArmFile
+from mixkit.config import Trainer
+from mixkit.corpus import FileScan, Problem, ReadOptions, SourceFile
+from mixkit.corpus.discovery.readings import settle
+from mixkit.gate import other_fields
+from mixkit.gate.tree import Tree, folder_of
+from mixkit.leaks import EvalIndex, Leak
+from mixkit.runtime import Runtime
+
+_PLAIN = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Content:
+    """Each file of the tree is in `scans` or in `problems`, unless it has no bytes."""
+
+    files: dict[str, tuple[SourceFile, ...]] = field(default_factory=dict)
+    """By top-level folder."""
+    scans: dict[str, FileScan] = field(default_factory=dict)
+    problems: dict[str, Problem] = field(default_factory=dict)
+    leaks: dict[str, list[Leak]] = field(default_factory=dict)
+    outside_text: set[tuple[str, str]] = field(default_factory=set)
+    """The file and item of each leak that is only in fields that were not taken as the text."""
+
+
+def read_content(
+    tree: Tree,
+    listed: Mapping[str, ArmFile],
+    fields: Mapping[str, tuple[str, ...]],
+    trainer: Trainer,
+    index: EvalIndex | None,
+    runtime: Runtime,
+) -> Content:
+    """Read `listed` files as their manifest says. For the rest, take a folder's `fields` or find them."""
+    content, skip = Content(), len(tree.path(""))
+    again: list[SourceFile] = []
+    for folder, stamps in tree.files.items():
+        known: list[SourceFile] = []
+        unknown: list[SourceFile] = []
+        for name, stamp in stamps.items():
+            if stamp.size:  # a kernel file claims no bytes, and reading it may never end
+                entry = listed.get(name)
+                (known if entry else unknown).append(_file(tree, name, entry.reading if entry else _PLAIN))
+        settled, samples = settle(unknown, trainer, runtime, fields.get(folder, ()))
+        content.problems.update((of.path[skip:], of) for of in settled if isinstance(of, Problem))
+        readable = [file for file in settled if isinstance(file, SourceFile)]
+        again += other_fields.beside_the_text(readable, samples.values())
+        content.files[folder] = (*known, *readable)
+
+    files = [file for of_folder in content.files.values() for file in of_folder]
+    for file, scan in zip(files, corpus.scan(files, runtime, index), strict=True):
+        name = file.path[skip:]
+        if problem := scan.error or (not scan.text_bytes and _lacking_field(file, trainer, runtime)):
+            content.problems[name] = problem
+        else:
+            content.scans[name] = scan
+        if scan.marks and index:
+            content.leaks[name] = index.leaks(scan.marks)
+    if index:
+        unclear = [
+            name for name, problem in content.problems.items() if problem.kind not in ("access", "limit")
+        ]
+        unclear += (name for name, scan in content.scans.items() if not scan.text_bytes)
+        again += other_fields.in_full([_file(tree, name, _PLAIN) for name in unclear], runtime)
+        for file, scan in zip(again, corpus.scan(again, runtime, index), strict=True):
+            _add_leaks(content, file.path[skip:], index.leaks(scan.marks))
+    return content
+
+
+def _file(tree: Tree, name: str, reading: ReadOptions) -> SourceFile:
+    stamp = tree.files[folder_of(name)][name]
+    return SourceFile(tree.path(name), name.split("/", 1)[-1], corpus.format_of(name), stamp, reading)
+
+
+def _add_leaks(content: Content, name: str, leaks: list[Leak]) -> None:
+    """Those of a second look that the first did not find."""
+    known = {leak.item for leak in content.leaks.get(name, ())}
+    for leak in leaks:
+        if leak.item not in known:
+            content.leaks.setdefault(name, []).append(leak)
+            if name in content.scans:
+                content.outside_text.add((name, leak.item))
+
+
+def _lacking_field(file: SourceFile, trainer: Trainer, runtime: Runtime) -> Problem | None:
+    """Rows that lack the recorded field read as empty. They hold text that was not counted, not none."""
+    (found,) = corpus.find_readings([file], trainer, runtime, file.reading.fields)
+    return found if isinstance(found, Problem) else None

@@ -1,0 +1,148 @@
+"""Everything that the checks look at: the tree, its text, its manifest and what the user asked for."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from mixkit.arms import ArmFile, Manifest, load_manifest, manifest_path
+from mixkit.arms.paths import ArmPaths
+from mixkit.config import Project, Trainer, Waiver
+from mixkit.errors import MixkitError
+from mixkit.gate.content import Content, read_content
+from mixkit.gate.regions import Reach, reaches
+from mixkit.gate.requests import Request
+from mixkit.gate.tree import TOP, Tree, walk
+from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, waives
+from mixkit.runtime import Runtime, Stamp
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tree: Tree
+    manifest: Manifest | None
+    manifest_error: str | None
+    """Why a tree that mixkit built has no usable manifest."""
+    listed: dict[str, ArmFile]
+    """The manifest's files, by name."""
+    content: Content
+    structure_only: bool
+    """True when no file was read, and `content` is empty."""
+    index: EvalIndex | None
+    trainer: Trainer
+    waivers: tuple[Waiver, ...]
+    run_sizes: tuple[int, ...]
+
+    @cached_property
+    def stamps(self) -> dict[str, Stamp]:
+        """Every regular file, by name."""
+        return {name: stamp for stamps in self.tree.files.values() for name, stamp in stamps.items()}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every entry that is not an ordinary folder."""
+        return [*self.stamps, *self.tree.oddities]
+
+    @cached_property
+    def unread(self) -> list[str]:
+        """The entries whose text could not be counted. They are never taken for empty."""
+        return [*self.tree.oddities, *self.content.problems]
+
+    @cached_property
+    def sizes(self) -> dict[str, list[int]]:
+        """The text bytes of each file that was read, by top-level folder."""
+        scans = self.content.scans
+        return {
+            folder: [scan.text_bytes for scan in map(scans.get, stamps) if scan]
+            for folder, stamps in self.tree.files.items()
+        }
+
+    @cached_property
+    def asked(self) -> dict[str, float]:
+        """The share of each folder that the manifest asks for. Without one, the tree's own shares."""
+        if self.manifest:
+            return {domain.folder: domain.asked for domain in self.manifest.domains.values()}
+        total = sum(map(sum, self.sizes.values())) or 1
+        return {folder: sum(sizes) / total for folder, sizes in self.sizes.items()}
+
+    @cached_property
+    def reaches(self) -> dict[str, Reach]:
+        """The entries that lead into an eval region."""
+        return reaches(self.tree, self.index) if self.index else {}
+
+    def waivers_of(self, name: str, leak: Leak | None = None) -> list[Waiver]:
+        """The waivers that accept a leak in a file or, with no leak given, the whole file."""
+        item, own_id = (leak.item, leak.own_id) if leak else ("", "")
+        names = [name, self._origins.get(name, name)]
+        return [waiver for waiver in self.waivers if waives(waiver, item, own_id, *names)]
+
+    @cached_property
+    def _origins(self) -> dict[str, str]:
+        """The builder renames files, so a waiver may also name the source, as `DOMAIN/NAME`."""
+        domains = self.manifest.domains.items() if self.manifest else ()
+        return {
+            file.path: f"{name}/{file.origin}" for name, of in domains for file in of.files if file.origin
+        }
+
+
+def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evidence:
+    """Eval sets and run sizes add to the manifest's. A configuration's waivers replace the manifest's,
+    so that deleting one takes effect at once."""
+    manifest, manifest_error = _find_manifest(request.arm)
+    settings = manifest if manifest and project == Project() else project
+    index = _eval_index(request, project, manifest, runtime)
+    listed = {file.path: file for file in manifest.files} if manifest else {}
+    tree, content = walk(request.arm), Content()
+    if not manifest and not manifest_error:
+        _refuse_folder_of_arms(tree)
+    if not request.structure_only:
+        fields = {name: domain.field for name, domain in project.domains.items()}
+        content = read_content(tree, listed, fields, settings.trainer, index, runtime)
+    run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)
+    return Evidence(
+        tree=tree,
+        manifest=manifest,
+        manifest_error=manifest_error,
+        listed=listed,
+        content=content,
+        structure_only=request.structure_only,
+        index=index,
+        trainer=settings.trainer,
+        waivers=settings.waivers,
+        run_sizes=tuple(sorted({size for size in run_sizes if size})),
+    )
+
+
+def _eval_index(
+    request: Request, project: Project, manifest: Manifest | None, runtime: Runtime
+) -> EvalIndex | None:
+    recorded = manifest.evals if manifest else {}
+    try:
+        return build_index(eval_sets(project, request.evals, runtime.state, recorded), runtime)
+    except MixkitError as error:
+        if any(os.path.abspath(path) in str(error) for of in recorded.values() for path in of.path):
+            raise MixkitError(
+                f"{error}\nThe arm was built against this eval set. Put it back, or build the arm again. "
+                "If it has only moved and kept its name, give its new place with --eval."
+            ) from error
+        raise
+
+
+def _find_manifest(root: str) -> tuple[Manifest | None, str | None]:
+    """Either manifest beside a tree shows that mixkit built it, so the other's loss is damage."""
+    if not os.path.lexists(manifest_path(root)) and not os.path.lexists(ArmPaths(Path(root)).markdown):
+        return None, None
+    try:
+        return load_manifest(root), None
+    except MixkitError as error:
+        return None, str(error)
+
+
+def _refuse_folder_of_arms(tree: Tree) -> None:
+    beside = tree.files.get(TOP, {})
+    for folder in tree.files:
+        if ArmPaths(Path(tree.path(folder))).json.name in beside:
+            raise MixkitError(
+                f"{tree.root}: this is not an arm, but holds arms and their manifests. "
+                f"Give the gate, and the trainer, the arm's own folder: {tree.path(folder)}"
+            )

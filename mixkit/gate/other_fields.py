@@ -1,0 +1,48 @@
+"""A second look for leaks, in the fields that were not taken as a file's text.
+
+Where nobody has named the text field, the trainer may read any. A copied eval file seldom has the arm's.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from mixkit import corpus
+from mixkit.corpus import ReadOptions, SourceFile, names
+from mixkit.corpus.discovery.field_sample import FieldSample
+from mixkit.runtime import Runtime
+
+_SAMPLED_ROWS = 1000
+_RAW = ReadOptions(raw=True)
+
+
+def beside_the_text(files: Iterable[SourceFile], samples: Iterable[FieldSample]) -> list[SourceFile]:
+    """The files whose text field was guessed, set to read the other fields in their domain's samples."""
+    seen = {name for sample in samples for name, size in sample.field_bytes.items() if size}
+    fields = sorted(name for name in seen if not names.is_metadata(names.last_part(name)))
+    return [
+        replace(file, reading=ReadOptions(others))
+        for file in files
+        if file.reading.guessed
+        and (others := tuple(name for name in fields if name not in file.reading.fields))
+    ]
+
+
+def in_full(files: Sequence[SourceFile], runtime: Runtime) -> list[SourceFile]:
+    """Files whose text was not found or is damaged, set to read all that they hold."""
+    readings = runtime.map(_full_reading, [file.path for file in files], label="Listing fields")
+    return [replace(file, reading=of) for file, of in zip(files, readings, strict=True)]
+
+
+def _full_reading(path: str) -> ReadOptions:
+    """Every field, or the raw bytes where a sample cannot show them all, as in a long JSON file."""
+    container = corpus.format_of(path).container
+    if container == "text":
+        return _RAW
+    try:
+        sample = list(islice(corpus.read_records(path), _SAMPLED_ROWS))
+    except corpus.Unreadable:
+        return _RAW
+    fields = dict.fromkeys(name for record in sample for name, _ in corpus.leaves(record))
+    incomplete = container in ("json", "jsonl") and len(sample) == _SAMPLED_ROWS
+    return ReadOptions(tuple(fields)) if fields and not incomplete else _RAW

@@ -1,0 +1,126 @@
+"""The gate: look at an arm as the trainer will, and run every check on what is there."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mixkit.arms.paths import PathLike
+from mixkit.config import Arm, Project
+from mixkit.errors import MixkitError
+from mixkit.gate.checks import CHECKS
+from mixkit.gate.evidence import Evidence, gather_evidence
+from mixkit.gate.findings import Finding, Verdict, Waived
+from mixkit.gate.requests import Request, save_request
+from mixkit.gate.result import GateResult, VerifiedArm
+from mixkit.runtime import Runtime, using
+
+
+def verify_mixture(
+    arm: PathLike,
+    *,
+    project: Project | None = None,
+    evals: Sequence[PathLike] | PathLike = (),
+    run_bytes: int | str | None = None,
+    structure_only: bool = False,
+    record: bool = True,
+    runtime: Runtime | None = None,
+) -> GateResult:
+    """Run every check on the tree at `arm`, and report all that is wrong with it.
+
+    The eval sets and run size of the arm's manifest are checked besides those given here and in `project`.
+    `structure_only` reads no file's content, and `record` lists the arm for `mixkit report`.
+    Raises `MixkitError` if the gate cannot run: no such tree, or an eval set that is missing or empty.
+    """
+    request = Request(
+        find_tree(arm),
+        tuple(map(os.path.abspath, [evals] if isinstance(evals, str | os.PathLike) else evals)),
+        Arm(run_bytes=run_bytes).run_bytes,  # type: ignore[arg-type]  # settings parse and check sizes
+        structure_only,
+    )
+    with using(runtime) as given, _with_state_outside(request.arm, given) as running:
+        evidence = gather_evidence(request, project or Project(), running)
+        if record:
+            save_request(running.state, request)
+    verdict = _judge(evidence)
+    return GateResult(**vars(verdict), _passed=_proof(evidence) if verdict.ok else None)
+
+
+def find_tree(arm: PathLike) -> str:
+    """The real path of an arm's tree."""
+    if not os.path.isdir(arm):
+        cause = "not a folder" if os.path.exists(arm) else "no such folder"
+        raise MixkitError(f"{arm}: {cause}. Give the folder that the trainer will read.")
+    if not os.access(arm, os.R_OK | os.X_OK):
+        raise MixkitError(f"{arm}: permission denied. Run the gate as a user who may read the arm.")
+    return os.path.realpath(arm)
+
+
+@contextmanager
+def _with_state_outside(root: str, runtime: Runtime) -> Iterator[Runtime]:
+    """`mixkit verify .` must not leave a cache in the tree, where a trainer would read it."""
+    if not runtime.state.resolve().is_relative_to(root):
+        yield runtime
+        return
+    with (
+        TemporaryDirectory() as state,
+        Runtime(state, jobs=runtime.workers.slots, reporter=runtime.reporter) as outside,
+    ):
+        yield outside
+
+
+def _judge(evidence: Evidence) -> Verdict:
+    findings: list[Finding] = []
+    waived: list[Waived] = []
+    assertions: dict[str, int] = {}
+    skipped: dict[str, str] = {}
+    for check in CHECKS:
+        if reason := next(filter(None, (need.lacking(evidence) for need in check.needs)), None):
+            skipped[check.name] = reason
+            continue
+        made, defects = check.rule(evidence)
+        if made:
+            assertions[check.name] = made
+        for path, message, fix, item, waivers in defects:
+            finding = Finding(check.name, check.severity, path, message, fix, item)
+            if reasons := [waiver.reason for waiver in waivers]:
+                waived.append(Waived(finding, reasons[0]))
+            else:
+                findings.append(finding)
+    leaked = [leak.item for leaks in evidence.content.leaks.values() for leak in leaks]
+    leaked += (item for reach in evidence.reaches.values() for item in reach.items)
+    counted = not evidence.structure_only and not evidence.unread
+    return Verdict(
+        arm=evidence.tree.root,
+        ok=all(finding.severity != "error" for finding in findings),
+        findings=tuple(findings),
+        leaked_ids=tuple(sorted(set(leaked), key=_item_order)),
+        skipped=tuple(skipped),
+        skipped_because=skipped,
+        waived=tuple(waived),
+        checks=assertions,
+        files=len(evidence.names),
+        text_bytes=sum(map(sum, evidence.sizes.values())) if counted else None,
+        eval_items=evidence.index.items if evidence.index else 0,
+        too_short_ids=tuple(evidence.index.too_short) if evidence.index else (),
+        structure_only=evidence.structure_only,
+    )
+
+
+def _item_order(item: str) -> tuple[str, int, str]:
+    """By set, then by number: `gsm8k:9` comes before `gsm8k:10`."""
+    name, _, number = item.rpartition(":")
+    return name, len(number), number
+
+
+def _proof(evidence: Evidence) -> VerifiedArm | None:
+    if not evidence.manifest or evidence.structure_only:
+        return None
+    tree, content = evidence.tree, evidence.content
+    return VerifiedArm(
+        Path(tree.root),
+        evidence.manifest,
+        {name: content.files[domain.folder] for name, domain in evidence.manifest.domains.items()},
+        {tree.path(name): scan.text_bytes for name, scan in content.scans.items()},
+    )

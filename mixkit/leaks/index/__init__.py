@@ -1,0 +1,1 @@
+"""Build the index of eval text that the leak check searches for."""

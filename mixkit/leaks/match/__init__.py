@@ -1,0 +1,1 @@
+"""Search documents for indexed text."""

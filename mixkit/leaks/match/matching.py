@@ -1,0 +1,232 @@
+"""Finds copies of eval passages in folded text: sieve the grams, confirm an anchor, then align around it.
+
+Whether a stretch of text is a copy depends on that text alone, never on where it lies in a batch.
+"""
+
+import numpy as np
+
+from mixkit.corpus.batch import Bytes, Positions
+from mixkit.jit import inline, kernel
+from mixkit.leaks.index.shingles import (
+    ANCHOR,
+    ANCHORED,
+    COMMON,
+    GRAM,
+    STRIDE,
+    Hashes,
+    Places,
+    gram_hash,
+    shift_for,
+    sieve_bits,
+)
+from mixkit.leaks.index.table import PassageTable
+from mixkit.leaks.match.normalize import Folded
+from mixkit.leaks.match.simd import count_bits, equal_bits, load, reverse_bits
+
+_CHANGED_SHARE = 0.3
+"""A copy may lack this share of a passage's own symbols beyond the first `_UNCHANGED`, or else one word."""
+_UNCHANGED, _WORD = 20, 10
+FEWEST_OWN = 10
+"""A passage with fewer symbols of its own must be copied unchanged."""
+_PHRASE = 32
+"""This many symbols can be a mere phrase, so a copy that lacks an end of its passage must match more."""
+_OWN_WITHOUT_CONTEXT = 48
+"""With fewer own symbols than this, a copy must hold most of the passage's common ones too."""
+_LONG_COPY = 160
+"""The score at which part of a passage is a copy: 1 for each own symbol, less `_MISS` for each missed."""
+_MISS = 3
+_GIVE_UP = 150
+_LONGEST_CUT, _LONGEST_INSERTION = 32, 48
+_NEAR = 14
+_REMEMBERED = 256
+
+
+def find_copies(table: PassageTable, text: Folded) -> Positions:
+    """One row for each copy: the passage, its start and stop in the text's symbols, and 1 if unchanged."""
+    shift = shift_for(len(table.sieve))
+    candidates = np.empty(len(text.symbols) // STRIDE + 1, np.int64)
+    candidates = candidates[
+        : _sieve(text.symbols, text.bounds[0], text.bounds[-1], table.sieve, shift, candidates)
+    ]
+    room = 256
+    while True:
+        copies, done = np.empty((room, 4), np.int64), np.full((_REMEMBERED, 2), -1, np.int64)
+        count = _match(
+            text.symbols, text.bounds, candidates, shift, table.heads, table.places,
+            table.symbols, table.flags, table.bounds, table.own, table.least, done, copies,
+        )  # fmt: skip
+        if count <= room:
+            return copies[:count]
+        room = count
+
+
+@kernel
+def _sieve(text: Bytes, start: int, stop: int, sieve: Hashes, shift: np.uint64, passed: Positions) -> int:
+    """A loop of its own, so that many reads of the sieve are under way at once."""
+    count = 0
+    for at in range(start, stop - GRAM + 1, STRIDE):
+        hashed = gram_hash(text, at)
+        bits = sieve_bits(hashed)
+        if sieve[hashed >> shift] & bits == bits:
+            passed[count] = at
+            count += 1
+    return count
+
+
+@kernel
+def _match(
+    text: Bytes,
+    documents: Positions,
+    candidates: Positions,
+    shift: np.uint64,
+    heads: Places,
+    places: Places,
+    symbols: Bytes,
+    flags: Bytes,
+    bounds: Positions,
+    own: Positions,
+    least: Positions,
+    done: Positions,
+    copies: Positions,
+) -> int:
+    """Counts every copy, and writes those for which there is room.
+
+    `lag` is a place in the text less the same place in the passage. `done` holds where each of the latest
+    passages' copy ended, and `tried_*` the last unchanged run, so that neither is aligned twice.
+    """
+    count = document = tried_until = tried_lag = 0
+    for at in candidates:
+        hashed = gram_hash(text, at)
+        slot = np.int64(hashed >> shift)
+        for entry in range(heads[slot], heads[slot + 1]):
+            place: int = places[entry]
+            lag = at - place
+            if load(symbols, place) != load(text, at) or (lag == tried_lag and at < tried_until):
+                continue
+            while documents[document + 1] <= at:
+                document += 1
+            first, last = documents[document], documents[document + 1]
+            anchor = _anchor_at(text, first, last, symbols, flags, place, lag)
+            if not anchor:
+                continue
+            passage = _passage_at(bounds, anchor)
+            if done[passage % _REMEMBERED, 0] == passage and at < done[passage % _REMEMBERED, 1]:
+                continue
+            start, stop = bounds[passage], bounds[passage + 1]
+            while anchor > start and anchor + lag > first and symbols[anchor - 1] == text[anchor + lag - 1]:
+                anchor -= 1
+            score = matched = total = ends = 0
+            left = right = anchor + lag
+            for step in (-1, 1):
+                begin, end, edge = (anchor, stop, last) if step > 0 else (anchor - 1, start - 1, first - 1)
+                points, of_own, of_all, in_text, in_passage, difference = _align(
+                    text, begin + lag, edge, symbols, flags, begin, end, step
+                )
+                score, matched, total = score + points, matched + of_own, total + of_all
+                left, right, ends = min(left, in_text + 1), max(right, in_text), ends + (in_passage == end)
+            tried_until, tried_lag = difference - GRAM + 1, lag
+            unchanged = anchor == start and difference == stop + lag
+            fewest = least[passage] if ends == 2 else max(least[passage], _PHRASE + 1)
+            if (
+                unchanged
+                or score >= _LONG_COPY
+                or _nearly_all(matched, own[passage], total, stop - start, fewest)
+            ):
+                if count < len(copies):
+                    copies[count, 0], copies[count, 1], copies[count, 2] = passage, left, right
+                    copies[count, 3] = unchanged
+                count += 1
+                done[passage % _REMEMBERED, 0], done[passage % _REMEMBERED, 1] = passage, right
+    return count
+
+
+@inline
+def _nearly_all(matched: int, own: int, total: int, size: int, least: int) -> bool:
+    """Whether `matched` of a passage's `own` symbols, and `total` of its `size`, make a copy."""
+    spare = max(0, own - _UNCHANGED)
+    if own < FEWEST_OWN or own - matched > max(_CHANGED_SHARE * spare, min(_WORD, spare)):
+        return False
+    return matched >= max(least, _OWN_WITHOUT_CONTEXT) or total >= max(least, (1 - _CHANGED_SHARE) * size)
+
+
+@inline
+def _anchor_at(text: Bytes, first: int, last: int, symbols: Bytes, flags: Bytes, place: int, lag: int) -> int:
+    """The start of an anchor that holds the gram at `place` and lies whole in the document, or 0."""
+    for anchor in range(place - STRIDE + 1, place + 1):
+        at = anchor + lag
+        if (
+            flags[anchor] & ANCHORED
+            and first <= at <= last - ANCHOR
+            and load(symbols, anchor) == load(text, at)
+            and load(symbols, anchor + 8) == load(text, at + 8)
+            and load(symbols, anchor + ANCHOR - 8) == load(text, at + ANCHOR - 8)
+        ):
+            return anchor
+    return 0
+
+
+@inline
+def _passage_at(bounds: Positions, place: int) -> int:
+    low, high = 0, len(bounds) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if bounds[middle] <= place else (low, middle)
+    return low
+
+
+@inline
+def _align(
+    text: Bytes, at: int, end: int, symbols: Bytes, flags: Bytes, place: int, stop: int, step: int
+) -> tuple[int, int, int, int, int, int]:
+    """Follow a passage through the text in one direction, past each difference to where they agree again.
+
+    Returns the best score; the most own symbols matched, less half of those inserted among them; all
+    symbols matched by then; where that was, in the text and in the passage; and the first difference.
+    """
+    score = matched = total = best_score = best_matched = best_total = 0
+    best_at, best_place, first_difference = at, place, -1
+    while True:
+        while place != stop and at != end and symbols[place] == text[at]:
+            evidence = 1 - (flags[place] & COMMON)
+            score, matched, total = score + evidence, matched + evidence, total + 1
+            place, at = place + step, at + step
+        first_difference = at if first_difference < 0 else first_difference
+        best_score = max(best_score, score)
+        if matched >= best_matched:
+            best_matched, best_total, best_at, best_place = matched, total, at, place
+        cut, inserted = _next_agreement(
+            text, at, (end - at) * step, symbols, place, (stop - place) * step, step
+        )
+        if cut < 0 or score < best_score - _GIVE_UP:
+            return best_score, best_matched, best_total, best_at, best_place, first_difference
+        if inserted > cut and not flags[place] & flags[place - step] & COMMON:
+            cost = (inserted - cut + 1) // 2
+            score, matched = score - cost, matched - cost
+        for _ in range(cut):
+            score -= _MISS * (1 - (flags[place] & COMMON))
+            place += step
+        at += inserted * step
+
+
+@inline
+def _next_agreement(
+    text: Bytes, at: int, text_left: int, symbols: Bytes, place: int, symbols_left: int, step: int
+) -> tuple[int, int]:
+    """The fewest symbols to skip in the passage and in the text before four agree, or six if that is far."""
+    nearest, best = -1, _LONGEST_CUT + _LONGEST_INSERTION
+    inside = (1 << min(text_left, _LONGEST_INSERTION + 4)) - 1
+    # Bit k of each says that so many symbols agree, ending at `place + last` and at `at + k`.
+    one = two = three = four = five = 0
+    for last in range(min(symbols_left, _LONGEST_CUT + 4)):
+        if last - 5 >= best:
+            break
+        symbol = symbols[place + last * step]
+        equal = equal_bits(text, at, symbol) if step > 0 else reverse_bits(equal_bits(text, at - 63, symbol))
+        equal &= inside
+        six, five, four = five << 1 & equal, four << 1 & equal, three << 1 & equal
+        three, two, one = two << 1 & equal, one << 1 & equal, equal
+        for runs, cut, farthest in ((four >> 3, last - 3, _NEAR + 1), (six >> 5, last - 5, best)):
+            distance = cut + count_bits((runs - 1) & ~runs)
+            if runs and distance < min(best, farthest):
+                nearest, best = cut, distance
+    return nearest, best - nearest

@@ -1,0 +1,89 @@
+"""What the corpora allow: the mixes that a search may try, and a verified arm for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mixkit.arms import DataPool, plan_arm, write_arm
+from mixkit.config import Arm, Project
+from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm, verify_mixture
+from mixkit.runtime import Runtime
+from mixkit.search.space import Space
+from mixkit.units import count, format_size
+
+_ANY_NUMBER = 1e12
+_NAMED = 4
+_PASSES = 8  # an arm this many times the corpora's size holds all of any domain that has a fair share
+_LEAST_ARM = 200_000
+
+
+@dataclass(frozen=True)
+class ArmBuilder:
+    pool: DataPool
+    runtime: Runtime
+
+    @property
+    def project(self) -> Project:
+        return self.pool.project
+
+    @property
+    def run_bytes(self) -> int:
+        """The text that one proxy run reads."""
+        return self.project.search.proxy_steps * self.project.trainer.step_bytes
+
+    @property
+    def available_bytes(self) -> dict[str, int]:
+        return {name: domain.available_bytes for name, domain in self.pool.domains.items()}
+
+    def arm(self, ratio: Mapping[str, float], run_bytes: int, path: Path) -> VerifiedArm:
+        """A run-sized arm of shared pieces, which repeats whatever is too small and has passed the gate.
+
+        A run far larger than the corpora reads a smaller arm several times, since each repeat costs links.
+        """
+        enough = max(_PASSES * sum(self.available_bytes.values()), _LEAST_ARM)
+        settings = Arm(run_bytes=run_bytes // max(run_bytes // enough, 1), max_epochs=_ANY_NUMBER)
+        write_arm(plan_arm(self.pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
+        return verify_mixture(
+            path,
+            project=self.project,
+            run_bytes=run_bytes,
+            runtime=self.runtime,
+            record=False,
+        ).verified()
+
+    def repeats(self, ratio: Mapping[str, float]) -> dict[str, float]:
+        """How many times a proxy run reads each domain that it repeats."""
+        epochs = {name: ratio[name] * self.run_bytes / size for name, size in self.available_bytes.items()}
+        return {name: times for name, times in epochs.items() if times > 1}
+
+    def space(self) -> Space:
+        """The user's bounds and pins, with each share held to what the full-scale run can be given."""
+        settings, available = self.project.search, self.available_bytes
+        if not settings.target_bytes:
+            return Space.of(list(available), settings.floor, settings.cap, settings.pin)
+        most = {name: settings.max_epochs * size / settings.target_bytes for name, size in available.items()}
+        caps = settings.cap | {name: min(share, settings.cap.get(name, 1.0)) for name, share in most.items()}
+        try:
+            return Space.of(list(available), settings.floor, caps, settings.pin)
+        except MixkitError as error:
+            held = ", ".join(f"{name} to {share:.4g}" for name, share in most.items() if share < 1)
+            raise MixkitError(
+                f"{error}\nA run of {format_size(settings.target_bytes)} that reads no text more than "
+                f"{settings.max_epochs:g} times holds {held}. The corpora have "
+                f"{format_size(sum(available.values()))}. Raise --max-epochs, or lower --target-bytes."
+            ) from None
+
+    def note_repeats(self, space: Space) -> None:
+        sizes, run_bytes = self.available_bytes, self.run_bytes
+        small = sorted(self.repeats(space.ratio(space.upper)), key=sizes.__getitem__)
+        if small:
+            each = ", ".join(
+                f"{name} ({format_size(sizes[name])}) above a share of {sizes[name] / run_bytes:.2g}"
+                for name in small[:_NAMED]
+            )
+            more = f", and of {count(len(small) - _NAMED, 'larger domain')}" if small[_NAMED:] else ""
+            self.runtime.reporter.note(
+                f"A proxy run reads {format_size(run_bytes)}, so it repeats the text of {each}{more}. "
+                "Fewer --proxy-steps repeat less."
+            )

@@ -1,0 +1,1 @@
+"""Search methods: each proposes the next mix to run."""

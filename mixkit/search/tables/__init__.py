@@ -1,0 +1,1 @@
+"""Read tables of runs that a user already has."""

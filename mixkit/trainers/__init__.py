@@ -1,0 +1,1 @@
+"""Hand an arm to a trainer, in the form and unit that the trainer takes."""
