@@ -4,6 +4,7 @@ from mixkit.config import Project
 from mixkit.errors import MixkitError, require
 from mixkit.search.proxies.attempt import log_path, stop
 from mixkit.search.proxies.interface import Metric, Proxy, RunDiverged, RunFailed, RunTimedOut, ScoredText
+from mixkit.search.proxies.launcher import run_proxy
 
 __all__ = [
     "Metric",
@@ -14,6 +15,7 @@ __all__ = [
     "ScoredText",
     "log_path",
     "make_proxy",
+    "run_proxy",
     "stop",
 ]
 

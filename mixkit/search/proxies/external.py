@@ -65,6 +65,18 @@ class ExternalProxy:
             return run.finish(metrics)
 
 
+@dataclass(frozen=True)
+class TrainerTimer:
+    """A proxy whose one metric, `seconds`, is the time that the user's trainer takes, with its start-up."""
+
+    trainer: Command
+    time_limit_s: float | None
+
+    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> dict[str, Metric]:
+        with attempt(folder, self.time_limit_s) as run:
+            return {"seconds": Metric(self.trainer.run(_placeholders(arm, steps, seed, run, "trainer"), run))}
+
+
 def time_trainer(
     trainer: Command, arm: VerifiedArm, steps: int, seed: int, folder: Path, time_limit_s: float | None
 ) -> float:

@@ -38,6 +38,10 @@ class Metric:
         return -self.value if self.higher_is_better else self.value
 
 
+Metrics = dict[str, Metric]
+"""What a run measured, by task."""
+
+
 class RunFailed(MixkitError):
     """One run gave no usable score. A search records it and goes on."""
 
