@@ -4,30 +4,45 @@ Positions are text offsets: bytes into a file's text, after decompression and ex
 """
 
 from mixkit.corpus.batch import Batch, Span, Strings, merged
-from mixkit.corpus.cutting.cuts import Around, boundaries
-from mixkit.corpus.cutting.pieces import Piece, converted_reading, write_pieces
+from mixkit.corpus.cutting.cuts import TextUnits, boundaries
+from mixkit.corpus.cutting.pieces import Piece, converted_options, write_pieces
 from mixkit.corpus.discovery.cautions import Caution
+from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains
 from mixkit.corpus.discovery.patterns import clutter
 from mixkit.corpus.discovery.readings import find_readings
+from mixkit.corpus.discovery.readings import settle as detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.detection import Format, accepts, format_of
 from mixkit.corpus.names import is_metadata, leaves
-from mixkit.corpus.ranges import read_text
-from mixkit.corpus.reader import read, read_records, source_file
+from mixkit.corpus.ranges import read_slice, read_text
+from mixkit.corpus.reader import (
+    Partition,
+    options_for_everything,
+    partitions_of,
+    read,
+    read_records,
+    rows_on_lines,
+    source_file,
+)
 from mixkit.corpus.sample.estimates import FileSize
 from mixkit.corpus.sample.sizes import total
 from mixkit.corpus.sample.stretches import read_ranges, seekable
 from mixkit.corpus.scanning.matcher import Hit, Match, Matcher
 from mixkit.corpus.scanning.scans import FileScan, scan
+from mixkit.corpus.scanning.small_files import scan_small_files
 from mixkit.corpus.summary import DomainSummary, size_domains, summarize
+
+Around = TextUnits
+converted_reading = converted_options
 
 __all__ = [
     "Around",
     "Batch",
     "Caution",
     "DomainSummary",
+    "FieldSample",
     "FileScan",
     "FileSize",
     "Format",
@@ -36,17 +51,21 @@ __all__ = [
     "Listing",
     "Match",
     "Matcher",
+    "Partition",
     "Piece",
     "Problem",
     "ReadOptions",
     "SourceFile",
     "Span",
     "Strings",
+    "TextUnits",
     "Unreadable",
     "accepts",
     "boundaries",
     "clutter",
+    "converted_options",
     "converted_reading",
+    "detect_read_options",
     "expand",
     "find_readings",
     "format_of",
@@ -54,12 +73,17 @@ __all__ = [
     "leaves",
     "list_domains",
     "merged",
+    "options_for_everything",
+    "partitions_of",
     "read",
     "read_ranges",
     "read_records",
+    "read_slice",
     "read_text",
     "refuse",
+    "rows_on_lines",
     "scan",
+    "scan_small_files",
     "seekable",
     "size_domains",
     "source_file",

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from mixkit.corpus.formats.detection import Format
+from mixkit.config import Trainer
+from mixkit.corpus.formats.detection import Format, accepts
 from mixkit.errors import Message, MixkitError
 from mixkit.runtime import Stamp
 from mixkit.units import count
@@ -45,6 +46,18 @@ class SourceFile:
     def verbatim(self) -> bool:
         """Whether the bytes on disk are the text."""
         return self.plain and not self.format.compression and self.reading.fasta_headers
+
+    @property
+    def own_extension(self) -> str:
+        """The ending that the file's name has, as it is spelled there."""
+        base = self.name.rpartition("/")[2]
+        return base[len(base.rsplit(".", self.format.known + bool(self.format.compression))[0]) :]
+
+    def is_accepted(self, trainer: Trainer) -> bool:
+        """Whether the trainer reads the file, under its own ending or its format's usual one."""
+        return (
+            not trainer.extensions or accepts(trainer, self.name) or accepts(trainer, self.format.extension)
+        )
 
     @property
     def key(self) -> str | None:

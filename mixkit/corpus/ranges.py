@@ -21,9 +21,9 @@ class Entrance(NamedTuple):
 Enter = Callable[[SourceFile, Span | None], Iterator[Block]]
 
 
-def entrances_of(parts: Sequence[int]) -> list[Entrance]:
-    """From `FileScan.parts`."""
-    return [Entrance(i * PART_BYTES, start) for i, start in enumerate(parts)]
+def entrances_of(partitions: Sequence[int]) -> list[Entrance]:
+    """From `FileScan.partitions`."""
+    return [Entrance(i * PART_BYTES, start) for i, start in enumerate(partitions)]
 
 
 def overlaps(
@@ -80,7 +80,11 @@ def read_spans(
         pieces = []
 
 
-def read_text(file: SourceFile, start: int, stop: int, parts: Sequence[int] = ()) -> bytes:
+def read_text(file: SourceFile, start: int, stop: int, partitions: Sequence[int] = ()) -> bytes:
     """The text between two offsets. With a scan's `parts`, a large file is entered near `start`."""
-    (text,) = read_spans(file, [Span(start, stop)], entrances_of(parts))
-    return text
+    return read_slice(file, [Span(start, stop)], partitions)
+
+
+def read_slice(file: SourceFile, spans: Sequence[Span], partitions: Sequence[int] = ()) -> bytes:
+    """Read the text of some sorted spans, joined."""
+    return b"".join(read_spans(file, spans, entrances_of(partitions)))

@@ -4,19 +4,23 @@ import dataclasses
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from mixkit.corpus.batch import Batch, Block, Span
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable
 from mixkit.corpus.formats import plain
 from mixkit.corpus.formats.detection import format_of
 from mixkit.corpus.formats.streams import no_access
-from mixkit.corpus.names import Record, is_text
+from mixkit.corpus.names import Record, is_text, leaves
 from mixkit.runtime import Stamp
 
 PART_BYTES = 1 << 26
 """Large files are read in parts of this many bytes on disk. It is fixed, since digests depend on it."""
 
+_SAMPLED_ROWS = 1000
 _JSON = ("jsonl", "json")
 
 
@@ -96,9 +100,27 @@ def placed(source: Iterable[Block], start: int, is_plain: bool) -> Iterator[Bloc
             start = batch.stop
 
 
-def read(file: SourceFile, id_fields: Sequence[str] = ()) -> Iterator[Batch]:
+class Partition(NamedTuple):
+    """A range of a file's bytes on disk (None for all of them), and the text offset at which it starts."""
+
+    on_disk: Span | None = None
+    start: int = 0
+
+
+def partitions_of(file: SourceFile, starts: Sequence[int]) -> list[Partition]:
+    """List a file's partitions, given `FileScan.partitions`."""
+    return [
+        Partition(Span(i * PART_BYTES, min((i + 1) * PART_BYTES, file.stamp.size)), start)
+        for i, start in enumerate(starts)
+    ] or [Partition()]
+
+
+def read(
+    file: SourceFile, id_fields: Sequence[str] = (), partition: Partition | None = None
+) -> Iterator[Batch]:
     """All of a file's text, about a megabyte at a time. Raises `Unreadable` where it finds a fault."""
-    return (block.batch for block in placed(blocks(file, None, id_fields), 0, file.plain))
+    on_disk, start = partition or Partition()
+    return (block.batch for block in placed(blocks(file, on_disk, id_fields), start, file.plain))
 
 
 def read_records(path: str) -> Iterator[Record]:
@@ -122,6 +144,35 @@ def read_records(path: str) -> Iterator[Record]:
 
         cells = delimited.rows(file, may_lack_header=True)
         names = next(cells, [])
-        yield from (dict(zip(names, row, strict=True)) for row in cells)
+        yield from (dict(zip(names, row, strict=True)) for row in cells if any(row))
     else:
         yield from (record for table, _ in tables(file) for record in table.to_pylist())
+
+
+def options_for_everything(path: str) -> ReadOptions:
+    """Return options that read every field, or the raw bytes where a sample cannot show all the fields."""
+    raw, container = ReadOptions(raw=True), format_of(path).container
+    try:
+        sample = [] if container == "text" else list(islice(read_records(path), _SAMPLED_ROWS))
+    except Unreadable:
+        return raw
+    fields = tuple(dict.fromkeys(name for record in sample for name, _ in leaves(record)))
+    incomplete = container in _JSON and len(sample) == _SAMPLED_ROWS
+    return ReadOptions(fields) if fields and not incomplete else raw
+
+
+def rows_on_lines(file: SourceFile, raw_spans: Sequence[Span]) -> list[Span] | None:
+    """Find the text of the rows on some spans of the file's raw bytes. None where rows are not lines."""
+    from mixkit.corpus.formats.json_rows import is_lines
+
+    if file.format.container not in _JSON or not is_lines(file):
+        return None
+    ends = np.array([(span.start, span.stop - 1) for span in raw_spans])
+    lines = np.ones_like(ends)
+    for batch in read(dataclasses.replace(file, reading=ReadOptions(raw=True))):
+        lines += (batch.start + np.flatnonzero(batch.data == ord("\n"))).searchsorted(ends)
+    spans: list[Span] = []
+    for batch in read(file):
+        bounds = batch.rows.searchsorted(lines + np.array([0, 1]))
+        spans += map(Span._make, (batch.start + batch.offsets[bounds]).tolist())
+    return spans

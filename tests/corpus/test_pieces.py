@@ -15,7 +15,7 @@ from mixkit.corpus import (
     Span,
     Unreadable,
     boundaries,
-    converted_reading,
+    converted_options,
     read_records,
     source_file,
     write_pieces,
@@ -110,7 +110,7 @@ def test_converting_keeps_the_text(source, target):
     )
     text = text_of(file)
     write_pieces(file, [Piece(f"b{target}", [Span(0, len(text))])], convert=True)
-    assert text_of(source_file(f"b{target}", converted_reading(f"b{target}"))) == text
+    assert text_of(source_file(f"b{target}", converted_options(f"b{target}"))) == text
 
 
 def test_a_failed_piece_leaves_nothing_behind():

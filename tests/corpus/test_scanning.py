@@ -1,4 +1,4 @@
-"""Sizes, digests and an inspector's marks, whole or in parts, fresh or from the cache."""
+"""Sizes, digests and an inspector's matches, whole or in parts, fresh or from the cache."""
 
 import os
 import re
@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.corpus import Hit, Match, ranges, read_text, scan
+from mixkit.corpus import Match, Span, ranges, read_text, scan
 from mixkit.corpus.formats import json_rows
 from mixkit.corpus.scanning import scans, small_files
 from mixkit.runtime import Runtime
@@ -36,7 +36,7 @@ class Finder:
         self.ids += batch.ids.data.tobytes()
         for start, stop in zip(batch.offsets, batch.offsets[1:], strict=False):
             for match in re.finditer(rb"<(\d+)>", batch.data[start:stop].tobytes()):
-                yield Hit(start + match.start(), start + match.end(), (int(match[1]),))
+                yield Match(Span(start + match.start(), start + match.end()), (int(match[1]),))
 
 
 @pytest.fixture
@@ -52,20 +52,22 @@ def test_a_file_in_parts_reads_as_it_does_whole(ending, small_parts, runtime):
     path = put("a.json", jsonl(rows)) if ending == ".json" else write(f"a{ending}", rows, **options)
     file = opened(path, "text")
     (result,), text = scan([file], runtime, Finder()), text_of(file)
-    assert bool(result.parts) == (ending != ".jsonl.gz")
+    assert bool(result.partitions) == (ending != ".jsonl.gz")
     assert (result.text_bytes, result.documents, result.empty) == (len(text), 514, 85)
-    assert [mark.row for mark in result.marks] == [i for i in range(1, 600) if i % 7]
-    for mark in result.marks[::9]:
-        assert text[slice(*mark.span)].decode() == mark.excerpt == f"<{mark.row}>"
-        assert read_text(file, *mark.document, result.parts).decode() == rows[mark.row - 1]["text"] + "\n"
+    assert [match.row for match in result.matches] == [i for i in range(1, 600) if i % 7]
+    for match in result.matches[::9]:
+        assert text[slice(*match.span)].decode() == match.excerpt == f"<{match.row}>"
+        assert (
+            read_text(file, *match.document, result.partitions).decode() == rows[match.row - 1]["text"] + "\n"
+        )
 
 
 @pytest.mark.parametrize(("name", "edge"), [("a.txt", 5000), ("a.txt.gz", 1 << 20)])
 def test_a_hit_across_two_batches_of_a_plain_file_is_found_once(name, edge, small_parts, runtime):
     text = b"x" * (edge - 12) + b"<1>" + b"x" * 6 + b"<2345>" + b"x" * 1_100_000
     (result,) = scan([opened(put(name, text))], runtime, Finder())
-    assert [text[slice(*mark.span)] for mark in result.marks] == [b"<1>", b"<2345>"]
-    assert {mark.document for mark in result.marks} == {(0, len(text))}
+    assert [text[slice(*match.span)] for match in result.matches] == [b"<1>", b"<2345>"]
+    assert {match.document for match in result.matches} == {(0, len(text))}
     assert (result.documents, result.text_bytes) == (1, len(text))
 
 
@@ -90,12 +92,12 @@ def test_small_files_share_a_batch_and_keep_their_own_marks(runtime):
             )
         )
     finder = Finder()
-    marks = {i: result.marks for i, result in enumerate(scan(files, runtime, finder)) if result.marks}
+    matches = {i: result.matches for i, result in enumerate(scan(files, runtime, finder)) if result.matches}
     assert finder.batches == 4
     assert b"\n48\n\n49\n" in finder.ids
-    assert marks == {
-        20: (Match((4, 7), 0, (0, 7), (7,), "<7>"),),
-        80: (Match((3, 6), 2, (3, 7), (9,), "<9>"),),
+    assert matches == {
+        20: (Match((4, 7), (7,), 0, (0, 7), "<7>"),),
+        80: (Match((3, 6), (9,), 2, (3, 7), "<9>"),),
     }
 
 
@@ -136,7 +138,7 @@ def test_small_parquet_files_share_a_batch(runtime):
 def test_one_hit_in_many_rows_side_by_side_is_one_mark(runtime):
     rows = [{"text": "<1>"}] * 1000 + [{"text": "gap"}, {"text": "<1>"}]
     (result,) = scan([opened(write("a.jsonl", rows), "text")], runtime, Finder())
-    assert [(mark.document, mark.excerpt) for mark in result.marks] == [
+    assert [(match.document, match.excerpt) for match in result.matches] == [
         ((0, 4000), "<1>"),
         ((4004, 4008), ""),
     ]
@@ -155,7 +157,7 @@ def test_only_what_changed_is_read_again(runtime):
     assert scanned() == (first, 0)
     os.utime(put("b.txt", "<3>"), ns=(before.st_atime_ns, before.st_mtime_ns))
     second, shown = scanned()
-    assert (shown, second[1].marks[0].detail) == (2, (3,))
+    assert (shown, second[1].matches[0].detail) == (2, (3,))
     assert second[1].digest != first[1].digest
     assert scanned("other")[1] == 3
 

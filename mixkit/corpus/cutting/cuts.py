@@ -15,7 +15,7 @@ from mixkit.corpus.reader import blocks, whole_blocks
 _WORD_BYTES = 128
 
 
-class Around(NamedTuple):
+class TextUnits(NamedTuple):
     """The units of text that hold one offset, each inside the one before. Their ends are legal cuts."""
 
     document: Span
@@ -25,19 +25,21 @@ class Around(NamedTuple):
     """For lines that are too long. Where a row is cut after a word, its space becomes the row's newline."""
 
 
-def boundaries(file: SourceFile, offsets: Sequence[int], parts: Sequence[int] = ()) -> list[Around]:
+def boundaries(file: SourceFile, offsets: Sequence[int], partitions: Sequence[int] = ()) -> list[TextUnits]:
     """The units around each offset, which must lie inside the text. `parts` is the scan's."""
     wanted = sorted(set(offsets))
-    found: dict[int, Around] = {}
+    found: dict[int, TextUnits] = {}
     seen, text = None, b""
     spans = (Span(offset, offset + 1) for offset in wanted)
     for index, block, inside in overlaps(
-        file, spans, entrances_of(parts), whole_blocks if file.plain else blocks
+        file, spans, entrances_of(partitions), whole_blocks if file.plain else blocks
     ):
         if block is not seen:
             seen, text = block, block.batch.data.tobytes()
         units = _units(file, block.batch, text, inside.start)
-        found[wanted[index]] = Around(*(Span(a + block.batch.start, b + block.batch.start) for a, b in units))
+        found[wanted[index]] = TextUnits(
+            *(Span(a + block.batch.start, b + block.batch.start) for a, b in units)
+        )
     if len(found) < len(wanted):
         raise changed(file)
     return [found[offset] for offset in offsets]

@@ -23,7 +23,7 @@ class Piece(NamedTuple):
     """At least one, none of them empty, and in order. In rows, they end where `boundaries` allows."""
 
 
-def converted_reading(destination: str | os.PathLike[str]) -> ReadOptions:
+def converted_options(destination: str | os.PathLike[str]) -> ReadOptions:
     """How to read a piece that was written with `convert`."""
     return (
         ReadOptions()
@@ -33,7 +33,7 @@ def converted_reading(destination: str | os.PathLike[str]) -> ReadOptions:
 
 
 def write_pieces(
-    file: SourceFile, pieces: Sequence[Piece], parts: Sequence[int] = (), convert: bool = False
+    file: SourceFile, pieces: Sequence[Piece], partitions: Sequence[int] = (), convert: bool = False
 ) -> None:
     """Write each piece atomically, so that the file's reading gives back exactly the text of its spans.
 
@@ -45,7 +45,7 @@ def write_pieces(
     writers: dict[int, tuple[Writer, ExitStack]] = {}
     with ExitStack() as unfinished:
         covered = merged(span for span, _ in waiting)
-        for _, block, inside in overlaps(file, covered, entrances_of(parts), whole_blocks):
+        for _, block, inside in overlaps(file, covered, entrances_of(partitions), whole_blocks):
             start, stop = block.batch.start + inside.start, block.batch.start + inside.stop
             while waiting and waiting[-1][0].start < stop:
                 active.append(waiting.pop())

@@ -18,9 +18,9 @@ from mixkit.corpus.formats.streams import (
     unreadable,
 )
 from mixkit.corpus.names import is_usual
+from mixkit.sheets import find_header
 
 _DELIMITERS = {"csv": ",;\t|", "tsv": "\t"}
-_HEAD_ROWS = 20
 _NAME_WORDS = 4
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w.:/()#%-]*(?: [\w.:/()#%-]+){0,3})?")
 
@@ -89,7 +89,7 @@ def _cells(file: SourceFile) -> Iterator[tuple[int, list[str]]]:
         while size < BLOCK_BYTES and (line := next(lines, "")):
             head.append(line)
             size += len(line)
-        delimiter, titles = _header(file, head)
+        delimiter, titles = find_header(head, _DELIMITERS[file.format.container], is_usual)
         del head[:titles]
         reader = csv.reader(
             chain(head, lines),
@@ -121,26 +121,6 @@ def _checked(file: SourceFile, text: io.TextIOWrapper) -> Iterator[str]:
         except UnicodeEncodeError:
             raise not_utf8(file, f"line {number}") from None
         yield line
-
-
-def _header(file: SourceFile, head: list[str]) -> tuple[str, int]:
-    """The delimiter, and the number of lines above the header.
-
-    The header is the first line. Lines that are titles (one cell, or a comment) give way to a later line
-    only if that one names a column of text.
-    """
-    choices = _DELIMITERS[file.format.container]
-    candidates = []
-    for number, line in enumerate(head[:_HEAD_ROWS]):
-        delimiter = max(choices, key=line.count)
-        cells = next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter), [])
-        if any(map(is_usual, cells)):
-            return delimiter, number
-        if any(cells):
-            candidates.append((delimiter, number))
-        if any(cells[1:]) and not line.startswith(("#", "sep=")):
-            break
-    return candidates[0] if candidates else (choices[0], 0)
 
 
 def _is_quoted(file: SourceFile, head: list[str]) -> bool:

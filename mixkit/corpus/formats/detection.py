@@ -31,6 +31,33 @@ class Format:
     """False where the name says nothing, and only the content can show that the file is plain text."""
 
     @property
+    def name(self) -> str:
+        return "txt" if self.is_plain else self.container
+
+    @property
+    def family(self) -> str:
+        return self.container.replace("jsonl", "json")
+
+    @property
+    def is_plain(self) -> bool:
+        return self.container == "text"
+
+    @property
+    def may_be_one_value(self) -> bool:
+        return self.container == "json"
+
+    @property
+    def datasets_builder(self) -> str | None:
+        return None if self.container == "tsv" else self.family
+
+    @property
+    def datatrove_reader(self) -> str | None:
+        return {"jsonl": "JsonlReader", "parquet": "ParquetReader"}.get(self.container)
+
+    def is_read_raw(self, trainer: Trainer) -> bool:
+        return self.container in trainer.raw
+
+    @property
     def extension(self) -> str:
         """The usual ending for such a file: `.txt`, `.jsonl.gz`, `.parquet`."""
         ending = ".txt" if self.container == "text" else f".{self.container}"

@@ -32,7 +32,7 @@ PLACE, NUMBER, POSITION, ROWS = range(4)
 ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP = range(5)
 """The rows of `found`, which has a column for each JSON row."""
 NAME_START, NAME_SIZE, NAME_LANE, NAME_UNIQUE, NAME_SEEN = range(5)
-"""The columns of `names`. A lane of -1 marks a parent of a field."""
+"""The columns of `names`. A lane of -1 matches a parent of a field."""
 
 _CHUNK = 32
 _ALL, _ODD = 0xFFFFFFFF, 0x2AAAAAAAA

@@ -20,7 +20,7 @@ class FileSize:
     """Rows without text."""
     stored_bytes: int = 0
     exact: bool = True
-    parts: tuple[int, ...] = ()
+    partitions: tuple[int, ...] = ()
     """As in `FileScan`."""
     error: Problem | None = None
 

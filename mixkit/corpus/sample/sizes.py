@@ -43,7 +43,7 @@ def size_files(
     rest = [(name, i) for name, files in domains.items() for i in range(len(files)) if i not in found[name]]
     for (name, i), it in zip(rest, scan([domains[name][i] for name, i in rest], runtime), strict=True):
         found[name][i] = FileSize(
-            it.text_bytes, it.documents, it.empty, it.stored_bytes, True, it.parts, it.error
+            it.text_bytes, it.documents, it.empty, it.stored_bytes, True, it.partitions, it.error
         )
     return {name: [sizes[i] for i in range(len(sizes))] for name, sizes in found.items()}
 

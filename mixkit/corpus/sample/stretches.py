@@ -27,7 +27,7 @@ def read_ranges(file: SourceFile, size: FileSize, ranges: Sequence[tuple[int, in
     """
     spans = [Span(*each) for each in ranges]
     if size.exact or not any(span.start for span in spans):
-        return read_spans(file, spans, entrances_of(size.parts))
+        return read_spans(file, spans, entrances_of(size.partitions))
     starts = [span.start for span in spans]
     if file.format.container == "parquet":
         from mixkit.corpus.sample.row_groups import enter, entrances

@@ -1,40 +1,40 @@
-"""How another package looks at text during a scan, so that each file is read once for every purpose."""
+"""The protocol by which another package searches text during a scan, so that each file is read once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mixkit.corpus.batch import Batch, Span
 
 Detail = tuple[int | float | str, ...]
 
 
-class Hit(NamedTuple):
-    """Something found at `batch.data[start:stop]`, inside one document."""
+class Match(NamedTuple):
+    """A span of text that a matcher found, inside one document.
 
-    start: int
-    stop: int
-    detail: Detail
-
-
-@dataclass(frozen=True)
-class Match:
-    """A hit, placed in its file. Hits of equal detail merge where they, or the rows that hold them, touch."""
+    A matcher gives `span`, as offsets into `batch.data`, and `detail`. The scan turns the span into text
+    offsets, fills in the rest, and merges matches of equal detail where they or their rows touch.
+    """
 
     span: Span
-    row: int
-    """As in `Batch.rows`."""
-    document: Span
-    """The rows that hold it, or all of a plain file."""
     detail: Detail
-    excerpt: str
-    """The start of the text found, on the file's first mark with this detail."""
+    """What was matched, in the matcher's own terms."""
+    row: int = 0
+    """As in `Batch.rows`."""
+    document: Span = Span(0, 0)
+    """The rows that hold it, or all of a plain file."""
+    excerpt: str = ""
+    """The start of the text found, on the file's first match with this detail."""
+
+
+Hit: Any = lambda start, stop, detail: Match(Span(start, stop), detail)  # noqa: E731
 
 
 class Matcher(Protocol):
+    """Finds matches in the batches of a scan."""
+
     @property
     def key(self) -> str:
-        """Changes whenever the same text could give other hits."""
+        """A cache key, which changes whenever the same text could give other matches."""
 
     @property
     def overlap(self) -> int:
@@ -44,6 +44,8 @@ class Matcher(Protocol):
     def id_fields(self) -> tuple[str, ...]:
         """The dotted names of the fields to put in `Batch.ids`, where a row has them."""
 
-    def inspect(self, batch: Batch) -> Iterable[Hit]:
-        """Called from many threads. Use only `data`, `offsets` and `ids`, and judge each document by
-        itself: one batch can hold many small files."""
+    def inspect(self, batch: Batch) -> Iterable[Match]:
+        """Find the matches in a batch. It is called from many threads.
+
+        Use only `data`, `offsets` and `ids`, and judge each document alone: a batch can hold many files.
+        """

@@ -1,7 +1,5 @@
 """Placing an inspector's hits in their file."""
 
-import dataclasses
-
 import numpy as np
 
 from mixkit.corpus.batch import Batch, Span, plain_documents
@@ -11,7 +9,7 @@ _EXCERPT_BYTES = 200
 
 
 class Matches:
-    """One file's marks. A plain file's `document` is the mark's own span until its size is known."""
+    """One file's matches. A plain file's `document` is the match's own span until its size is known."""
 
     def __init__(self) -> None:
         self.found: list[Match] = []
@@ -19,12 +17,12 @@ class Matches:
 
     def inspect(self, matcher: Matcher, batch: Batch, start: int) -> None:
         """Add the hits in a batch that lies at this text offset."""
-        for first, last, detail in sorted(matcher.inspect(batch), key=lambda hit: hit[:2]):
+        for (first, last), detail, *_ in sorted(matcher.inspect(batch), key=lambda match: match.span):
             index = int(np.searchsorted(batch.offsets, first, "right")) - 1
             row, span = int(batch.rows[index]), Span(start + int(first), start + int(last))
             document = Span(*(batch.offsets[index : index + 2] + start).tolist()) if row else span
             excerpt = batch.data[first:last][:_EXCERPT_BYTES].tobytes().decode(errors="replace")
-            self.add(Match(span, row, document, detail, excerpt))
+            self.add(Match(span, detail, row, document, excerpt))
 
     def inspect_plain(self, matcher: Matcher, before: bytes, batch: Batch, start: int) -> bytes:
         """The same for a plain file, with the text `before` in front. Returns the next batch's `before`."""
@@ -33,17 +31,17 @@ class Matches:
         self.inspect(matcher, shown, start - len(before))
         return text[max(0, len(text) - matcher.overlap) :].tobytes()
 
-    def add(self, mark: Match) -> None:
-        index = self._latest.get(mark.detail)
+    def add(self, match: Match) -> None:
+        index = self._latest.get(match.detail)
         if index is not None:
             last = self.found[index]
-            if mark.document.start <= last.document.stop:
-                span, document = _hull(last.span, mark.span), _hull(last.document, mark.document)
-                self.found[index] = dataclasses.replace(last, span=span, document=document)
+            if match.document.start <= last.document.stop:
+                span, document = _hull(last.span, match.span), _hull(last.document, match.document)
+                self.found[index] = last._replace(span=span, document=document)
                 return
-            mark = dataclasses.replace(mark, excerpt="")
-        self._latest[mark.detail] = len(self.found)
-        self.found.append(mark)
+            match = match._replace(excerpt="")
+        self._latest[match.detail] = len(self.found)
+        self.found.append(match)
 
 
 def _hull(first: Span, second: Span) -> Span:

@@ -35,10 +35,18 @@ class FileScan:
     """Rows without text."""
     rows: int = 0
     """For a file that is read in parts, the number of its last row."""
-    marks: tuple[Match, ...] = ()
-    parts: tuple[int, ...] = ()
+    matches: tuple[Match, ...] = ()
+    partitions: tuple[int, ...] = ()
     """The text offset of each part of a large file, which lets later reads start near their place."""
     error: Problem | None = None
+
+    @property
+    def marks(self) -> tuple[Match, ...]:
+        return self.matches
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return self.partitions
 
 
 class _Part(NamedTuple):
@@ -67,10 +75,10 @@ def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None 
     for i, spans in split.items():
         scans[i] = _joined(files[i], [scans[i], *(next(later) for _ in spans[1:])])
     for i, result in enumerate(scans):
-        if result.marks and files[i].plain:
+        if result.matches and files[i].plain:
             whole = Span(0, result.text_bytes)
-            marks = tuple(dataclasses.replace(mark, document=whole) for mark in result.marks)
-            scans[i] = dataclasses.replace(result, marks=marks)
+            matches = tuple(match._replace(document=whole) for match in result.matches)
+            scans[i] = dataclasses.replace(result, matches=matches)
     return scans
 
 
@@ -113,20 +121,20 @@ def _read(file: SourceFile, span: Span | None, matcher: Matcher | None) -> FileS
     before = b""
     if matcher and span and file.plain:
         before = read_text(file, max(0, span.start - matcher.overlap), span.start)
-    digest, marks = xxhash.xxh3_128(), Matches()
+    digest, matches = xxhash.xxh3_128(), Matches()
     size = documents = stored = empty = rows = 0
     for block in blocks(file, span, matcher.id_fields if matcher else ()):
         batch = block.batch
         digest.update(batch.data.data)
         if matcher and len(batch.data) and file.plain:
-            before = marks.inspect_plain(matcher, before, batch, size)
+            before = matches.inspect_plain(matcher, before, batch, size)
         elif matcher and len(batch.data):
-            marks.inspect(matcher, batch, size)
+            matches.inspect(matcher, batch, size)
         size, documents = size + len(batch.data), documents + len(batch.rows)
         stored, empty, rows = stored + block.stored_bytes, empty + block.empty, block.rows_passed
     documents = min(size, 1) if file.plain else documents
     return FileScan(
-        size, documents, stored, digest.hexdigest(), empty, rows if span else 0, tuple(marks.found)
+        size, documents, stored, digest.hexdigest(), empty, rows if span else 0, tuple(matches.found)
     )
 
 
@@ -135,11 +143,11 @@ def _joined(file: SourceFile, parts: list[FileScan]) -> FileScan:
         return failed
     if len(parts) == 1:
         return parts[0]
-    marks, starts, size, rows = Matches(), [], 0, 0
+    matches, starts, size, rows = Matches(), [], 0, 0
     for part in parts:
-        for mark in part.marks:
-            span, document = (Span(start + size, stop + size) for start, stop in (mark.span, mark.document))
-            marks.add(Match(span, mark.row + rows, document, mark.detail, mark.excerpt))
+        for match in part.matches:
+            span, document = (Span(start + size, stop + size) for start, stop in (match.span, match.document))
+            matches.add(Match(span, match.detail, match.row + rows, document, match.excerpt))
         starts.append(size)
         size, rows = size + part.text_bytes, rows + part.rows
     return FileScan(
@@ -149,6 +157,6 @@ def _joined(file: SourceFile, parts: list[FileScan]) -> FileScan:
         xxhash.xxh3_128_hexdigest("".join(part.digest for part in parts).encode()),
         sum(part.empty for part in parts),
         rows,
-        tuple(marks.found),
+        tuple(matches.found),
         tuple(starts),
     )

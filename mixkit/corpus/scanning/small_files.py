@@ -83,7 +83,7 @@ def _load(files: dict[int, SourceFile], waiting: list[int]) -> dict[int, bytes]:
 
 
 def _with_hits(batch: Batch, text_bounds: Positions, matcher: Matcher | None) -> set[int]:
-    starts = [hit.start for hit in matcher.inspect(batch)] if matcher and len(batch.data) else []
+    starts = [match.span.start for match in matcher.inspect(batch)] if matcher and len(batch.data) else []
     return set((np.searchsorted(text_bounds, starts, "right") - 1).tolist())
 
 
@@ -141,3 +141,7 @@ def _shared_out(
     for i, (start, stop) in enumerate(pairwise(bounds.tolist())):
         digest = xxhash.xxh3_128_hexdigest(text[start:stop])
         yield None if i in remarked else Counts(stop - start, documents[i], stored[i], digest, int(empty[i]))
+
+
+def scan_small_files(files: dict[int, SourceFile], matcher: Matcher | None) -> dict[int, Counts]:
+    return dict(count_small({key: file for key, file in files.items() if is_small(file)}, matcher))
