@@ -66,7 +66,7 @@ class MixkitError(Exception):
         return Message(*place, self.cause, " " if self.remedy else "", self.remedy)
 
     def __str__(self) -> str:
-        return self.message
+        return str(self.message)
 
 
 class GateFailed(MixkitError):

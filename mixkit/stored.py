@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,9 +20,9 @@ def _plain(value: Any) -> Any:
     return value.tolist()  # numpy arrays and scalars
 
 
-def to_builtins(value: object) -> Any:
-    """Dataclasses, paths and numpy values as dicts, lists, strings and numbers."""
-    return msgspec.to_builtins(value, enc_hook=_plain)
+def to_builtins(value: object, spell: Callable[[str], str] = str) -> Any:
+    """Dataclasses, paths and numpy values as plain data. `spell` gives the text of each `Message`."""
+    return msgspec.to_builtins(value, enc_hook=lambda it: spell(it) if isinstance(it, str) else _plain(it))
 
 
 def to_json(value: object, indent: int | None = None) -> str:

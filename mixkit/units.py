@@ -17,11 +17,13 @@ def parse_size(typed: str) -> int:
     """Bytes in `2MB` (2,000,000), `2MiB` or a bare number. `1,500MB` is ambiguous, and refused."""
     match = _SIZE.fullmatch(typed.strip().lower())
     if not match:
-        raise MixkitError(f"{typed!r} is not a size. Write it like 2MB, 1.5GiB or 2000000, without commas.")
+        raise MixkitError(
+            f"{typed!r} is not a size.", "Write it like 2MB, 1.5GiB or 2000000, without commas."
+        )
     power = _PREFIXES.index(match["prefix"]) + 1 if match["prefix"] else 0
     size = Decimal(match["number"].replace(",", "")) * (1024 if match["binary"] else 1000) ** power
     if not power and size != int(size):
-        raise MixkitError(f"{typed!r} is not a whole number of bytes. Add a unit, as in {typed}MB.")
+        raise MixkitError(f"{typed!r} is not a whole number of bytes.", f"Add a unit, as in {typed}MB.")
     return int(size)
 
 

@@ -1,4 +1,4 @@
-"""Count and score windows of each domain. `counter` is imported by name, since it loads numba."""
+"""Measure each domain's anchor: train and score the counter on windows of its text."""
 
 from mixkit.anchors.measurement import measure
 from mixkit.anchors.results import AnchorProtocol, Anchors, DomainAnchor, Figures, Mode, Window, load_saved

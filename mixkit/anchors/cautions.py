@@ -1,9 +1,10 @@
-"""The ways in which a domain's figures could mislead, each with what to do about it."""
+"""Cautions about a domain's anchor: the ways in which it could mislead, each with a remedy."""
 
 from collections.abc import Iterator
 
 from mixkit.anchors.results import AnchorProtocol, DomainAnchor, Figures
 from mixkit.corpus import Caution
+from mixkit.errors import Message, Setting
 from mixkit.units import format_size
 
 _FORMAT_GAP = 0.25
@@ -12,13 +13,14 @@ _NOTHING_UNSEEN = 0.005
 
 
 def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
+    """Cautions about one domain's windows as a whole."""
     text = format_size(anchor.text_bytes)
     if protocol.front and anchor.window_bytes < anchor.text_bytes:
         yield Caution(
             "front-window",
             f"Only the first {format_size(anchor.window_bytes)} of {text} was measured, "
             f"from {anchor.windows[0].file} on.",
-            "Use --spread for figures that stand for the whole domain.",
+            Message("Use ", Setting("front", False), " for figures that stand for the whole domain."),
         )
     if anchor.window_bytes < protocol.window:
         yield Caution(
@@ -45,7 +47,7 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
 def format_disagreement(
     name: str, share: float, figures: Figures, main_name: str, main: Figures
 ) -> Iterator[Caution]:
-    """One format against the domain's largest, both measured at the same window size."""
+    """A caution if one format's BPB is far from that of the domain's largest format, at one window size."""
     low, high = sorted([figures, main], key=lambda each: each.bpb)
     beyond_spread = high.bpb > low.bpb_range[1] or low.bpb < high.bpb_range[0]
     if share >= _FORMAT_SHARE and high.bpb - low.bpb >= _FORMAT_GAP and beyond_spread:

@@ -1,4 +1,4 @@
-"""From listed domains to anchors: which windows each needs, and what they add up to."""
+"""Measure listed domains: choose the windows that each needs, and combine their scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -28,6 +28,8 @@ from mixkit.runtime import Runtime
 
 
 class _Request(NamedTuple):
+    """Which windows are wanted: of one size, from a domain or from one of its formats."""
+
     domain: str
     format: str | None
     """None for the whole domain."""
@@ -37,9 +39,9 @@ class _Request(NamedTuple):
 def measure(
     listings: Mapping[str, Listing], settings: AnchorSettings, seed: int, runtime: Runtime
 ) -> Anchors:
-    """Anchors for these domains, with prices that compare among them.
+    """Measure these domains, with prices that compare among them, and save the result.
 
-    They replace the saved anchors unless those already hold the same windows, and perhaps more besides.
+    It replaces the saved anchors unless those already hold the same windows, and perhaps more besides.
     """
     anchors, saved = survey(listings, settings, seed, runtime), None
     with suppress(MixkitError):  # a damaged file is replaced

@@ -1,4 +1,4 @@
-"""A domain's files as one run of text, from which windows are placed and read."""
+"""Place windows in a domain, whose files are taken as one run of text, and read them."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -29,6 +29,8 @@ SizedFile = tuple[SourceFile, FileSize]
 
 @dataclass(frozen=True)
 class Place:
+    """Where one window starts."""
+
     start: int
     """Text bytes into the domain."""
     offset: int
@@ -39,7 +41,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Visit:
-    """One task's reading: windows that start in one file."""
+    """The windows that start in one file, which one task reads."""
 
     source: SizedFile
     size: int
@@ -55,6 +57,8 @@ class Visit:
 
 @dataclass(frozen=True)
 class Excerpt:
+    """One window's text."""
+
     place: Place
     text: bytes
     sources: list[tuple[SourceFile, int]]
@@ -63,6 +67,8 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Layout:
+    """A domain's files, end to end."""
+
     files: list[SizedFile]
     """Those that hold text, in the listing's order."""
 
@@ -103,7 +109,7 @@ class Layout:
         return dict(sorted(parts.items(), key=lambda item: -item[1].text_bytes))
 
     def visits(self, starts: Sequence[int], size: int) -> list[Visit]:
-        """A task for each window, except that a stream, which is decoded from its start, gets one for all."""
+        """Group windows into tasks: one for each window, or one for all those in a file that cannot seek."""
         reach = size if self.exact else 4 * size  # an estimate may be too high
         visits: list[Visit] = []
         for start in starts:
@@ -118,18 +124,19 @@ class Layout:
 def lay_out(
     listings: Mapping[str, Listing], runtime: Runtime
 ) -> tuple[dict[str, Layout], dict[str, DomainSummary]]:
+    """Size each domain's files. A domain without text is refused."""
     sizes = size_domains(listings, runtime)
     layouts = {name: Layout.of(listing.files, sizes[name]) for name, listing in listings.items()}
     if empty := [name for name, layout in layouts.items() if not layout.files]:
         raise MixkitError(
-            f"{', '.join(empty)}: no text to measure, since every file or row is empty. "
-            "Check the path and the field, or leave it out."
+            f"{', '.join(empty)}: no text to measure, since every file or row is empty.",
+            "Check the path and the field, or leave it out.",
         )
     return layouts, {name: summarize(listing, sizes[name]) for name, listing in listings.items()}
 
 
 def spread(text_bytes: int, size: int, wanted: int, seed: int) -> list[int]:
-    """Starts of windows that never overlap: the text is cut in equal stretches, and one is drawn in each.
+    """Draw the starts of windows that never overlap: one in each of several equal strata of the text.
 
     The draw depends on nothing else, so the same text gets the same windows under any name or format.
     """
@@ -149,6 +156,7 @@ def format_name(file: SourceFile) -> str:
 
 
 def read_excerpts(visit: Visit) -> Iterator[Excerpt]:
+    """Read each window, running on into the next files where its own ends."""
     ranges = [(place.offset, place.offset + visit.size) for place in visit.places]
     for place, text in zip(visit.places, read_ranges(*visit.source, ranges), strict=True):
         pieces, missing = [(visit.source[0], text)], visit.size - len(text)

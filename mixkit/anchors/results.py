@@ -18,6 +18,8 @@ _NAME, _KIND, _VERSION = "anchors.json", "anchors", 1
 
 @dataclass(frozen=True)
 class AnchorProtocol:
+    """The settings that a measurement was made with."""
+
     counter: CounterKind
     order: int
     window: int
@@ -28,7 +30,7 @@ class AnchorProtocol:
 
 @dataclass(frozen=True)
 class Scores:
-    """What a counter makes of text that it has not counted."""
+    """A counter's BPB and unseen rates on text that it was not trained on."""
 
     bpb: float
     unigram_bpb: float
@@ -39,6 +41,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Window(Scores):
+    """One window's place and scores."""
+
     start: int
     """Text bytes into the domain. An estimate where the domain's size is one."""
     size: int
@@ -64,6 +68,8 @@ class Figures(Scores):
 
 @dataclass(frozen=True)
 class Mode:
+    """One of the two groups that a bimodal domain's BPB falls into."""
+
     bpb: float
     share: float
     """Of the domain's text bytes."""
@@ -71,12 +77,16 @@ class Mode:
 
 @dataclass(frozen=True)
 class FormatFigures(Figures):
+    """The mean scores of one format's files."""
+
     files: int
     text_bytes: int
 
 
 @dataclass(frozen=True)
 class DomainAnchor(Figures, DomainSummary):
+    """All that was measured of one domain."""
+
     files_digest: str
     """A hash of the names and text sizes of the files that were measured."""
     price: float
@@ -98,6 +108,8 @@ class DomainAnchor(Figures, DomainSummary):
 
 @dataclass(frozen=True)
 class Anchors:
+    """One measurement of several domains."""
+
     protocol: AnchorProtocol
     price_window: int
     """The one window size at which every domain is priced: the protocol's, or the smallest domain's size."""
@@ -105,7 +117,7 @@ class Anchors:
 
 
 def save(anchors: Anchors, runtime: Runtime) -> None:
-    """A state folder that cannot be written costs the record, not the result."""
+    """Keep the anchors in the state folder. One that cannot be written costs the record, not the result."""
     try:
         stored.save(runtime.state / _NAME, anchors, _KIND, _VERSION)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Sets of windows, read and scored on the workers, and remembered until their files change."""
+"""Measure sets of windows on the workers, and cache each set until its files change."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,11 +34,11 @@ class Probe:
     """Whether to look for two modes too."""
 
     def visits(self, protocol: AnchorProtocol) -> list[Visit]:
-        """Windows below the protocol's size are noisier and cheaper, so up to 8 times as many are taken."""
+        """Place the windows. Small ones are noisier and cheaper, so up to 8 times as many are taken."""
         if self.size > MAX_WINDOW:
             raise MixkitError(
-                f"A window is held in memory, so it is at most 512MiB, not {format_size(self.size)}. "
-                "To cover more text, ask for more windows."
+                f"A window is held in memory, so it is at most 512MiB, not {format_size(self.size)}.",
+                "To cover more text, ask for more windows.",
             )
         wanted = protocol.windows * min(max(protocol.window // self.size, 1), 8)
         starts = [0] if protocol.front else spread(self.layout.text_bytes, self.size, wanted, protocol.seed)
@@ -47,6 +47,8 @@ class Probe:
 
 @dataclass(frozen=True)
 class Sample:
+    """The measured windows of one request."""
+
     figures: Figures
     windows: tuple[Window, ...]
     modes: tuple[Mode, ...]
@@ -55,7 +57,7 @@ class Sample:
 def take_samples(
     probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runtime
 ) -> tuple[dict[K, Sample], set[K]]:
-    """Each probe's sample, and which of them were remembered instead of measured."""
+    """Measure each request's windows. Also gives the requests that the cache answered."""
     memo = Memo(f"anchors {protocol}", Sample)
     keys = {
         name: probe.layout.key and f"{probe.layout.key} {probe.size} {probe.modes}"
@@ -104,8 +106,9 @@ def _measure(probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runti
         windows = [window for window in windows if window.size == probe.size] or windows
         if not windows:
             raise MixkitError(
-                f"{visits[name][0].source[0].path}: holds less text than its size suggested. "
-                "If it is being written, wait until it is whole."
+                "holds less text than its size suggested.",
+                "If it is being written, wait until it is whole.",
+                path=visits[name][0].source[0].path,
             )
         by_window = find_modes([window.bpb for window in windows]) if probe.modes else ()
         samples[name] = Sample(summarise(windows, probe.size), tuple(windows), modes.get(name, by_window))
@@ -121,7 +124,7 @@ def _measure_visit(visit: Visit, protocol: AnchorProtocol) -> list[tuple[Window,
 
 
 def _snippets(text: bytes, wanted: int) -> list[bytes]:
-    """Where there is little text, they are shortened until a quarter of those that are wanted fit."""
+    """Short samples of a window, to look for modes in. They shrink until a quarter of those wanted fit."""
     size = min(_SNIPPET, max(_SHORTEST_SNIPPET, 4 * len(text) // max(wanted, 1)))
     count = min(wanted, len(text) // size)
     starts = (len(text) * index // count for index in range(count))

@@ -1,4 +1,4 @@
-"""What a domain's windows allow one to conclude: a mean with its interval, modes, a verdict and a ranking."""
+"""Statistics of a domain's windows: a mean with its interval, modes, a verdict and a ranking."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,10 +13,13 @@ _MODE_SHARE = 0.05
 
 
 def summarise(windows: Sequence[Scores], window_bytes: int) -> Figures:
+    """Average the windows' scores."""
     bpb = np.array([window.bpb for window in windows])
     mean, interval = float(bpb.mean()), None
     if len(bpb) > 1:
-        margin = _student_95(len(bpb) - 1) * float(bpb.std(ddof=1)) / len(bpb) ** 0.5
+        from scipy.special import stdtrit
+
+        margin = float(stdtrit(len(bpb) - 1, 0.975)) * float(bpb.std(ddof=1)) / len(bpb) ** 0.5
         interval = (max(mean - margin, 0.0), mean + margin)
     return Figures(
         bpb=mean,
@@ -28,12 +31,6 @@ def summarise(windows: Sequence[Scores], window_bytes: int) -> Figures:
         bpb_range=(float(bpb.min()), float(bpb.max())),
         bpb_interval=interval,
     )
-
-
-def _student_95(freedom: int) -> float:
-    """The two-sided 95% point of Student's t, to 0.2%. Importing scipy would take longer than ten windows."""
-    series = 1.96 + 2.37 / freedom + 2.8 / freedom**2 + 3.3 / freedom**3
-    return {1: 12.706, 2: 4.303, 3: 3.182}.get(freedom, series)
 
 
 def find_modes(bpb: Sequence[float]) -> tuple[Mode, ...]:
@@ -59,6 +56,7 @@ def find_modes(bpb: Sequence[float]) -> tuple[Mode, ...]:
 
 
 def verdict(figures: Figures, modes: Sequence[Mode]) -> AnchorVerdict:
+    """Say how far a domain's mean BPB can be trusted."""
     if modes:
         return "two-modes"
     if figures.window_count == 1:

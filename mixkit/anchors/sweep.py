@@ -1,4 +1,4 @@
-"""How much a domain's figures owe to the size of the sample.
+"""Measure how a domain's scores depend on the window size.
 
 Windows of different sizes in different places differ more by place than by size. So every size is scored on
 the same text, and counts the text that leads up to it.
@@ -22,7 +22,7 @@ def sweep_sizes(
         return dict.fromkeys(layouts, ())
     sizes = sorted({*sizes, protocol.window})
     largest = {
-        name: max(size for size in [0, *sizes] if size <= of.text_bytes) for name, of in layouts.items()
+        name: max(size for size in [0, *sizes] if size <= each.text_bytes) for name, each in layouts.items()
     }
     visits = {
         name: Probe(layouts[name], size).visits(protocol) if size else [] for name, size in largest.items()

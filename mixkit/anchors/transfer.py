@@ -1,4 +1,4 @@
-"""Counters fitted on one corpus and scored on another: the bar for a model trained on the first."""
+"""Score counters that were trained on one corpus on another: a baseline for transfer."""
 
 import os
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime
 
 _TARGET_BYTES = 2_000_000
-_TARGET_PIECES = 16
+_TARGET_WINDOWS = 16
 _MOST_STRING_BYTES = 32_000_000
 
 
@@ -29,7 +29,7 @@ class Target:
 
 
 def read_target(name: str, domain: Domain, trainer: Trainer, seed: int, runtime: Runtime) -> Target:
-    """All of a small target, and even pieces of a large one."""
+    """Read the text to score on: all of a small corpus, or evenly spaced windows of a large one."""
     try:
         listing = list_domains({name: domain}, trainer, runtime)[name]
     except Unreadable as error:
@@ -40,31 +40,31 @@ def read_target(name: str, domain: Domain, trainer: Trainer, seed: int, runtime:
     if listing.fields:
         runtime.reporter.note(f"Scoring on {name}: its text is {', '.join(listing.fields)}.")
     layout = lay_out({name: listing}, runtime)[0][name]
-    size = layout.text_bytes if layout.text_bytes <= _TARGET_BYTES else _TARGET_BYTES // _TARGET_PIECES
-    visits = layout.visits(spread(layout.text_bytes, size, _TARGET_PIECES, seed), size)
+    size = layout.text_bytes if layout.text_bytes <= _TARGET_BYTES else _TARGET_BYTES // _TARGET_WINDOWS
+    visits = layout.visits(spread(layout.text_bytes, size, _TARGET_WINDOWS, seed), size)
     text = b"".join(run_visits(read_texts, {name: visits}, runtime)[name])
     return Target(text, frozenset(_identity(file) for file in listing.files))
 
 
 def _all_strings(name: str, paths: list[str]) -> Target:
-    """For eval sets such as BFCL, whose items are spread over many short fields."""
+    """Join every string of the rows, for eval sets such as BFCL, whose items lie in many short fields."""
     text = bytearray()
     for path in paths:
         for record in read_records(path):
             text += "".join(f"{it}\n" for key, it in leaves(record) if it and not is_metadata(key)).encode()
             if len(text) > _MOST_STRING_BYTES:
                 raise MixkitError(
-                    f"{path}: no field is clearly the text. Give {name!r} a field in mixkit.toml."
+                    "no field is clearly the text.", f"Give {name!r} a field in mixkit.toml.", path=path
                 )
     if not text:
-        raise MixkitError(f"{name}: its rows hold no text to score on. Check the path.")
+        raise MixkitError(f"{name}: its rows hold no text to score on.", "Check the path.")
     return Target(bytes(text), frozenset((status.st_dev, status.st_ino) for status in map(os.stat, paths)))
 
 
 def score_elsewhere(
     sources: Mapping[str, Layout], targets: Mapping[str, Target], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[str, dict[str, Figures]]:
-    """For each source, its windows' counters on each target.
+    """Score each source's counters on each target.
 
     A target's own files are never counted: they are left out of a source that holds them, and a source that
     holds nothing else gets no figure for that target.

@@ -1,4 +1,4 @@
-"""What counting and scoring one window's text gives."""
+"""Train the counter on one window's text, and score it."""
 
 from __future__ import annotations
 
@@ -15,19 +15,20 @@ if TYPE_CHECKING:
 
 
 def split(text: bytes) -> tuple[memoryview, memoryview]:
-    """The part that is counted, and the part that is scored."""
+    """Split a window into the part that trains the counter and the part that is scored."""
     cut = len(text) * 3 // 4
     return memoryview(text)[:cut], memoryview(text)[cut:]
 
 
 def fit(text: bytes | memoryview, protocol: AnchorProtocol) -> Model:
+    """Train the counter that the protocol names."""
     from mixkit.ngram.model import train  # numba takes longer to load than saved anchors do
 
     return train(text, protocol.order, protocol.counter)
 
 
 def score(model: Model, text: bytes | memoryview, protocol: AnchorProtocol) -> Scores:
-    """The first bytes end no whole n-gram: the rates leave them out, and so does the backoff rule's sum."""
+    """Score a text. Its first bytes end no whole n-gram, so the rates and the backoff rule skip them."""
     bits, matched = model.score(text)
     lead = protocol.order - 1
     whole = len(text) - lead
@@ -40,6 +41,7 @@ def score(model: Model, text: bytes | memoryview, protocol: AnchorProtocol) -> S
 
 
 def measure_window(excerpt: Excerpt, protocol: AnchorProtocol) -> Window:
+    """Train on the start of a window and score the rest."""
     counted, scored = split(excerpt.text)
     formats: Counter[str] = Counter()
     for file, size in excerpt.sources:

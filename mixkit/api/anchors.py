@@ -35,7 +35,7 @@ def measure_anchors(
 
 
 def _target(name: str, given: Domain | str | None, project: Project, runtime: Runtime) -> Target:
-    """Targets are listed one by one, since they may share files with a domain or with each other."""
+    """Read one text to score on. Each is listed by itself, since it may share files with a domain."""
     trainer = Trainer()
     if given is not None:
         domain = given if isinstance(given, Domain) else Domain((given,))
@@ -47,5 +47,5 @@ def _target(name: str, given: Domain | str | None, project: Project, runtime: Ru
         domain = Domain((name,))
     else:
         known = suggest(name, [*project.domains, *project.evals])
-        raise MixkitError(f"{name!r} is no domain or eval set to score on. {known} Or give NAME=PATH.")
+        raise MixkitError(f"{name!r} is no domain or eval set to score on.", f"{known} Or give NAME=PATH.")
     return read_target(name, domain, trainer, project.seed, runtime)

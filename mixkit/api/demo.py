@@ -66,7 +66,7 @@ def lay_out_demo(folder: str | os.PathLike[str]) -> bool:
     if (folder / _MARKER).exists():
         return False
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
-        raise MixkitError(f"{folder} holds other files. Name a new folder: mixkit demo DIR")
+        raise MixkitError(f"{folder} holds other files.", "Name a new folder: mixkit demo DIR")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".mixkit-") as scratch:
         _write(Path(scratch))

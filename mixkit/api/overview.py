@@ -46,7 +46,7 @@ def gather(
     search: str | os.PathLike[str] | None,
     runtime: Runtime,
 ) -> Overview:
-    """Each arm goes through the gate again, as it last did, so that no verdict is stale."""
+    """Collect what the report shows. Each arm goes through the gate again, so that no verdict is stale."""
     known = {request.arm: request for request in load_requests(runtime.state)}
     trees = [str(find_tree(arm)) for arm in arms] or known
     checked = tuple(_check(known.get(tree, Request(tree)), project, runtime) for tree in trees)

@@ -68,7 +68,7 @@ def command(
     """
     from mixkit.api.anchors import measure_anchors
     from mixkit.cli import terminal
-    from mixkit.cli.ladder import show
+    from mixkit.cli.anchor_tables import show
     from mixkit.config import override
 
     anchors = measure_anchors(

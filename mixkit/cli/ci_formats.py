@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import click
 
+from mixkit.cli.flags import spelled
 from mixkit.cli.verdicts import arm_name, by_check, sample, show_summary
 from mixkit.errors import MixkitError
 from mixkit.gate import Verdict
@@ -22,7 +23,7 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 def json_object(verdicts: Sequence[Verdict]) -> object:
     """One arm's verdict. For several, `ok` for them all, and each verdict under `arms`."""
-    arms = [{**to_builtins(verdict), "assertions": verdict.assertions} for verdict in verdicts]
+    arms = [{**to_builtins(verdict, spelled), "assertions": verdict.assertions} for verdict in verdicts]
     return arms[0] if len(arms) == 1 else {"ok": all(verdict.ok for verdict in verdicts), "arms": arms}
 
 
@@ -32,7 +33,7 @@ def show_annotated(verdict: Verdict) -> None:
         severity, shown = findings[0].severity, sample(findings, _ANNOTATIONS_PER_CHECK)
         for finding in shown:
             path = os.path.normpath(os.path.join(arm_name(verdict), finding.path))
-            _annotate(severity, path, check, f"{path}: {finding.message} {finding.fix}")
+            _annotate(severity, path, check, f"{path}: {finding.message} {spelled(finding.fix)}")
         if rest := len(findings) - len(shown):
             more = f"{count(rest, 'more finding')} of this check. --json lists them all."
             _annotate(severity, arm_name(verdict), check, more)
@@ -47,9 +48,11 @@ def _annotate(severity: str, path: str, check: str, message: str) -> None:
 def check_junit_path(path: str, arms: Sequence[str]) -> None:
     """A report goes neither into an arm nor over a file other than an earlier report."""
     if any(Path(path).parent.resolve().is_relative_to(os.path.realpath(arm)) for arm in arms):
-        raise MixkitError(f"{path}: lies inside the arm, where a trainer would read it. Choose another path.")
+        raise MixkitError(
+            "lies inside the arm, where a trainer would read it.", "Choose another path.", path=path
+        )
     if os.path.lexists(path) and not _is_replaceable(path):
-        raise MixkitError(f"{path}: exists, and is not a report of mixkit's. Choose another path.")
+        raise MixkitError("exists, and is not a report of mixkit's.", "Choose another path.", path=path)
 
 
 def _is_replaceable(path: str) -> bool:
@@ -81,7 +84,9 @@ def _suite(verdict: Verdict) -> ElementTree.Element:
             else:
                 body = ElementTree.SubElement(case, "system-out")
             shown = sample(findings, _JUNIT_LINES_PER_CHECK)
-            body.text = "\n".join(printable(f"{of.path}: {of.message} {of.fix}") for of in shown)
+            body.text = "\n".join(
+                printable(f"{each.path}: {each.message} {spelled(each.fix)}") for each in shown
+            )
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {key: str(len(suite.findall(found))) for key, found in counts.items()}
     return suite

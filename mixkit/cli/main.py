@@ -1,10 +1,12 @@
 """The `mixkit` program: its commands and its exit status."""
 
 import atexit
+import ctypes
 import gc
 import importlib
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -13,6 +15,8 @@ from mixkit.cli.flags import spelled
 from mixkit.cli.status import COULD_NOT_RUN, GATE_FAILED, INTERRUPTED
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.units import printable
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 COMMANDS = (
     "demo", "init", "inspect", "anchors", "build-arm", "verify", "search", "fit",
@@ -59,10 +63,19 @@ for _name in COMMANDS:
     program.add_command(importlib.import_module(f"mixkit.cli.{_name.replace('-', '_')}").command, _name)
 
 
-def main() -> None:
+def _tune_process() -> None:
+    """Set up memory management for a process that is mixkit's alone. The library never does this."""
     # Imports and file lists make many objects and few cycles: collecting them costs 0.4 s a command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Have glibc reuse freed batches. Faulting in fresh pages for each takes a third of a scan's time.
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 30 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 60 << 20)
+
+
+def main() -> None:
+    _tune_process()
     try:
         program(prog_name="mixkit")
     except Exception:  # a bug must not exit with 1, which says that the gate found errors

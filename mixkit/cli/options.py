@@ -99,7 +99,7 @@ def _with_fields(project: Project, fields: dict[str, str]) -> Project:
     domains = dict(project.domains)
     for name, typed in fields.items():
         if name not in domains:
-            raise MixkitError(f"--field: {name!r} is no domain. {suggest(name, domains)}")
+            raise MixkitError(f"{name!r} is no domain.", suggest(name, domains), setting="field")
         domains[name] = override(domains[name], field=[part.strip() for part in typed.split(",")])
     return override(project, domains=domains)
 

@@ -19,7 +19,7 @@ import click
 from mixkit.cli.flags import spelled
 from mixkit.errors import Message
 from mixkit.runtime import Reporter
-from mixkit.stored import to_json
+from mixkit.stored import to_builtins, to_json
 from mixkit.units import printable
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def repeated(*names: str) -> list[str]:
 
 
 def print_json(value: object) -> None:
-    click.echo(to_json(value, 2))
+    click.echo(to_json(to_builtins(value, spelled), 2))
 
 
 def table(

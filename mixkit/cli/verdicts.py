@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixkit.cli.terminal import say
+from mixkit.errors import Message
 from mixkit.gate import Finding, Verdict
 from mixkit.units import count, format_size
 
@@ -26,7 +27,7 @@ def by_check(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
 
 
 def sample(findings: Sequence[Finding], size: int) -> list[Finding]:
-    """Every file's first finding comes before any file's second, so that one file cannot hide the rest."""
+    """Pick findings to show: every file's first before any file's second, so that none is hidden."""
     seen: Counter[str] = Counter()
     turns: list[tuple[int, int]] = []
     for finding in findings:
@@ -45,7 +46,7 @@ def show(verdict: Verdict) -> None:
             files = count(len({finding.path for finding in findings}), "file")
             say(f"  and {len(findings) - len(shown):,} more. --json lists them all, in {files}.")
         for fix in dict.fromkeys(finding.fix for finding in shown):
-            say(f"  fix: {fix}")
+            say(Message("  fix: ", fix))
         say()
     show_summary(verdict)
 

@@ -57,15 +57,18 @@ def load_project(path: str | os.PathLike[str] = CONFIG_NAME) -> Project:
         check_version(version, CONFIG_VERSION, path)
         project: Project = rebased(from_table(Project, table), os.path.dirname(os.path.abspath(path)))
     except OSError as error:
-        raise MixkitError(f"{path}: {error.strerror}. `mixkit init DIR` writes a configuration.") from error
+        raise MixkitError(
+            f"{error.strerror}.", "`mixkit init DIR` writes a configuration.", path=path
+        ) from error
     except UnicodeDecodeError as error:
-        raise MixkitError(f"{path}: not UTF-8 ({error}). Save it as UTF-8.") from error
+        raise MixkitError(f"not UTF-8 ({error}).", "Save it as UTF-8.", path=path) from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         number = re.search(r"at line (\d+)", str(error))
         line = " in {!r}".format(text.split("\n")[int(number[1]) - 1][:120]) if number else ""
         raise MixkitError(
-            f"{path}: not valid TOML: {error}{line}. "
-            'Text and sizes go in straight quotes, as in size = "2MB".'
+            f"not valid TOML: {error}{line}.",
+            'Text and sizes go in straight quotes, as in size = "2MB".',
+            path=path,
         ) from error
     except MixkitError as error:
         raise MixkitError(error.cause, error.remedy, path=path, setting=error.setting) from None

@@ -69,7 +69,7 @@ def rebased(value: Any, folder: str, hint: Any = None) -> Any:
     """Settings with every `Location` in them taken from `folder`."""
     if isinstance(value, Settings):
         hints = _hints(type(value)).items()
-        return type(value)(**{name: rebased(getattr(value, name), folder, of) for name, of in hints})
+        return type(value)(**{name: rebased(getattr(value, name), folder, each) for name, each in hints})
     if isinstance(value, dict):
         return {key: rebased(item, folder, get_args(hint)[1]) for key, item in value.items()}
     if isinstance(value, tuple):

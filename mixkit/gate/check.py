@@ -1,20 +1,20 @@
 """What a check is, what it needs in order to run, and what it hands back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
 from mixkit.config import Waiver
-from mixkit.corpus import Problem
 from mixkit.gate.evidence import Evidence
-from mixkit.gate.findings import Severity
+from mixkit.gate.findings import Finding, Severity, Waived
 from mixkit.units import count
 
 REBUILD = "Build the arm again."
 
 
 class Need(Enum):
+    """What a check cannot run without."""
+
     BUILT = "built arm"
     MANIFEST = "manifest"
     TEXT = "text"
@@ -36,42 +36,51 @@ class Need(Enum):
         return None
 
 
-class Defect(NamedTuple):
-    path: str
-    message: str
-    fix: str
-    item: str | None = None
-    waivers: Iterable[Waiver] = ()
-
-    @classmethod
-    def of(cls, name: str, problem: Problem) -> "Defect":
-        return cls(name, problem.cause[:1].upper() + problem.cause[1:], problem.remedy)
-
-
-class Outcome(NamedTuple):
-    assertions: int
-    defects: Iterable[Defect]
-
-
-Rule = Callable[[Evidence], Outcome]
+Assertions = Iterator[Finding | Waived | None]
+"""What a check yields: one value for each fact that it tests, which is None where the fact holds."""
 
 
 @dataclass(frozen=True)
 class Check:
+    """One named rule of the gate."""
+
     name: str
     """Stable: users' scripts depend on it."""
     severity: Severity
     needs: tuple[Need, ...]
-    rule: Rule
+    rule: Callable[[Evidence], Assertions]
     """Its docstring is the check's entry in docs/checks.md."""
 
+    def finding(self, path: str, message: str, fix: str, item: str | None = None) -> Finding:
+        return Finding(self.name, self.severity, path, message, fix, item)
 
-def check(name: str, *needs: Need, severity: Severity = "error") -> Callable[[Rule], Check]:
+    def each(self, names: Iterable[str], wrong: Mapping[str, str], fix: str) -> Assertions:
+        """Assert of each name that it is not among those that `wrong` has a message for."""
+        return (self.finding(name, wrong[name], fix) if name in wrong else None for name in names)
+
+    def readable(self, evidence: Evidence, *kinds: str) -> Assertions:
+        """Assert of each file that reading it met no problem of these kinds."""
+        for name in evidence.stamps:
+            if (problem := evidence.content.problems.get(name)) and problem.kind in kinds:
+                yield self.finding(name, problem.cause[:1].upper() + problem.cause[1:], problem.remedy)
+            else:
+                yield None
+
+
+def check(
+    name: str, *needs: Need, severity: Severity = "error"
+) -> Callable[[Callable[[Evidence], Assertions]], Check]:
+    """Make a `Check` of the decorated function."""
     return lambda rule: Check(name, severity, needs, rule)
 
 
+def waivable(finding: Finding, waivers: Sequence[Waiver]) -> Finding | Waived:
+    """The finding, marked as accepted if there is a waiver for it."""
+    return Waived(finding, waivers[0].reason) if waivers else finding
+
+
 def fix_for(evidence: Evidence, name: str, source_fix: str) -> str:
-    """A file that the manifest lists is mended at its source. Any other file can also just go."""
+    """Word a fix. A file that the manifest lists is mended at its source, and any other can also just go."""
     if name in evidence.listed:
         return f"{source_fix} Then build the arm again."
     return f"{source_fix} Or remove it from the arm."

@@ -18,7 +18,7 @@ _PLAIN = ReadOptions()
 
 @dataclass(frozen=True)
 class Content:
-    """Each file of the tree is in `scans` or in `problems`, unless it has no bytes."""
+    """What reading a tree gave. Each file is in `scans` or in `problems`, unless it has no bytes."""
 
     files: dict[str, tuple[SourceFile, ...]] = field(default_factory=dict)
     """By top-level folder."""
@@ -48,12 +48,12 @@ def read_content(
                 entry = listed.get(name)
                 (known if entry else unknown).append(_file(tree, name, entry.reading if entry else _PLAIN))
         settled, samples = settle(unknown, trainer, runtime, fields.get(folder, ()))
-        content.problems.update((of.path[skip:], of) for of in settled if isinstance(of, Problem))
+        content.problems.update((each.path[skip:], each) for each in settled if isinstance(each, Problem))
         readable = [file for file in settled if isinstance(file, SourceFile)]
         again += other_fields.beside_the_text(readable, samples.values())
         content.files[folder] = (*known, *readable)
 
-    files = [file for of_folder in content.files.values() for file in of_folder]
+    files = [file for group in content.files.values() for file in group]
     for file, scan in zip(files, corpus.scan(files, runtime, index), strict=True):
         name = file.path[skip:]
         if problem := scan.error or (not scan.text_bytes and _lacking_field(file, trainer, runtime)):
@@ -79,7 +79,7 @@ def _file(tree: Tree, name: str, reading: ReadOptions) -> SourceFile:
 
 
 def _add_leaks(content: Content, name: str, leaks: list[Leak]) -> None:
-    """Those of a second look that the first did not find."""
+    """Add the leaks that only the search of the other fields found."""
     known = {leak.item for leak in content.leaks.get(name, ())}
     for leak in leaks:
         if leak.item not in known:
@@ -89,6 +89,6 @@ def _add_leaks(content: Content, name: str, leaks: list[Leak]) -> None:
 
 
 def _lacking_field(file: SourceFile, trainer: Trainer, runtime: Runtime) -> Problem | None:
-    """Rows that lack the recorded field read as empty. They hold text that was not counted, not none."""
+    """The problem of a file that reads as empty only because its rows lack the recorded field."""
     (found,) = corpus.find_readings([file], trainer, runtime, file.reading.fields)
     return found if isinstance(found, Problem) else None

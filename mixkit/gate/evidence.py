@@ -8,9 +8,9 @@ from pathlib import Path
 from mixkit.arms import ArmFile, Manifest, load_manifest, manifest_path
 from mixkit.arms.paths import ArmPaths
 from mixkit.config import Project, Trainer, Waiver
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
-from mixkit.gate.regions import Reach, reaches
+from mixkit.gate.eval_links import EvalLink, find_eval_links
 from mixkit.gate.requests import Request
 from mixkit.gate.tree import TOP, Tree, walk
 from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, waives
@@ -19,9 +19,11 @@ from mixkit.runtime import Runtime, Stamp
 
 @dataclass(frozen=True)
 class Evidence:
+    """What was found in one arm, and what it is held to."""
+
     tree: Tree
     manifest: Manifest | None
-    manifest_error: str | None
+    manifest_error: MixkitError | None
     """Why a tree that mixkit built has no usable manifest."""
     listed: dict[str, ArmFile]
     """The manifest's files, by name."""
@@ -41,12 +43,12 @@ class Evidence:
     @cached_property
     def names(self) -> list[str]:
         """Every entry that is not an ordinary folder."""
-        return [*self.stamps, *self.tree.oddities]
+        return [*self.stamps, *self.tree.irregular]
 
     @cached_property
     def unread(self) -> list[str]:
         """The entries whose text could not be counted. They are never taken for empty."""
-        return [*self.tree.oddities, *self.content.problems]
+        return [*self.tree.irregular, *self.content.problems]
 
     @cached_property
     def sizes(self) -> dict[str, list[int]]:
@@ -66,9 +68,9 @@ class Evidence:
         return {folder: sum(sizes) / total for folder, sizes in self.sizes.items()}
 
     @cached_property
-    def reaches(self) -> dict[str, Reach]:
-        """The entries that lead into an eval region."""
-        return reaches(self.tree, self.index) if self.index else {}
+    def eval_links(self) -> dict[str, EvalLink]:
+        """The entries that lead to an eval file or folder."""
+        return find_eval_links(self.tree, self.index) if self.index else {}
 
     def waivers_of(self, name: str, leak: Leak | None = None) -> list[Waiver]:
         """The waivers that accept a leak in a file or, with no leak given, the whole file."""
@@ -78,16 +80,19 @@ class Evidence:
 
     @cached_property
     def _origins(self) -> dict[str, str]:
-        """The builder renames files, so a waiver may also name the source, as `DOMAIN/NAME`."""
+        """Each renamed file's source as `DOMAIN/NAME`, by which a waiver may also name it."""
         domains = self.manifest.domains.items() if self.manifest else ()
         return {
-            file.path: f"{name}/{file.origin}" for name, of in domains for file in of.files if file.origin
+            file.path: f"{name}/{file.origin}" for name, each in domains for file in each.files if file.origin
         }
 
 
 def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evidence:
-    """Eval sets and run sizes add to the manifest's. A configuration's waivers replace the manifest's,
-    so that deleting one takes effect at once."""
+    """Walk and read the arm, and load its manifest.
+
+    Eval sets and run sizes add to the manifest's. A configuration's waivers replace the manifest's,
+    so that deleting one takes effect at once.
+    """
     manifest, manifest_error = _find_manifest(request.arm)
     settings = manifest if manifest and project == Project() else project
     index = _eval_index(request, project, manifest, runtime)
@@ -120,22 +125,26 @@ def _eval_index(
     try:
         return build_index(eval_sets(project, request.evals, runtime.state, recorded), runtime)
     except MixkitError as error:
-        if any(os.path.abspath(path) in str(error) for of in recorded.values() for path in of.path):
+        paths = [os.path.abspath(path) for each in recorded.values() for path in each.path]
+        if error.path and any(Path(os.path.abspath(error.path)).is_relative_to(path) for path in paths):
+            advice = (
+                "\nThe arm was built against this eval set. Put it back, or build the arm again. "
+                "If it has only moved and kept its name, give its new place with "
+            )
             raise MixkitError(
-                f"{error}\nThe arm was built against this eval set. Put it back, or build the arm again. "
-                "If it has only moved and kept its name, give its new place with --eval."
+                error.cause, Message(error.remedy, advice, Setting("evals"), "."), path=error.path
             ) from error
         raise
 
 
-def _find_manifest(root: str) -> tuple[Manifest | None, str | None]:
-    """Either manifest beside a tree shows that mixkit built it, so the other's loss is damage."""
+def _find_manifest(root: str) -> tuple[Manifest | None, MixkitError | None]:
+    """Load the manifest. Either one beside a tree shows that mixkit built it, so one alone is damage."""
     if not os.path.lexists(manifest_path(root)) and not os.path.lexists(ArmPaths(Path(root)).markdown):
         return None, None
     try:
         return load_manifest(root), None
     except MixkitError as error:
-        return None, str(error)
+        return None, error
 
 
 def _refuse_folder_of_arms(tree: Tree) -> None:
@@ -143,6 +152,7 @@ def _refuse_folder_of_arms(tree: Tree) -> None:
     for folder in tree.files:
         if ArmPaths(Path(tree.path(folder))).json.name in beside:
             raise MixkitError(
-                f"{tree.root}: this is not an arm, but holds arms and their manifests. "
-                f"Give the gate, and the trainer, the arm's own folder: {tree.path(folder)}"
+                "this is not an arm, but holds arms and their manifests.",
+                f"Give the gate, and the trainer, the arm's own folder: {tree.path(folder)}",
+                path=tree.root,
             )

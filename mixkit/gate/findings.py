@@ -8,6 +8,8 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One thing that a check found wrong."""
+
     check: str
     severity: Severity
     """An error fails the gate. A warning does not."""

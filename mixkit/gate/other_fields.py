@@ -31,7 +31,7 @@ def beside_the_text(files: Iterable[SourceFile], samples: Iterable[FieldSample])
 def in_full(files: Sequence[SourceFile], runtime: Runtime) -> list[SourceFile]:
     """Files whose text was not found or is damaged, set to read all that they hold."""
     readings = runtime.map(_full_reading, [file.path for file in files], label="Listing fields")
-    return [replace(file, reading=of) for file, of in zip(files, readings, strict=True)]
+    return [replace(file, reading=each) for file, each in zip(files, readings, strict=True)]
 
 
 def _full_reading(path: str) -> ReadOptions:

@@ -17,7 +17,7 @@ _FOLDER, _KIND, _VERSION = "verified", "verify-request", 1
 
 @dataclass(frozen=True)
 class Request:
-    """All paths are absolute."""
+    """The arguments of one run of the gate. All paths are absolute."""
 
     arm: str
     evals: tuple[str, ...] = ()
@@ -36,4 +36,4 @@ def load_requests(state: Path) -> list[Request]:
     for path in (state / _FOLDER).glob("*.json"):
         with suppress(MixkitError):
             requests.append(stored.load(path, Request, _KIND, _VERSION))
-    return sorted((request for request in requests if os.path.isdir(request.arm)), key=lambda of: of.arm)
+    return sorted((request for request in requests if os.path.isdir(request.arm)), key=lambda each: each.arm)

@@ -24,12 +24,14 @@ class VerifiedArm:
 
 @dataclass(frozen=True)
 class GateResult(Verdict):
+    """A verdict that can also hand out the arm, if it passed."""
+
     _passed: VerifiedArm | None = field(default=None, repr=False, compare=False)
 
     @property
     def verdict(self) -> Verdict:
         """The result as plain data, to store or print."""
-        return Verdict(**{of.name: getattr(self, of.name) for of in fields(Verdict)})
+        return Verdict(**{each.name: getattr(self, each.name) for each in fields(Verdict)})
 
     def verified(self) -> VerifiedArm:
         """The arm, for a trainer. Raises unless it has a manifest and passed with its content read."""
@@ -37,9 +39,10 @@ class GateResult(Verdict):
             return self._passed
         if self.ok:
             why = "its content was not read" if self.structure_only else "it has no manifest"
-            raise MixkitError(f"{self.arm} is not verified: {why}. Run the full gate on a built arm.")
+            raise MixkitError(f"{self.arm} is not verified: {why}.", "Run the full gate on a built arm.")
         first = self.errors[0]
         raise GateFailed(
             f"{self.arm} failed the gate with {count(len(self.errors), 'error')}. "
-            f"The first is {first.check} at {first.path}: {first.message} {first.fix}"
+            f"The first is {first.check} at {first.path}: {first.message}",
+            first.fix,
         )

@@ -43,23 +43,23 @@ def verify_mixture(
         evidence = gather_evidence(request, project or Project(), running)
         if record:
             save_request(running.state, request)
-    verdict = _judge(evidence)
-    return GateResult(**vars(verdict), _passed=_proof(evidence) if verdict.ok else None)
+    verdict = _run_checks(evidence)
+    return GateResult(**vars(verdict), _passed=_verified_arm(evidence) if verdict.ok else None)
 
 
 def find_tree(arm: PathLike) -> str:
     """The real path of an arm's tree."""
     if not os.path.isdir(arm):
         cause = "not a folder" if os.path.exists(arm) else "no such folder"
-        raise MixkitError(f"{arm}: {cause}. Give the folder that the trainer will read.")
+        raise MixkitError(f"{cause}.", "Give the folder that the trainer will read.", path=arm)
     if not os.access(arm, os.R_OK | os.X_OK):
-        raise MixkitError(f"{arm}: permission denied. Run the gate as a user who may read the arm.")
+        raise MixkitError("permission denied.", "Run the gate as a user who may read the arm.", path=arm)
     return os.path.realpath(arm)
 
 
 @contextmanager
 def _with_state_outside(root: str, runtime: Runtime) -> Iterator[Runtime]:
-    """`mixkit verify .` must not leave a cache in the tree, where a trainer would read it."""
+    """Use a temporary state folder if the usual one lies in the tree, where a trainer would read it."""
     if not runtime.state.resolve().is_relative_to(root):
         yield runtime
         return
@@ -70,7 +70,7 @@ def _with_state_outside(root: str, runtime: Runtime) -> Iterator[Runtime]:
         yield outside
 
 
-def _judge(evidence: Evidence) -> Verdict:
+def _run_checks(evidence: Evidence) -> Verdict:
     findings: list[Finding] = []
     waived: list[Waived] = []
     assertions: dict[str, int] = {}
@@ -79,17 +79,13 @@ def _judge(evidence: Evidence) -> Verdict:
         if reason := next(filter(None, (need.lacking(evidence) for need in check.needs)), None):
             skipped[check.name] = reason
             continue
-        made, defects = check.rule(evidence)
-        if made:
-            assertions[check.name] = made
-        for path, message, fix, item, waivers in defects:
-            finding = Finding(check.name, check.severity, path, message, fix, item)
-            if reasons := [waiver.reason for waiver in waivers]:
-                waived.append(Waived(finding, reasons[0]))
-            else:
-                findings.append(finding)
+        results = list(check.rule(evidence))
+        if results:
+            assertions[check.name] = len(results)
+        for result in filter(None, results):
+            waived.append(result) if isinstance(result, Waived) else findings.append(result)
     leaked = [leak.item for leaks in evidence.content.leaks.values() for leak in leaks]
-    leaked += (item for reach in evidence.reaches.values() for item in reach.items)
+    leaked += (item for link in evidence.eval_links.values() for item in link.items)
     counted = not evidence.structure_only and not evidence.unread
     return Verdict(
         arm=evidence.tree.root,
@@ -109,12 +105,12 @@ def _judge(evidence: Evidence) -> Verdict:
 
 
 def _item_order(item: str) -> tuple[str, int, str]:
-    """By set, then by number: `gsm8k:9` comes before `gsm8k:10`."""
+    """Sort by set, then by number: `gsm8k:9` comes before `gsm8k:10`."""
     name, _, number = item.rpartition(":")
     return name, len(number), number
 
 
-def _proof(evidence: Evidence) -> VerifiedArm | None:
+def _verified_arm(evidence: Evidence) -> VerifiedArm | None:
     if not evidence.manifest or evidence.structure_only:
         return None
     tree, content = evidence.tree, evidence.content

@@ -21,7 +21,7 @@ _BROKEN = {
 }
 
 
-class Oddity(NamedTuple):
+class IrregularEntry(NamedTuple):
     """An entry that is neither a regular file nor a folder that the walk enters."""
 
     kind: Kind
@@ -30,19 +30,19 @@ class Oddity(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    """Names are paths from `root`, in a stable order."""
+    """The entries of an arm's folder. Names are paths from `root`, in a stable order."""
 
     root: str
     files: dict[str, dict[str, Stamp]] = field(default_factory=dict)
     """For each top-level folder, the regular files anywhere below it, as their links lead to them."""
-    oddities: dict[str, Oddity] = field(default_factory=dict)
+    irregular: dict[str, IrregularEntry] = field(default_factory=dict)
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
 
-    def odd(self, kind: Kind) -> dict[str, str]:
-        """The detail of each oddity of one kind."""
-        return {name: oddity.detail for name, oddity in self.oddities.items() if oddity.kind == kind}
+    def irregular_of(self, kind: Kind) -> dict[str, str]:
+        """The detail of each entry of one kind."""
+        return {name: entry.detail for name, entry in self.irregular.items() if entry.kind == kind}
 
 
 def folder_of(name: str) -> str:
@@ -52,7 +52,7 @@ def folder_of(name: str) -> str:
 
 
 def walk(root: str) -> Tree:
-    """Links to folders are not entered, so the walk ends whatever they lead to."""
+    """List a folder at every depth. Links to folders are not entered, so the walk always ends."""
     tree, waiting = Tree(root), [""]
     while waiting:
         prefix = waiting.pop()
@@ -61,7 +61,7 @@ def walk(root: str) -> Tree:
         except OSError as error:
             if not prefix:
                 raise
-            tree.oddities[prefix[:-1]] = Oddity("forbidden", str(error.strerror))
+            tree.irregular[prefix[:-1]] = IrregularEntry("forbidden", str(error.strerror))
     if not tree.files[TOP]:
         del tree.files[TOP]
     return tree
@@ -77,17 +77,17 @@ def _list_folder(tree: Tree, prefix: str) -> list[str]:
             try:
                 status = os.stat(leaf, dir_fd=handle)
             except OSError as error:
-                tree.oddities[name] = _unreachable(tree.path(name), error)
+                tree.irregular[name] = _unreachable(tree.path(name), error)
                 continue
             if stat.S_ISREG(status.st_mode):
                 files[name] = Stamp.of(status)
             elif not stat.S_ISDIR(status.st_mode):
                 what = _SPECIAL.get(stat.S_IFMT(status.st_mode), "a device")
-                tree.oddities[name] = Oddity("special", what)
+                tree.irregular[name] = IrregularEntry("special", what)
             elif os.path.islink(tree.path(name)):
-                tree.oddities[name] = Oddity("folder-link", os.path.realpath(tree.path(name)))
+                tree.irregular[name] = IrregularEntry("folder-link", os.path.realpath(tree.path(name)))
             elif leaf.startswith("."):
-                tree.oddities[name] = Oddity("hidden-folder")
+                tree.irregular[name] = IrregularEntry("hidden-folder")
             else:
                 below.append(f"{name}/")
     finally:
@@ -95,7 +95,7 @@ def _list_folder(tree: Tree, prefix: str) -> list[str]:
     return below
 
 
-def _unreachable(path: str, error: OSError) -> Oddity:
+def _unreachable(path: str, error: OSError) -> IrregularEntry:
     if error.errno in _BROKEN and os.path.islink(path):
-        return Oddity("broken-link", f"{os.readlink(path)}, which {_BROKEN[error.errno]}")
-    return Oddity("forbidden", str(error.strerror))
+        return IrregularEntry("broken-link", f"{os.readlink(path)}, which {_BROKEN[error.errno]}")
+    return IrregularEntry("forbidden", str(error.strerror))

@@ -1,4 +1,4 @@
-"""The counter: a byte n-gram model, as interpolated modified Kneser-Ney or as the older backoff rule.
+"""Train and score the counter: a byte n-gram model, with modified Kneser-Ney or a backoff rule.
 
 Only the longest n-grams are counted from the text. Each shorter length is derived from the distinct
 n-grams of the length above, which are several times fewer than the bytes. Both rules end in one form: a
@@ -54,6 +54,8 @@ class _Level:
 
 @dataclass(frozen=True)
 class Model:
+    """A trained counter."""
+
     unigram: Floats
     """The add-one probability of each byte value."""
     _levels: list[_Level]
@@ -95,7 +97,7 @@ class Model:
 def train(
     text: Text, order: int = 5, kind: CounterKind = "kneser-ney", repeats: Numbers | None = None
 ) -> Model:
-    """Count `text` as one sequence. Memory is about 80 bytes for each distinct n-gram.
+    """Train a counter on `text`, as one sequence. Memory is about 80 bytes for each distinct n-gram.
 
     `repeats` says how often each byte is read, at least once. It weighs parts of the text against each other,
     and leaves the discounts alone: text counted twice has no singletons, and would make the model too sure.
@@ -105,8 +107,8 @@ def train(
         raise MixkitError(f"The counter's order is from 1 to {MAX_ORDER}, not {order}.")
     if len(data) > MAX_TEXT:
         raise MixkitError(
-            f"The counter takes up to {format_size(MAX_TEXT)} of text, not {format_size(len(data))}. "
-            "Give it less."
+            f"The counter takes up to {format_size(MAX_TEXT)} of text, not {format_size(len(data))}.",
+            "Give it less.",
         )
     counted = _count(data, order, repeats)
     unigram = (_frequencies(data) + 1) / (len(data) + 256)
@@ -114,7 +116,7 @@ def train(
 
 
 def _array(text: Text) -> Bytes:
-    """A read-only view, so that each kernel is compiled for one type."""
+    """View text as a read-only array, so that each kernel is compiled for one type."""
     view = np.frombuffer(text, np.uint8)
     view.flags.writeable = False
     return view
@@ -141,7 +143,7 @@ def _chunks(data: Bytes, order: int, first: int = 0) -> Iterator[tuple[int, Keys
 
 
 def _count(data: Bytes, order: int, repeats: Numbers | None) -> list[_Counted]:
-    """Each length, from 0 up. The longest n-grams get their frequency.
+    """Count the n-grams of each length, from 0 up. The longest get their frequency.
 
     A shorter one gets Kneser-Ney's count: how many distinct bytes come before it, where the start of the text
     is one.
@@ -175,13 +177,13 @@ def _count(data: Bytes, order: int, repeats: Numbers | None) -> list[_Counted]:
 
 
 def _bits(probability: Floats) -> Bits:
-    """In single precision, whose logarithm numpy takes several at a time."""
+    """Turn probabilities to bits, in single precision, whose logarithm numpy takes several at a time."""
     bits: Bits = np.log(probability, dtype=np.float32) * np.float32(-1 / np.log(2))
     return bits
 
 
 def _kneser_ney(counted: list[_Counted]) -> list[_Level]:
-    """Each order is interpolated with the one below, and the lowest with an even spread.
+    """Smooth the counts: each order is interpolated with the one below, and the lowest with a uniform.
 
     KenLM spreads over the counted bytes, its end mark and one unknown token, and gives that token's share to
     every byte that it never counted, which sums to more than 1. This gives those bytes as much, up to an
@@ -221,7 +223,7 @@ def _discounts(counts: Numbers, marks: int) -> tuple[float, ...]:
 
 
 def _backoff_rule(counted: list[_Counted], unigram: Floats) -> list[_Level]:
-    """Any byte gets its unigram. After a longest context that it has followed, that is only a quarter."""
+    """Smooth by the older rule: a byte's unigram, mixed 1 to 3 with its n-gram where that was counted."""
     probabilities = [unigram[these.table.keys[1:].astype(np.uint8)] for these in counted]
     probabilities[0][:] = unigram.min()  # only a byte that was never counted falls through to here
     longest = counted[-1]

@@ -71,7 +71,7 @@ def _name_points(axes: Axes, names: list[str], points: np.ndarray) -> None:
             if (
                 fits
                 and not box.count_contains(dots)
-                and not box.count_overlaps([of.get_window_extent() for of in placed])
+                and not box.count_overlaps([each.get_window_extent() for each in placed])
             ):
                 placed.append(text)
                 break

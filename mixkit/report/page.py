@@ -8,7 +8,7 @@ import jinja2
 
 from mixkit.api.overview import Overview, gather
 from mixkit.config import Project
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.report import anchor_charts, drawing, search_charts
 from mixkit.runtime import Runtime, using
 from mixkit.stored import write_text
@@ -30,21 +30,19 @@ def write_report(
 
     `arms` defaults to every arm built or verified from this folder, and `search` to the report here.
     """
-    path = Path(out)
+    path, elsewhere = Path(out), Message("Give another ", Setting("out"), ".")
     if os.path.lexists(path) and not _is_report(path):
-        raise MixkitError(f"{path} exists, and is not a page that mixkit wrote. Give --out another name.")
+        raise MixkitError("exists, and is not a page that mixkit wrote.", elsewhere, path=path)
     with using(runtime) as runtime:
         overview = gather(project, arms, search, runtime)
     if not (overview.anchors or overview.arms or overview.search):
         raise MixkitError(
-            "There is nothing to report in this folder yet. "
-            "Run `mixkit anchors`, `mixkit build-arm` or `mixkit search` first."
+            "There is nothing to report in this folder yet.",
+            "Run `mixkit anchors`, `mixkit build-arm` or `mixkit search` first.",
         )
     for arm in overview.arms:
         if path.parent.resolve().is_relative_to(os.path.realpath(arm.name)):
-            raise MixkitError(
-                f"{path} lies inside an arm, where a trainer would read it. Give another --out."
-            )
+            raise MixkitError("lies inside an arm, where a trainer would read it.", elsewhere, path=path)
     write_text(path, render(overview))
     return path
 
@@ -56,7 +54,7 @@ def render(overview: Overview) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value, keep_lines=True) if type(value) is str else value,
+        finalize=lambda value: printable(value, keep_lines=True) if type(value) in (str, Message) else value,
     )
     templates.filters |= {"size": format_size, "counted": count, "percent": drawing.percent}
     charts = {"anchor_charts": anchor_charts, "search_charts": search_charts, "shares": drawing.shares}

@@ -1,4 +1,4 @@
-"""Results that are costly to compute, in one SQLite file.
+"""Cache costly results in one SQLite file.
 
 Results are stored in pages of a few hundred, which costs a fifth of a row for each. A page carries its
 results' keys and a checksum, so the table that leads from a key to its page is only a hint. Every failure
@@ -66,6 +66,8 @@ def _hints(digests: Iterable[str]) -> str:
 
 
 class Cache:
+    """Results by kind and key. Safe to use from several threads."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None

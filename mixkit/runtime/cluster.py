@@ -1,4 +1,4 @@
-"""The same tasks on a Dask cluster that shares this machine's file system.
+"""Run tasks on a Dask cluster that shares this machine's file system.
 
 Dask does the scheduling, and runs again whatever a dead worker held. This module adds only what mixkit
 needs on top: values that reach each worker once, and proof that a worker sees the files.
@@ -17,7 +17,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin
 
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime.reporter import Reporter
 
 _CONNECT_S = 10
@@ -34,8 +34,8 @@ class _Handle:
 
 
 @dataclass(frozen=True)
-class _Landmark:
-    """A file that the client sees, standing for the folder tree and the file system around it."""
+class _MountCheck:
+    """A file that each worker must see, to show that it has the client's file system mounted."""
 
     path: str
     size: int
@@ -48,13 +48,16 @@ class _Landmark:
         except OSError as error:
             cause = str(error.strerror)
         raise MixkitError(
-            f"{self.path}: the Dask worker on {socket.gethostname()} cannot see this file ({cause}). "
-            "Mount the data at the same path on every worker, or run without --cluster."
+            f"the Dask worker on {socket.gethostname()} cannot see this file ({cause}).",
+            Message(
+                "Mount the data at the same path on every worker, or run without ", Setting("cluster"), "."
+            ),
+            path=self.path,
         )
 
 
 class _Share(WorkerPlugin):  # type: ignore[misc]
-    """A plugin, unlike scattered data, also reaches workers that join later and is never dropped."""
+    """Puts a value on every worker. Unlike scattered data, it reaches later ones and is never dropped."""
 
     def __init__(self, name: str, value: object) -> None:
         self.name, self.value = name, value
@@ -69,13 +72,13 @@ class _Share(WorkerPlugin):  # type: ignore[misc]
 class _Task:
     """One opaque callable, so that Dask never looks inside the arguments for keys of its own."""
 
-    def __init__(self, call: "partial[Any]", landmarks: tuple[_Landmark, ...], stage: str) -> None:
-        self.call, self.landmarks, self.stage = call, landmarks, stage
+    def __init__(self, call: "partial[Any]", checks: tuple[_MountCheck, ...], stage: str) -> None:
+        self.call, self.checks, self.stage = call, checks, stage
 
     def __call__(self) -> Any:
         if self.stage not in _seen:
-            for landmark in self.landmarks:
-                landmark.require()
+            for check in self.checks:
+                check.require()
             _seen.add(self.stage)
         arguments = [_shared[value.name] if isinstance(value, _Handle) else value for value in self.call.args]
         return self.call.func(*arguments, **self.call.keywords)
@@ -106,8 +109,8 @@ def _deliver(local: Future[Any], remote: Any) -> None:
     except (KilledWorker, CancelledError) as error:
         local.set_exception(
             MixkitError(
-                f"The Dask cluster gave up on a task ({error}). Check the workers' logs and memory, "
-                "then run the same command: finished work is kept."
+                f"The Dask cluster gave up on a task ({error}).",
+                "Check the workers' logs and memory, then run the same command: finished work is kept.",
             )
         )
     except BaseException as error:
@@ -115,16 +118,19 @@ def _deliver(local: Future[Any], remote: Any) -> None:
 
 
 class Cluster:
+    """`Workers` on a Dask scheduler."""
+
     def __init__(self, address: str, reporter: Reporter) -> None:
         try:
             self._client = Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise MixkitError(
-                f"--cluster {address}: no Dask scheduler answers there ({error}). "
-                "Start one with `dask scheduler`, and give the address that it prints."
+                f"no Dask scheduler answers at {address} ({error}).",
+                "Start one with `dask scheduler`, and give the address that it prints.",
+                setting="cluster",
             ) from error
         self._handles: dict[int, tuple[object, _Handle]] = {}
-        self._landmarks: tuple[_Landmark, ...] = ()
+        self._checks: tuple[_MountCheck, ...] = ()
         self._stage = ""
         self._slots, self._counted_at = 0, -_RECOUNT_S
         if not self._client.nthreads():
@@ -142,13 +148,11 @@ class Cluster:
             workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
             if all(worker["resources"].get("GPU", 0) < gpus for worker in workers):
                 raise MixkitError(
-                    f"A proxy run asks for GPU={gpus}, which no Dask worker offers. "
-                    f"Start workers with `--resources GPU={gpus}`."
+                    f"A proxy run asks for GPU={gpus}, which no Dask worker offers.",
+                    f"Start workers with `--resources GPU={gpus}`.",
                 )
         resources = {"GPU": gpus} if gpus else {}
-        return _ClusterExecutor(
-            self._client, resources, lambda call: _Task(call, self._landmarks, self._stage)
-        )
+        return _ClusterExecutor(self._client, resources, lambda call: _Task(call, self._checks, self._stage))
 
     def share(self, value: object) -> Any:
         if value is None or isinstance(value, str | int | float):
@@ -161,13 +165,13 @@ class Cluster:
 
     def require_visible(self, paths: Sequence[str]) -> None:
         """Before its next task, each worker looks for one of `paths` on each file system and top folder."""
-        landmarks: dict[object, _Landmark] = {}
+        checks: dict[object, _MountCheck] = {}
         for path in {os.path.dirname(path): path for path in paths}.values():
             with suppress(OSError):  # what the client cannot see either is the reader's to report
                 status, real = os.stat(path), os.path.realpath(path)
                 region = (status.st_dev, *real.split(os.sep)[:-1][:4], *path.split(os.sep)[:-1][:4])
-                landmarks.setdefault(region, _Landmark(path, status.st_size))
-        self._landmarks, self._stage = tuple(landmarks.values()), uuid.uuid4().hex
+                checks.setdefault(region, _MountCheck(path, status.st_size))
+        self._checks, self._stage = tuple(checks.values()), uuid.uuid4().hex
 
     def close(self) -> None:
         with suppress(OSError):

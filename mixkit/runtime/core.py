@@ -24,7 +24,7 @@ _SAVE_EVERY_S = 2.0
 
 
 class Runtime:
-    """Use as a context manager. Results never depend on `jobs` or `cluster`."""
+    """Runs work in parallel and caches it. A context manager; results never depend on its workers."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Runtime:
         reporter: Reporter | None = None,
     ) -> None:
         if jobs is not None and jobs < 1:
-            raise MixkitError(f"jobs: expected a whole number above zero, not {jobs}.")
+            raise MixkitError(f"expected a whole number above zero, not {jobs}.", setting="jobs")
         self.state = Path(state).absolute()
         self.cache = Cache(self.state / "cache.sqlite")
         self.reporter = reporter or Reporter()
@@ -146,7 +146,7 @@ def _each(function: Callable[..., R], items: list[Any], *shared: object) -> list
 
 
 def _bundles(costs: dict[int, int]) -> Iterator[list[int]]:
-    """Large items first, so that no worker is left alone with one at the end; the rest in order."""
+    """Group items into tasks: large ones first, so that none is left for the end, then the rest in order."""
     large = sorted((index for index, cost in costs.items() if cost >= _BUNDLE_BYTES), key=lambda i: -costs[i])
     yield from ([index] for index in large)
     bundle, filled = [], 0

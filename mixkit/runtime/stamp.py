@@ -9,6 +9,8 @@ _COARSE_TICK_NS = 2_000_000_000
 
 
 class Stamp(NamedTuple):
+    """What `stat` says of a file: enough to tell that it has changed."""
+
     device: int
     inode: int
     size: int

@@ -1,4 +1,4 @@
-"""The one seam between work and where it runs: a `concurrent.futures.Executor`."""
+"""Run tasks on this machine's cores, behind the protocol that a Dask cluster also meets."""
 
 import os
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from typing import Any, Protocol
 
 
 class Workers(Protocol):
+    """Where tasks run."""
+
     @property
     def slots(self) -> int:
         """How many tasks run at once."""
 
     def executor(self, gpus: int = 0, dedicated: int = 0) -> Executor:
-        """`dedicated` asks for that many slots beside the cores, for tasks that wait on a subprocess."""
+        """An executor. `dedicated` asks for that many slots beside the cores, to wait on subprocesses."""
 
     def share(self, value: object) -> Any:
         """Send a large value to each worker once. Tasks given the result receive the value."""

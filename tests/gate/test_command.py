@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -113,3 +115,13 @@ def test_an_arm_can_be_given_by_its_name_or_by_a_glob_that_takes_in_its_manifest
     scene.config.write_text(f"{scene.config.read_text()}[arms.mix]\n")
     for arms in (["mix"], Path("arms").glob("mix*")):
         assert json.loads(cli("verify", *arms, "--json").stdout)["arm"] == str(scene.arm)
+
+
+def test_the_stand_alone_script_gives_the_gates_exit_status(scene):
+    def status(arm):
+        script = Path(__file__).parents[2] / "verify" / "verify_mixture.py"
+        return subprocess.run([sys.executable, script, arm], capture_output=True).returncode
+
+    assert status(scene.arm) == 0
+    (scene.arm / "lost.txt").symlink_to("nowhere")
+    assert (status(scene.arm), status("no-such-arm")) == (1, 2)

@@ -1,5 +1,8 @@
 import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -7,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import mixkit
 from mixkit.runtime import Memo, Runtime, Stamp
 
 SQUARES = Memo("squares", int)
@@ -115,3 +119,30 @@ def test_an_edit_that_restores_size_and_time_changes_the_key():
     path.write_text("two")
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert key() != before
+
+
+def test_a_cached_result_does_not_outlive_the_code_that_made_it(tmp_path):
+    shutil.copytree(Path(mixkit.__file__).parent, "mixkit", ignore=shutil.ignore_patterns("__pycache__"))
+    script = (
+        "import os; from mixkit.runtime import Memo, Runtime\n"
+        "runtime = Runtime()\n"
+        "print(runtime.map(lambda _: os.getpid(), [0], label='', memo=Memo('', int)))"
+    )
+
+    def result():
+        return subprocess.check_output([sys.executable, "-c", script])
+
+    first = result()
+    assert result() == first
+    with open("mixkit/units.py", "a") as source:
+        source.write("LATER = True\n")
+    assert result() != first
+
+
+def test_the_library_leaves_the_allocator_alone():
+    script = (
+        "import sys; calls = []\n"
+        "sys.addaudithook(lambda event, args: event == 'ctypes.dlsym' and calls.append(args[1]))\n"
+        "import mixkit.ngram.model, mixkit.api.search; assert 'mallopt' not in calls"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,17 +1,17 @@
 """Files that have grown or shrunk since the build. This shows without reading them."""
 
-from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence
 
 FIX = "Restore the file and its link, or build the arm again to weigh what is there now."
 
 
 @check("changed-size", Need.MANIFEST)
-def changed_size(evidence: Evidence) -> Outcome:
+def changed_size(evidence: Evidence) -> Assertions:
     """Every file has the size on disk that the manifest records."""
-    defects = (
-        Defect(name, f"The file has {stamp.size:,} bytes on disk; the manifest has {file.disk_bytes:,}.", FIX)
-        for name, file in evidence.listed.items()
-        if (stamp := evidence.stamps.get(name)) and stamp.size != file.disk_bytes
-    )
-    return Outcome(sum(map(evidence.stamps.__contains__, evidence.listed)), defects)
+    for name, file in evidence.listed.items():
+        if (stamp := evidence.stamps.get(name)) and stamp.size != file.disk_bytes:
+            message = f"The file has {stamp.size:,} bytes on disk; the manifest has {file.disk_bytes:,}."
+            yield changed_size.finding(name, message, FIX)
+        elif stamp:
+            yield None

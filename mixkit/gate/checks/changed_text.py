@@ -2,23 +2,23 @@
 
 from mixkit.arms import ArmFile
 from mixkit.corpus import FileScan
-from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.checks.changed_size import FIX
 from mixkit.gate.evidence import Evidence
 from mixkit.units import count
 
 
 @check("changed-text", Need.MANIFEST, Need.TEXT)
-def changed_text(evidence: Evidence) -> Outcome:
+def changed_text(evidence: Evidence) -> Assertions:
     """Every file has the text bytes, documents and digest that the manifest records."""
-    scans = evidence.content.scans
-    defects = (
-        Defect(name, _difference(scan, file), FIX)
-        for name, file in evidence.listed.items()
-        if (scan := scans.get(name))
-        and (scan.digest, scan.text_bytes, scan.documents) != (file.digest, file.text_bytes, file.documents)
-    )
-    return Outcome(3 * sum(map(scans.__contains__, evidence.listed)), defects)
+    for name, file in evidence.listed.items():
+        if scan := evidence.content.scans.get(name):
+            same = (scan.digest, scan.text_bytes, scan.documents) == (
+                file.digest,
+                file.text_bytes,
+                file.documents,
+            )
+            yield None if same else changed_text.finding(name, _difference(scan, file), FIX)
 
 
 def _difference(scan: FileScan, file: ArmFile) -> str:

@@ -1,23 +1,18 @@
 """An arm that was weighed for a trainer that reads its files in another way."""
 
-from mixkit.gate.check import REBUILD, Defect, Need, Outcome, check
+from mixkit.errors import Message, Setting
+from mixkit.gate.check import REBUILD, Assertions, Need, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP
 
 
 @check("changed-trainer", Need.MANIFEST)
-def changed_trainer(evidence: Evidence) -> Outcome:
+def changed_trainer(evidence: Evidence) -> Assertions:
     """The configured trainer takes the same text from a file as the one that the arm was built for."""
     assert evidence.manifest
     built, now = evidence.manifest.trainer, evidence.trainer
     settings = {"raw": (sorted(built.raw), sorted(now.raw)), "nested": (built.nested, now.nested)}
-    defects = (
-        Defect(
-            TOP,
-            f"The shares were counted with trainer.{key} = {before}, but the configuration has {after}.",
-            f"{REBUILD} Or give the arm's own configuration with --config.",
-        )
-        for key, (before, after) in settings.items()
-        if before != after
-    )
-    return Outcome(len(settings), defects)
+    fix = Message(f"{REBUILD} Or give the arm's own configuration with ", Setting("config"), ".")
+    for key, (before, after) in settings.items():
+        message = f"The shares were counted with trainer.{key} = {before}, but the configuration has {after}."
+        yield None if before == after else changed_trainer.finding(TOP, message, fix)

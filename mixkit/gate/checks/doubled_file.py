@@ -1,26 +1,21 @@
 """One file that a trainer would read under two names."""
 
-from collections.abc import Iterator
-
 from mixkit.arms import ArmFile
-from mixkit.gate.check import Defect, Outcome, check
+from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence
 
 
 @check("doubled-file")
-def doubled_file(evidence: Evidence) -> Outcome:
+def doubled_file(evidence: Evidence) -> Assertions:
     """No two names lead to the same file, unless the manifest records the repeat."""
-    distinct = len({stamp.inode for stamp in evidence.stamps.values()}) == len(evidence.stamps)
-    return Outcome(len(evidence.stamps), [] if distinct else _doubles(evidence))
-
-
-def _doubles(evidence: Evidence) -> Iterator[Defect]:
     listed = evidence.listed
     first_names: dict[tuple[int, int], str] = {}
     for name in sorted(evidence.stamps, key=listed.__contains__, reverse=True):  # blame the unlisted name
         first = first_names.setdefault(evidence.stamps[name][:2], name)
-        if first != name and not _meant(listed.get(first), listed.get(name)):
-            yield Defect(
+        if first == name or _meant(listed.get(first), listed.get(name)):
+            yield None
+        else:
+            yield doubled_file.finding(
                 name,
                 f"This is the same file as {first}, so its text counts twice.",
                 "Remove one of the two. To repeat a domain on purpose, build with max_epochs.",
@@ -28,7 +23,7 @@ def _doubles(evidence: Evidence) -> Iterator[Defect]:
 
 
 def _meant(first: ArmFile | None, second: ArmFile | None) -> bool:
-    """A recorded repeat, or two sources with the same text that the disk stores once."""
+    """Whether the two are a recorded repeat, or two sources with the same text that the disk stores once."""
     if not first or not second or first.digest != second.digest:
         return False
     return (first.source, first.spans, first.repeat) != (second.source, second.spans, second.repeat)

@@ -1,25 +1,28 @@
 """Domains that give the trainer nothing."""
 
-from mixkit.gate.check import REBUILD, Defect, Outcome, check
+from mixkit.gate.check import REBUILD, Assertions, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP
 
 
 @check("empty-domain")
-def empty_domain(evidence: Evidence) -> Outcome:
+def empty_domain(evidence: Evidence) -> Assertions:
     """Every domain has a folder, and that folder yields text."""
     files = evidence.tree.files
     built = [domain.folder for domain in evidence.manifest.domains.values()] if evidence.manifest else []
     if not built and not files and not evidence.names:
-        return Outcome(1, [Defect(TOP, "The tree holds no file.", "Give the folder that the trainer reads.")])
+        yield empty_domain.finding(TOP, "The tree holds no file.", "Give the folder that the trainer reads.")
     folders = dict.fromkeys([*built, *files])
     unknown = {name.partition("/")[0] if "/" in name or name in folders else TOP for name in evidence.unread}
-    defects = []
     for folder in folders:
-        if folder not in unknown and (cause := _lack(evidence, folder)):
+        if folder not in unknown:
+            cause = _lack(evidence, folder)
             fix = REBUILD if folder in built else "Put its files back, or remove the folder."
-            defects.append(Defect(folder, f"{cause}, so a run gets none of this domain.", fix))
-    return Outcome(len(folders), defects)
+            yield (
+                empty_domain.finding(folder, f"{cause}, so a run gets none of this domain.", fix)
+                if cause
+                else None
+            )
 
 
 def _lack(evidence: Evidence, folder: str) -> str | None:

@@ -1,6 +1,6 @@
 """Eval items inside the training text."""
 
-from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.check import Assertions, Need, check, waivable
 from mixkit.gate.evidence import Evidence
 from mixkit.leaks import Leak
 
@@ -15,21 +15,16 @@ _FIELD_FIX = (
 
 
 @check("eval-leak", Need.EVALS, Need.TEXT)
-def eval_leak(evidence: Evidence) -> Outcome:
+def eval_leak(evidence: Evidence) -> Assertions:
     """No document holds the text of an eval item, whole, in part or lightly edited, or has its id."""
-    fixes = dict.fromkeys(evidence.content.outside_text, _FIELD_FIX)
-    defects = (
-        Defect(
-            name,
-            _message(leak),
-            fixes.get((name, leak.item), _FIX),
-            leak.item,
-            evidence.waivers_of(name, leak),
-        )
-        for name, leaks in evidence.content.leaks.items()
-        for leak in leaks
-    )
-    return Outcome(len(evidence.content.scans), defects)
+    content = evidence.content
+    yield from (None for name in content.scans if not content.leaks.get(name))
+    for name, leaks in content.leaks.items():
+        for leak in leaks:
+            fix = _FIELD_FIX if (name, leak.item) in content.outside_text else _FIX
+            yield waivable(
+                eval_leak.finding(name, _message(leak), fix, leak.item), evidence.waivers_of(name, leak)
+            )
 
 
 def _message(leak: Leak) -> str:

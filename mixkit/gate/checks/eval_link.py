@@ -1,19 +1,16 @@
 """Paths that lead into an eval set, whatever they hold."""
 
-from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.check import Assertions, Need, check, waivable
 from mixkit.gate.evidence import Evidence
 
 
 @check("eval-link", Need.EVALS)
-def eval_link(evidence: Evidence) -> Outcome:
+def eval_link(evidence: Evidence) -> Assertions:
     """No path, chain of links or hard link reaches an eval file, or any file in an eval folder."""
-    defects = (
-        Defect(
-            name,
-            f"This leads to eval data: {reach.target}.",
-            "Remove it from the arm, or build the arm with this eval set, which leaves such files out.",
-            waivers=evidence.waivers_of(name),
-        )
-        for name, reach in evidence.reaches.items()
-    )
-    return Outcome(len(evidence.names), defects)
+    fix = "Remove it from the arm, or build the arm with this eval set, which leaves such files out."
+    for name in evidence.names:
+        if link := evidence.eval_links.get(name):
+            finding = eval_link.finding(name, f"This leads to eval data: {link.target}.", fix)
+            yield waivable(finding, evidence.waivers_of(name))
+        else:
+            yield None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from mixkit.gate.check import Defect, Need, Outcome, check
+from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP
 
@@ -13,19 +13,13 @@ _FIX = (
 
 
 @check("short-items", Need.EVALS, Need.TEXT, severity="warning")
-def short_items(evidence: Evidence) -> Outcome:
+def short_items(evidence: Evidence) -> Assertions:
     """At least half of the items in each eval file have a question that is long enough to be found."""
     assert evidence.index
-    sizes = evidence.index.sizes
     short = Counter(item.rpartition(":")[0] for item in evidence.index.too_short)
-    defects = (
-        Defect(
-            TOP,
-            f"In {label}, the questions of {number:,} of {sizes[label]:,} items are too short to look for, "
-            "so the arm may hold them unnoticed.",
-            _FIX,
+    for label, items in evidence.index.sizes.items():
+        message = (
+            f"In {label}, the questions of {short[label]:,} of {items:,} items are too short to look for, "
+            "so the arm may hold them unnoticed."
         )
-        for label, number in short.items()
-        if 2 * number > sizes[label]
-    )
-    return Outcome(len(sizes), defects)
+        yield short_items.finding(TOP, message, _FIX) if 2 * short[label] > items else None

@@ -1,14 +1,17 @@
 """FIFOs, sockets and devices, on which a trainer would wait for ever."""
 
-from mixkit.gate.check import Defect, Outcome, check, fix_for
+from mixkit.gate.check import Assertions, check, fix_for
 from mixkit.gate.evidence import Evidence
 
 
 @check("special-file")
-def special_file(evidence: Evidence) -> Outcome:
+def special_file(evidence: Evidence) -> Assertions:
     """Every file is a regular file: not a FIFO, a socket or a device."""
-    defects = (
-        Defect(name, f"This leads to {what}.", fix_for(evidence, name, "Put a regular file in its place."))
-        for name, what in evidence.tree.odd("special").items()
-    )
-    return Outcome(len(evidence.names), defects)
+    wrong = evidence.tree.irregular_of("special")
+    for name in evidence.names:
+        if detail := wrong.get(name):
+            yield special_file.finding(
+                name, f"This leads to {detail}.", fix_for(evidence, name, "Put a regular file in its place.")
+            )
+        else:
+            yield None

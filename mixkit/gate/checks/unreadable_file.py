@@ -2,20 +2,20 @@
 
 import os
 
-from mixkit.gate.check import Defect, Outcome, check
+from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence
 
 _FIX = "Let the trainer's user read it and every folder on the way to it, or remove it from the arm."
 
 
 @check("unreadable-file")
-def unreadable_file(evidence: Evidence) -> Outcome:
+def unreadable_file(evidence: Evidence) -> Assertions:
     """Every file and folder can be opened by the user who runs the gate."""
     tree, problems = evidence.tree, evidence.content.problems
-    causes = tree.odd("forbidden")
+    causes = tree.irregular_of("forbidden")
     causes |= {name: problem.cause for name, problem in problems.items() if problem.kind == "access"}
     if evidence.structure_only:  # otherwise reading them has shown it
         forbidden = (name for name in evidence.stamps if not os.access(tree.path(name), os.R_OK))
         causes |= dict.fromkeys(forbidden, "Permission denied")
-    defects = (Defect(name, f"This cannot be read: {why.rstrip('.')}.", _FIX) for name, why in causes.items())
-    return Outcome(len(evidence.names), defects)
+    wrong = {name: f"This cannot be read: {cause.rstrip('.')}." for name, cause in causes.items()}
+    return unreadable_file.each(evidence.names, wrong, _FIX)

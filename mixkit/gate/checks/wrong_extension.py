@@ -2,21 +2,20 @@
 
 from mixkit.config import Trainer
 from mixkit.corpus import accepts
-from mixkit.gate.check import Defect, Outcome, check
+from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence
 
 _FIX = "Give it the ending of its format, add its ending to trainer.extensions, or remove it from the arm."
 
 
 @check("wrong-extension")
-def wrong_extension(evidence: Evidence) -> Outcome:
+def wrong_extension(evidence: Evidence) -> Assertions:
     """The trainer profile accepts the name of every file."""
     trainers = dict.fromkeys([evidence.trainer, *([evidence.manifest.trainer] if evidence.manifest else [])])
-    refused = {
-        name: trainer for trainer in trainers for name in evidence.stamps if not accepts(trainer, name)
+    wrong = {
+        name: _why(trainer) for trainer in trainers for name in evidence.stamps if not accepts(trainer, name)
     }
-    defects = (Defect(name, _why(trainer), _FIX) for name, trainer in refused.items())
-    return Outcome(len(evidence.stamps), defects)
+    return wrong_extension.each(evidence.stamps, wrong, _FIX)
 
 
 def _why(trainer: Trainer) -> str:

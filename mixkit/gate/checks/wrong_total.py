@@ -1,12 +1,12 @@
 """Domains and arms whose text does not add up to what the manifest says."""
 
-from mixkit.gate.check import REBUILD, Defect, Need, Outcome, check
+from mixkit.gate.check import REBUILD, Assertions, Need, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP
 
 
 @check("wrong-total", Need.MANIFEST, Need.ALL_TEXT)
-def wrong_total(evidence: Evidence) -> Outcome:
+def wrong_total(evidence: Evidence) -> Assertions:
     """The text bytes of each domain, and of the arm, are those that the manifest records."""
     assert evidence.manifest
     totals = [
@@ -14,13 +14,7 @@ def wrong_total(evidence: Evidence) -> Outcome:
         for domain in evidence.manifest.domains.values()
     ]
     totals.append(("arm", TOP, sum(map(sum, evidence.sizes.values())), evidence.manifest.text_bytes))
-    defects = (
-        Defect(
-            path,
-            f"The {whole} has {counted:,} text bytes; the manifest has {recorded:,}.",
-            f"Mend the files that other findings name. If there are none: {REBUILD.lower()}",
-        )
-        for whole, path, counted, recorded in totals
-        if counted != recorded
-    )
-    return Outcome(len(totals), defects)
+    fix = f"Mend the files that other findings name. If there are none: {REBUILD.lower()}"
+    for whole, path, counted, recorded in totals:
+        message = f"The {whole} has {counted:,} text bytes; the manifest has {recorded:,}."
+        yield None if counted == recorded else wrong_total.finding(path, message, fix)

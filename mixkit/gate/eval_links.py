@@ -1,4 +1,4 @@
-"""Which entries of a tree lead into an eval region."""
+"""Which entries of a tree lead to an eval file or folder."""
 
 import os
 from dataclasses import dataclass
@@ -8,24 +8,26 @@ from mixkit.leaks import EvalIndex
 
 
 @dataclass(frozen=True)
-class Reach:
+class EvalLink:
+    """Where an entry leads, when that is eval data."""
+
     target: str
     """The eval file or folder."""
     items: tuple[str, ...]
     """The eval items that a trainer would get this way."""
 
 
-def reaches(tree: Tree, index: EvalIndex) -> dict[str, Reach]:
+def find_eval_links(tree: Tree, index: EvalIndex) -> dict[str, EvalLink]:
     region, found = index.region(), {}
     for stamps in tree.files.values():
         for name, stamp in stamps.items():
             if target := region.get(stamp[:2]):
                 same = (file for file in index.files if file.stamp[:2] == stamp[:2])
-                found[name] = Reach(target, index.item_ids(same))
-    for name, target in tree.odd("folder-link").items():
+                found[name] = EvalLink(target, index.item_ids(same))
+    for name, target in tree.irregular_of("folder-link").items():
         below = [file for file in index.files if _within(file.real, target)]
         if below or any(_within(target, folder) for folder in index.folders):
-            found[name] = Reach(target, index.item_ids(below))
+            found[name] = EvalLink(target, index.item_ids(below))
     return found
 
 

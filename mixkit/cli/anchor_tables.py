@@ -3,6 +3,7 @@
 from mixkit.anchors import Anchors, DomainAnchor, Figures
 from mixkit.anchors.statistics import STEADY_SPREAD
 from mixkit.cli import inspect, terminal
+from mixkit.errors import Message
 from mixkit.units import format_size
 
 _VERDICTS = {
@@ -25,7 +26,7 @@ def show(anchors: Anchors, each_window: bool = False) -> None:
     _ranking(anchors.domains)
     for name, anchor in anchors.domains.items():
         for finding in anchor.findings:
-            terminal.say(f"{name}: {finding}", color="yellow")
+            terminal.say(Message(f"{name}: {finding.message} ", finding.fix), color="yellow")
 
 
 def _between(bounds: tuple[float, float] | None) -> str:
@@ -61,8 +62,14 @@ def _spread(domains: dict[str, DomainAnchor]) -> None:
     terminal.table(
         ["domain", "verdict", "windows", "range of g", "95% for the mean"],
         (
-            [name, _VERDICTS[of.verdict], _sampled(of), _between(of.bpb_range), _between(of.bpb_interval)]
-            for name, of in domains.items()
+            [
+                name,
+                _VERDICTS[each.verdict],
+                _sampled(each),
+                _between(each.bpb_range),
+                _between(each.bpb_interval),
+            ]
+            for name, each in domains.items()
         ),
         title=f"How far to trust g. A steady domain's windows lie within {STEADY_SPREAD} of each other.",
         align="ll",
@@ -95,15 +102,15 @@ def _windows(domains: dict[str, DomainAnchor]) -> None:
         (
             [
                 name,
-                of.file,
-                f"{of.offset:,}",
-                of.files,
-                f"{of.unigram_bpb:.3f}",
-                f"{of.bpb:.3f}",
-                f"{of.unseen:.4f}",
+                each.file,
+                f"{each.offset:,}",
+                each.files,
+                f"{each.unigram_bpb:.3f}",
+                f"{each.bpb:.3f}",
+                f"{each.unseen:.4f}",
             ]
             for name, anchor in domains.items()
-            for of in anchor.windows
+            for each in anchor.windows
         ),
         title="Each window.",
         align="ll",
@@ -132,14 +139,14 @@ def _scored_on(domains: dict[str, DomainAnchor]) -> None:
         [
             name,
             target,
-            _sampled(of),
-            f"{of.unigram_bpb:.3f}",
-            f"{of.bpb:.3f}",
-            _between(of.bpb_range),
-            f"{of.unseen:.4f}",
+            _sampled(each),
+            f"{each.unigram_bpb:.3f}",
+            f"{each.bpb:.3f}",
+            _between(each.bpb_range),
+            f"{each.unseen:.4f}",
         ]
         for name, anchor in domains.items()
-        for target, of in anchor.scored_on.items()
+        for target, each in anchor.scored_on.items()
     ]
     if rows:
         headers = ["fitted on", "scored on", "windows", "unigram", "g", "range of g", "q"]

@@ -13,6 +13,8 @@ from mixkit.anchors.windows import score, split
 from mixkit.errors import MixkitError
 from mixkit.ngram.model import train
 
+pytestmark = pytest.mark.kernels
+
 orders = st.integers(1, 8)
 texts = st.one_of(
     st.binary(max_size=200),
