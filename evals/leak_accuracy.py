@@ -62,7 +62,7 @@ def find_leaks(evals: list[Path], folders: list[Path], runtime: Runtime) -> tupl
     index = build_index(eval_sets(Project(), evals, runtime.state), runtime)
     listings = list_domains({path.name: Domain((str(path),)) for path in folders}, Trainer(), runtime)
     scans = scan([file for listing in listings.values() for file in listing.files], runtime, index)
-    return [leak for found in scans for leak in index.leaks(found.marks)], index.too_short
+    return [leak for found in scans for leak in index.leaks(found.matches)], index.too_short
 
 
 class Trial:
@@ -79,7 +79,7 @@ class Trial:
         path = write_rows(self.scratch / "eval.jsonl", (item.record for item in self.items))
         leaks, too_short = find_leaks([path], [self.training], runtime)
         self.too_short = len(too_short)
-        return {(int(leak.item.split(":")[1]), mark.row // 2) for leak in leaks for mark in leak.marks}
+        return {(int(leak.item.split(":")[1]), match.row // 2) for leak in leaks for match in leak.matches}
 
     def decon(self, python: str) -> Pairs:
         measure(decon_command(python, self.training, self.items, self.scratch))

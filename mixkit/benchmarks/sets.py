@@ -1,16 +1,17 @@
-"""Which eval sets a project has, which files they are, and what their items are called."""
+"""Gather a project's eval sets, list their files, and label each file for its items' ids."""
 
 import dataclasses
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mixkit.benchmarks.task_files import ANSWER_FOLDER, task_paths
+from mixkit.benchmarks.bfcl import is_answer_file, other_half
+from mixkit.benchmarks.downloads import task_paths
 from mixkit.config import EvalSet, Project
-from mixkit.corpus import expand, format_of
+from mixkit.corpus import Unreadable, expand, format_of
 from mixkit.errors import MixkitError
 from mixkit.runtime import Stamp
 
@@ -20,6 +21,8 @@ _UNNAMED = "/"
 
 @dataclass(frozen=True)
 class EvalFile:
+    """One file of an eval set."""
+
     set: str
     """The key of its eval set."""
     label: str
@@ -62,7 +65,7 @@ def eval_sets(
 
 
 def _relocated(settings: EvalSet, places: list[str]) -> EvalSet:
-    """A recorded path that is gone is looked for by its name, among the given files and folders."""
+    """Replace each path that is gone with one of the same name, among `places` or inside them."""
 
     def found(path: str) -> str:
         name = os.path.basename(path)
@@ -78,60 +81,46 @@ def _exists(path: str) -> bool:
 
 
 def list_files(sets: Mapping[str, EvalSet]) -> list[EvalFile]:
-    """Each set's files. One that is reached twice, for the same fields, is listed the first time."""
+    """List each set's files. One that is reached twice, for the same fields, is listed the first time."""
     files: list[EvalFile] = []
     seen: set[tuple[int, int, tuple[str, ...]]] = set()
     labels: set[str] = set()
     for name, settings in sets.items():
-        paths = sorted(_expand(name, settings), key=is_answer_file)
-        questions: dict[str, str] = {}
+        paths = sorted((found for path in settings.path for found in _expand(name, path)), key=is_answer_file)
         wanted = _labels(name, paths)
+        given: dict[str, str] = {}
         for path in paths:
             stamp = Stamp.of(os.stat(path))
             if (identity := (stamp.device, stamp.inode, settings.field)) not in seen:
                 seen.add(identity)
-                label = questions.get(_question_file(path)) or _unused(wanted[path], labels)
-                labels.add(questions.setdefault(path, label))
-                files.append(EvalFile(name, label, path, os.path.realpath(path), stamp))
+                shared = given.get(other_half(path)) if is_answer_file(path) else None
+                labels.add(given.setdefault(path, shared or _unused(wanted[path], labels)))
+                files.append(EvalFile(name, given[path], path, os.path.realpath(path), stamp))
     return files
 
 
-def list_folders(sets: Mapping[str, EvalSet]) -> tuple[str, ...]:
-    """The real paths of the sets that were given as folders."""
-    paths = (path for settings in sets.values() for path in settings.path)
-    return tuple(os.path.realpath(path) for path in paths if os.path.isdir(path))
+def set_name(key: str) -> str:
+    """A set's name as messages give it."""
+    return key.removesuffix(_UNNAMED)
 
 
-def shown(name: str) -> str:
-    return name.removesuffix(_UNNAMED)
-
-
-def is_answer_file(path: str) -> bool:
-    return os.path.basename(os.path.dirname(path)) == ANSWER_FOLDER
-
-
-def _question_file(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(os.path.dirname(folder), name) if is_answer_file(path) else path
-
-
-def _expand(name: str, settings: EvalSet) -> list[str]:
-    paths: list[str] = []
-    for path in settings.path:
-        try:
-            found = expand([path])
-        except MixkitError as error:
-            raise MixkitError(f"Eval set {shown(name)}: {error}") from error
-        if not found:
-            raise MixkitError(f"Eval set {shown(name)}: {path} holds no data file. Correct its path.")
-        paths += found
-    return paths
+def _expand(name: str, path: str) -> list[str]:
+    try:
+        found = expand([path])
+    except Unreadable as error:
+        named = (
+            dataclasses.replace(p, cause=f"eval set {set_name(name)}: {p.cause}") for p in error.problems
+        )
+        raise Unreadable(*named) from error
+    if not found:
+        raise MixkitError(f"eval set {set_name(name)} has no data file here.", "Correct its path.", path=path)
+    return found
 
 
 def _labels(name: str, paths: list[str]) -> dict[str, str]:
-    """The set's name for its only file, else `NAME/FILE`; the file's name where the set has none."""
+    """Label each file: `SET` for a set's only file, else `SET/FILE`, or `FILE` where the set has no name."""
     present = set(paths)
-    own = [path for path in paths if _question_file(path) == path or _question_file(path) not in present]
+    own = [path for path in paths if not (is_answer_file(path) and other_half(path) in present)]
     stems = Counter(map(_stem, own))
     labels = {}
     for path in paths:
@@ -154,8 +143,9 @@ def _stem(path: str) -> str:
     return split_name(path)[0]
 
 
-def _unused(name: str, taken: Mapping[str, object] | set[str]) -> str:
-    bare, number, unused = shown(name), 1, name
+def _unused(name: str, taken: Container[str]) -> str:
+    """The name, with `~2`, `~3` and so on where it is taken."""
+    bare, number, unused = set_name(name), 1, name
     while unused in taken:
         number += 1
         unused = f"{bare}~{number}{name[len(bare) :]}"

@@ -1,107 +1,34 @@
-"""Where a task's files are: at the path that was given, or a pinned download.
+"""Read a task's files as items with answers."""
 
-Search scores these files and every arm keeps them out, so both find them here.
-"""
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
-import hashlib
-import os
-from dataclasses import dataclass
-from pathlib import Path
-
+from mixkit.benchmarks import bfcl
+from mixkit.benchmarks.items import Item, as_item
 from mixkit.config import Task
+from mixkit.corpus import read_records
 from mixkit.errors import MixkitError
-from mixkit.stored import replacing
-
-ANSWER_FOLDER = "possible_answer"
-"""BFCL keeps each file's answers under the same name in this folder beside it."""
-
-MIRROR_VARIABLE = "MIXKIT_TASK_MIRROR"
-_UPSTREAM = "https://raw.githubusercontent.com"
-_WAIT_S = 15
-_LARGEST = 16_000_000
 
 
-@dataclass(frozen=True)
-class Pinned:
-    name: str
-    """Its path among the downloads."""
-    source: str
-    """OWNER/REPOSITORY/COMMIT/PATH"""
-    sha256: str
-
-
-_BFCL = (
-    "ShishirPatil/gorilla/6ea57973c7a6097fd7c5915698c54c17c5b1b6c8/"
-    "berkeley-function-call-leaderboard/bfcl_eval/data"
-)
-BENCHMARKS = {
-    "gsm8k": (
-        Pinned(
-            "gsm8k_test.jsonl",
-            "openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/"
-            "grade_school_math/data/test.jsonl",
-            "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
-        ),
-    ),
-    "humaneval": (
-        Pinned(
-            "HumanEval.jsonl.gz",
-            "openai/human-eval/6d43fb980f9fee3c892a914eda09951f772ad10d/data/HumanEval.jsonl.gz",
-            "b796127e635a67f93fb35c04f4cb03cf06f38c8072ee7cee8833d7bee06979ef",
-        ),
-    ),
-    "bfcl": (
-        Pinned(
-            "bfcl/BFCL_v4_simple_python.json",
-            f"{_BFCL}/BFCL_v4_simple_python.json",
-            "82dd63ba502eb2520c6b5d1d9a5c4b590e03ff261565175561f6228a367d1991",
-        ),
-        Pinned(
-            f"bfcl/{ANSWER_FOLDER}/BFCL_v4_simple_python.json",
-            f"{_BFCL}/{ANSWER_FOLDER}/BFCL_v4_simple_python.json",
-            "90cd5bc653690ee8e459b5b3f3fc9458606f7f3fcbf795bb51b7dc581f8c86dc",
-        ),
-    ),
-}
-
-
-def task_paths(name: str, task: Task, state: Path) -> tuple[str, ...]:
-    """A task's files or folders. There are none for a task that only names a domain or a metric."""
-    if task.path is not None:
-        return _with_companions(Path(os.path.abspath(task.path)))
-    return tuple(str(fetch(name, pinned, state / "tasks")) for pinned in BENCHMARKS.get(name.lower(), ()))
-
-
-def fetch(task: str, pinned: Pinned, folder: Path) -> Path:
-    """The pinned file in `folder`, downloaded unless it is there with the right hash."""
-    path = folder / pinned.name
-    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == pinned.sha256:
-        return path
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    url = f"{(os.environ.get(MIRROR_VARIABLE) or _UPSTREAM).rstrip('/')}/{pinned.source}"
-    remedy = f"Give a copy on disk: --task {task}=PATH, or `path` under [tasks.{task}]."
-    try:
-        with urlopen(url, timeout=_WAIT_S) as response:
-            content = response.read(_LARGEST)
-    except (OSError, HTTPException, ValueError) as error:
-        raise MixkitError(f"Task {task}: could not download {url} ({error}). {remedy}") from error
-    if (found := hashlib.sha256(content).hexdigest()) != pinned.sha256:
-        raise MixkitError(
-            f"Task {task}: {url} has the SHA-256 {found}, not the pinned {pinned.sha256}. {remedy}"
-        )
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
-    return path
-
-
-def _with_companions(path: Path) -> tuple[str, ...]:
-    """Either half of a BFCL set, as a file or a folder, brings the other."""
-    if path.name == ANSWER_FOLDER and path.is_dir():
-        others = sorted(path.parent / name for name in os.listdir(path))
-    elif path.parent.name == ANSWER_FOLDER:
-        others = [path.parent.parent / path.name]
-    else:
-        others = [path.parent / ANSWER_FOLDER / path.name]
-    return (str(path), *(str(other) for other in others if other.is_file()))
+def task_items(name: str, task: Task, files: Sequence[str]) -> Iterator[Item]:
+    """Read every item. Its answer may be empty, but a row with no field for one is refused."""
+    for path in (path for path in files if not bfcl.is_answer_file(path)):
+        records = read_records(path)
+        first = list(islice(records, 1))
+        if first and bfcl.lacks_answer(first[0]) and not task.answer:
+            yield from bfcl.answered_items(path, chain(first, records), files)
+            continue
+        for number, record in enumerate(chain(first, records), 1):
+            try:
+                item = as_item(record, prompt=task.prompt, answer=task.answer)
+                missing = "that holds the answer" if item.answer is None else ""
+            except KeyError as error:
+                missing = repr(error.args[0])
+            if missing:
+                raise MixkitError(
+                    f"row {number} has no field {missing} among {', '.join(map(repr, record))}.",
+                    f"Name the fields with `prompt` and `answer` under [tasks.{name}], "
+                    "or call them 'prompt' and 'answer'.",
+                    path=path,
+                )
+            yield item

@@ -1,4 +1,4 @@
-"""A leak, whether the user has accepted it, and what must go for a file to be clean."""
+"""Describe a leak, apply waivers to it, and find the text to drop for it."""
 
 import os
 from collections.abc import Iterable
@@ -24,17 +24,20 @@ class Leak:
     own_id: str
     """The id that the eval row gives itself, if any."""
     kind: Kind
-    marks: tuple[Match, ...]
-    """Every place where it is."""
+    matches: tuple[Match, ...]
+
+    @property
+    def marks(self) -> tuple[Match, ...]:
+        return self.matches
 
     @property
     def row(self) -> int:
         """The first row that holds it, from 1; 0 in a plain file."""
-        return self.marks[0].row
+        return self.matches[0].row
 
     @property
     def excerpt(self) -> str:
-        return self.marks[0].excerpt
+        return self.matches[0].excerpt
 
 
 def waives(waiver: Waiver, item: str, own_id: str, *file_names: str) -> bool:
@@ -49,14 +52,14 @@ def _fits(pattern: str | None, names: Iterable[str]) -> bool:
 
 
 def spans_to_drop(file: SourceFile, scan: FileScan, leaks: Iterable[Leak], domain_bytes: int) -> list[Span]:
-    """The documents that leak, in order. Of a plain file that is large, or much of its domain, the lines."""
-    marks = [mark for leak in leaks for mark in leak.marks]
+    """List the documents that leak, or only the lines of a plain file that is large or much of its domain."""
+    matches = [match for leak in leaks for match in leak.matches]
     small = scan.text_bytes < min(_LARGE_PLAIN_FILE, _LARGE_SHARE * domain_bytes)
     if not file.plain or (small and not file.reading.raw):
-        return merged(mark.document for mark in marks)
-    spans = merged(mark.span for mark in marks)
+        return merged(match.document for match in matches)
+    spans = merged(match.span for match in matches)
     around = boundaries(
-        file, [offset for span in spans for offset in (span.start, span.stop - 1)], scan.parts
+        file, [offset for span in spans for offset in (span.start, span.stop - 1)], scan.partitions
     )
     return merged(
         Span(first.line.start, last.line.stop) for first, last in zip(around[::2], around[1::2], strict=True)

@@ -1,16 +1,16 @@
-"""The text that an embedded proxy is scored on: a task's answers, or a domain's held-out text."""
+"""Make the text that a built-in proxy is scored on: a task's answers, or a domain's held-out text."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mixkit.arms import DataPool, held_out_text
-from mixkit.benchmarks.prompts import Item, read_items
+from mixkit.benchmarks.downloads import BENCHMARKS, task_paths
 from mixkit.benchmarks.sets import list_files
-from mixkit.benchmarks.task_files import BENCHMARKS, task_paths
+from mixkit.benchmarks.task_files import task_items
+from mixkit.benchmarks.thinning import thinned
 from mixkit.config import EvalSet, Project, Task
-from mixkit.errors import MixkitError, suggest
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText
 from mixkit.units import count, format_size
@@ -24,18 +24,19 @@ def check_tasks(project: Project, names: Sequence[str]) -> dict[str, Task]:
     """The named tasks, or all of the project's. Refuses one that nothing can score."""
     for name in names:
         if name not in project.tasks:
-            raise MixkitError(f"There is no task {name!r}. {suggest(name, project.tasks)}")
+            raise MixkitError(f"There is no task {name!r}.", suggest(name, project.tasks))
     tasks = {name: project.tasks[name] for name in names or project.tasks}
     for name, task in tasks.items():
         if task.domain is not None and task.domain not in project.domains:
             raise MixkitError(
-                f"tasks.{name}.domain: there is no domain {task.domain!r}. "
-                f"{suggest(task.domain, project.domains)}"
+                f"there is no domain {task.domain!r}.",
+                suggest(task.domain, project.domains),
+                setting=f"tasks.{name}.domain",
             )
         if project.search.trainer is None and not _has_files(name, task) and name not in project.domains:
             raise MixkitError(
-                f"Task {name!r} is neither a pinned benchmark nor a domain. "
-                f"{suggest(name, [*BENCHMARKS, *project.domains])} For a file, write --task {name}=PATH."
+                f"Task {name!r} is neither a pinned benchmark nor a domain.",
+                Message(suggest(name, [*BENCHMARKS, *project.domains]), " ", _give_a_file(name)),
             )
     return tasks
 
@@ -53,16 +54,12 @@ def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> di
     if not tasks:
         if texts := held_out_texts(pool, runtime):
             return texts
-        raise MixkitError(
-            "The domains are too small to hold text out. Give prompts and answers with --task NAME=PATH."
-        )
+        raise MixkitError("The domains are too small to hold text out.", _give_a_file("NAME"))
     texts = {name: task_text(name, task, runtime) for name, task in tasks.items() if _has_files(name, task)}
     if domains := [name for name in tasks if name not in texts]:
         texts |= held_out_texts(pool, runtime, domains)
     for name in tasks.keys() - texts:
-        raise MixkitError(
-            f"Task {name}: that domain has no held-out text to score. Give {name}=PATH instead."
-        )
+        raise MixkitError(f"Task {name}: that domain has no held-out text to score.", _give_a_file(name))
     return {name: texts[name] for name in tasks}
 
 
@@ -87,52 +84,38 @@ def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()
 def task_text(name: str, task: Task, runtime: Runtime) -> ScoredText:
     """The task's items, one after another, where only the answers are scored."""
     paths = task_paths(name, task, runtime.state)
-    sample = _thinned(read_items(name, task, [file.path for file in list_files({name: EvalSet(paths)})]))
-    if not sample.items:
-        raise MixkitError(
-            f"Task {name}: {paths[0]} holds no answers. Give JSONL with a prompt and an answer in each row."
-        )
-    parts = [part for item in sample.items for part in _parts(item)]
-    is_answer = np.tile([False, True, False], len(sample.items))
+    unanswered = 0
+
+    def answered() -> Iterator[tuple[str, str]]:
+        nonlocal unanswered
+        for item in task_items(name, task, [file.path for file in list_files({name: EvalSet(paths)})]):
+            if item.answer and item.answer.strip():
+                yield item.prompt, item.answer
+            else:
+                unanswered += 1
+
+    items, total = thinned(answered(), LARGEST_TEXT, lambda pair: sum(map(len, pair)))
+    if not items:
+        remedy = "Give JSONL with a prompt and an answer in each row."
+        raise MixkitError(f"task {name} holds no answers.", remedy, path=paths[0])
+    parts = [part for prompt, answer in items for part in _parts(prompt, answer)]
+    is_answer = np.tile([False, True, False], len(items))
     text = ScoredText(b"".join(parts), np.repeat(is_answer, [len(part) for part in parts]))
-    of = f" of {sample.answered:,}" if sample.answered > len(sample.items) else ""
-    skipped = f"; {count(sample.unanswered, 'row')} without one skipped" if sample.unanswered else ""
-    runtime.reporter.note(
-        f"Task {name}: scoring {len(sample.items):,}{of} answers ({format_size(text.mask.sum())}){skipped}."
-    )
+    scored = f"{len(items):,}" + (f" of {total:,}" if total > len(items) else "")
+    skipped = f"; {count(unanswered, 'row')} without one skipped" if unanswered else ""
+    runtime.reporter.note(f"Task {name}: scoring {scored} answers ({format_size(text.mask.sum())}){skipped}.")
     return text
+
+
+def _give_a_file(name: str) -> Message:
+    return Message("For a file of prompts and answers, give ", Setting("tasks", {name: "PATH"}), ".")
 
 
 def _has_files(name: str, task: Task) -> bool:
     return task.path is not None or name.lower() in BENCHMARKS
 
 
-def _parts(item: Item) -> list[bytes]:
-    gap = "\n" if item.prompt and not (item.prompt[-1].isspace() or item.answer[0].isspace()) else ""
-    return [part.encode(errors="surrogatepass") for part in (item.prompt + gap, item.answer, "\n\n")]
-
-
-@dataclass(frozen=True)
-class _Sample:
-    items: list[Item]
-    answered: int
-    unanswered: int
-
-
-def _thinned(items: Iterable[Item]) -> _Sample:
-    """Every item, or every second, fourth and so on, whichever first fits."""
-    kept: list[Item] = []
-    answered = unanswered = size = 0
-    stride = 1
-    for item in items:
-        if not item.answer.strip():
-            unanswered += 1
-            continue
-        if answered % stride == 0:
-            kept.append(item)
-            size += sum(map(len, item))
-        answered += 1
-        if size > LARGEST_TEXT and len(kept) > 1:
-            kept, stride = kept[::2], 2 * stride
-            size = sum(len(part) for each in kept for part in each)
-    return _Sample(kept, answered, unanswered)
+def _parts(prompt: str, answer: str) -> list[bytes]:
+    """An item's bytes: the prompt, the answer that is scored, and the gap before the next item."""
+    gap = "\n" if prompt and not (prompt[-1].isspace() or answer[0].isspace()) else ""
+    return [part.encode(errors="surrogatepass") for part in (prompt + gap, answer, "\n\n")]

@@ -49,7 +49,7 @@ class Bench:
         return found
 
     def leaked(self, index, path, trainer=None):
-        return sorted({leak.item for leak in index.leaks(self.scan(index, path, trainer).marks)})
+        return sorted({leak.item for leak in index.leaks(self.scan(index, path, trainer).matches)})
 
     def in_pages(self, index, *texts):
         """The items found when each text is in the middle of a page of its own."""

@@ -145,7 +145,7 @@ def test_an_id_is_a_leak_unless_it_is_a_bare_row_number(bench, eval_row, trainin
     training = bench.write("train.jsonl", [{"text": "First row."}, training_row | {"text": "Other words."}])
     found = [
         (leak.item, leak.own_id, leak.kind, leak.row)
-        for leak in index.leaks(bench.scan(index, training).marks)
+        for leak in index.leaks(bench.scan(index, training).matches)
     ]
     assert found == [("quiz:0", str(next(iter(eval_row.values()))), "id", 2)] * leaks
 
@@ -175,8 +175,9 @@ def test_an_eval_file_that_would_be_misread_as_plain_text_is_refused(bench, cont
 def test_an_eval_path_that_is_missing_or_holds_no_items_is_refused(bench, name, content):
     if content is not None:
         bench.write(name, content)
-    with pytest.raises(MixkitError, match="Eval set x"):
+    with pytest.raises(MixkitError, match="eval set x") as refusal:
         bench.index(bench.write("good.jsonl", bench.items(1)), name.partition("/")[0])
+    assert refusal.value.path == os.path.abspath(name.partition("/")[0])
 
 
 def settled(bench, rows):

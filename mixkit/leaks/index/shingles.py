@@ -1,10 +1,7 @@
-"""Marks the symbols of eval passages that are common, chooses the anchors, and files them in a hash table.
+"""Flag the boilerplate in passages, choose their shingles, and put those in a hash table.
 
-An anchor is a stretch of `ANCHOR` symbols that a copy must hold unchanged before it is compared in full.
-All `STRIDE` of its grams are filed, so a search that looks at every `STRIDE`th gram meets each anchor once.
-
-numba compiles these constants and helpers into `matching` and `stretches`, and does not see them change:
-after an edit here, delete `__pycache__`.
+A shingle is `SHINGLE` symbols that a copy must hold unchanged before it is compared in full. It is made of
+`STRIDE` overlapping grams, all in the table, so a search that hashes every `STRIDE`th gram meets it once.
 """
 
 import numpy as np
@@ -12,24 +9,24 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.match.normalize import MARGIN, Folded
+from mixkit.leaks.match.bloom import Hashes, bloom_add, bucket, empty_table
+from mixkit.leaks.match.normalize import MARGIN, Normalized
 from mixkit.leaks.match.simd import load
 
 GRAM = 15
 STRIDE = 4
-ANCHOR = GRAM + STRIDE - 1
-COMMON, ANCHORED, FILED = 1, 2, 4
-"""The flags of a symbol: it is no evidence; an anchor starts at it; the gram at it is in the table."""
+SHINGLE = GRAM + STRIDE - 1
+COMMON, SHINGLE_START, IN_TABLE = 1, 2, 4
+"""The flags of a symbol: it is boilerplate; a shingle starts at it; the gram at it is in the table."""
 
-Hashes = NDArray[np.uint64]
 Places = NDArray[np.uint32]
 Counts = NDArray[np.uint16]
 
 _FIRST, _SECOND = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _RECENT_BITS = 12
-_FEWEST_ANCHORS = 4
+_FEWEST_SHINGLES = 4
 LARGEST_SAMPLE = 4095
-_LOW = np.uint64(LARGEST_SAMPLE)
+_COUNT_BITS = np.uint64(LARGEST_SAMPLE)
 
 
 @inline
@@ -38,54 +35,39 @@ def gram_hash(symbols: Bytes, at: int) -> np.uint64:
     return mixed
 
 
-@inline
-def sieve_bits(hashed: np.uint64) -> np.uint64:
-    """The three bits that a gram sets in its word of the sieve."""
-    bits = np.uint64(0)
-    for place in range(20, 38, 6):
-        bits |= np.uint64(1) << (hashed >> np.uint64(place) & np.uint64(63))
-    return bits
-
-
-def shift_for(slots: int) -> np.uint64:
-    """The shift that takes a hash to one of `slots`, a power of two."""
-    return np.uint64(65 - slots.bit_length())
-
-
-def power_of_two(least: int) -> int:
-    return 1 << max(least, 2).bit_length()
-
-
-def common_grams(text: Folded, items: Positions, many: int) -> Hashes:
-    """A direct-mapped table of the grams that `many` items hold: a hash, with that number in its low bits."""
+def common_grams(text: Normalized, items: Positions, threshold: int) -> Hashes:
+    """Tabulate the grams that `threshold` items hold: each one's hash, with its count in the low bits."""
     sizes, hashes = np.diff(text.bounds), np.empty(len(text.symbols) - MARGIN, np.uint64)
     _hash_all(text.symbols, hashes)
     whole = np.arange(MARGIN, len(hashes)) + GRAM <= np.repeat(text.bounds[1:], sizes)
-    pairs = np.sort((hashes[MARGIN:] & ~_LOW | np.repeat(items, sizes).astype(np.uint64))[whole])
-    keys, counts = np.unique(pairs[np.diff(pairs, prepend=~pairs[:1]) != 0] & ~_LOW, return_counts=True)
-    entries = (keys | counts.astype(np.uint64))[counts >= many]
-    table = np.zeros(power_of_two(16 * len(entries)), np.uint64)
-    table[entries >> shift_for(len(table))] = entries
+    pairs = np.sort((hashes[MARGIN:] & ~_COUNT_BITS | np.repeat(items, sizes).astype(np.uint64))[whole])
+    distinct = pairs[np.diff(pairs, prepend=~pairs[:1]) != 0]
+    keys, counts = np.unique(distinct & ~_COUNT_BITS, return_counts=True)
+    entries = (keys | counts.astype(np.uint64))[counts >= threshold]
+    table = empty_table(16 * len(entries))
+    table[entries >> np.uint64(65 - len(table).bit_length())] = entries  # by `bucket`
     return table
 
 
-def flag(text: Folded, least: Positions, common: Hashes, spacing: int) -> tuple[Bytes, Positions]:
-    """Each symbol's flags, and how many symbols of each passage are its own."""
-    flags, own = np.zeros(len(text.symbols), np.uint8), np.empty(len(least), np.int64)
-    holders, recent = np.zeros(len(flags), np.uint16), np.zeros(1 << _RECENT_BITS, np.int64)
-    _count_holders(text.symbols, text.bounds, common, shift_for(len(common)), recent, holders)
-    _flag(holders, text.bounds, least, spacing, flags, own)
+def flag_symbols(
+    text: Normalized, shortest: Positions, common: Hashes, spacing: int
+) -> tuple[Bytes, Positions]:
+    """Set each symbol's flags, and count the symbols of each passage that are not boilerplate."""
+    flags, own = np.zeros(len(text.symbols), np.uint8), np.empty(len(shortest), np.int64)
+    counts, recent = np.zeros(len(flags), np.uint16), np.zeros(1 << _RECENT_BITS, np.int64)
+    _count_items(text, common, recent, counts)
+    _flag(counts, text.bounds, shortest, spacing, flags, own)
     return flags, own
 
 
-def file_grams(symbols: Bytes, flags: Bytes) -> tuple[Hashes, Places, Places]:
-    """A sieve that most other grams fail; and for hash `h`, the places `places[heads[h] : heads[h + 1]]`."""
+def hash_table(symbols: Bytes, flags: Bytes) -> tuple[Hashes, Places, Places]:
+    """Make the `bloom`, `heads` and `places` of a `PassageTable`."""
     step = 1 << 24
-    count = sum(int(np.count_nonzero(flags[at : at + step] >= FILED)) for at in range(0, len(flags), step))
-    sieve = np.zeros(power_of_two(count // 8), np.uint64)
-    heads, places = np.zeros(len(sieve) + 1, np.uint32), np.empty(count, np.uint32)
-    _file(symbols, flags, shift_for(len(sieve)), sieve, heads, places)
-    return sieve, heads, places
+    count = sum(int(np.count_nonzero(flags[at : at + step] >= IN_TABLE)) for at in range(0, len(flags), step))
+    bloom = empty_table(count // 8)
+    heads, places = np.zeros(len(bloom) + 1, np.uint32), np.empty(count, np.uint32)
+    _fill_table(symbols, flags, bloom, heads, places)
+    return bloom, heads, places
 
 
 @kernel
@@ -95,70 +77,68 @@ def _hash_all(symbols: Bytes, hashes: Hashes) -> None:
 
 
 @kernel
-def _count_holders(
-    symbols: Bytes, bounds: Positions, common: Hashes, shift: np.uint64, recent: Positions, holders: Counts
-) -> None:
-    """How many items hold each gram, or 0 if few do. One that its passage has just held counts as in all."""
+def _count_items(text: Normalized, common: Hashes, recent: Positions, counts: Counts) -> None:
+    """Count the items that hold each gram: 0 if few do, and all if its own passage has just held it."""
+    symbols, bounds = text.symbols, text.bounds
     for passage in range(len(bounds) - 1):
         for at in range(bounds[passage], bounds[passage + 1] - GRAM + 1):
             hashed = gram_hash(symbols, at)
-            entry, seen = common[hashed >> shift] ^ (hashed & ~_LOW), hashed >> np.uint64(64 - _RECENT_BITS)
+            entry = common[bucket(common, hashed)] ^ (hashed & ~_COUNT_BITS)
+            seen = hashed >> np.uint64(64 - _RECENT_BITS)
             if recent[seen] >= bounds[passage] and gram_hash(symbols, recent[seen]) == hashed:
-                entry = _LOW
-            holders[at], recent[seen] = entry if entry <= _LOW else np.uint64(0), at
+                entry = _COUNT_BITS
+            counts[at], recent[seen] = entry if entry <= _COUNT_BITS else np.uint64(0), at
 
 
 @kernel
 def _flag(
-    holders: Counts, bounds: Positions, least: Positions, spacing: int, flags: Bytes, own: Positions
+    counts: Counts, bounds: Positions, shortest: Positions, spacing: int, flags: Bytes, own: Positions
 ) -> None:
     for passage in range(len(bounds) - 1):
         start, stop = bounds[passage], bounds[passage + 1]
-        gap = min(spacing, (stop - start) // _FEWEST_ANCHORS)
+        gap = min(spacing, (stop - start) // _FEWEST_SHINGLES)
         due, rarest, fewest, most = 0, start, 1 << 62, 0
-        for at in range(start, stop - ANCHOR + 1):
-            crowd = 0
+        for at in range(start, stop - SHINGLE + 1):
+            shared = 0
             for place in range(at, at + STRIDE):
-                crowd += holders[place]
-            if not crowd and at >= due:
-                _anchor(flags, at)
+                shared += counts[place]
+            if not shared and at >= due:
+                _add_shingle(flags, at)
                 due = at + gap
-            if crowd < fewest:
-                rarest, fewest = at, crowd
-            most = max(most, holders[at] % LARGEST_SAMPLE)
-        _anchor(flags, rarest)  # so that a passage of common grams alone is still found unchanged
+            if shared < fewest:
+                rarest, fewest = at, shared
+            most = max(most, counts[at] % LARGEST_SAMPLE)
+        _add_shingle(flags, rarest)  # so that a passage of common grams alone is still found unchanged
         # In an item made from a template, all that differs from the template is the item's own.
-        for many in (1, max(1, most // 2)):
+        for threshold in (1, max(1, most // 2)):
             own[passage] = common_until = 0
             for at in range(start, stop):
-                common_until = at + GRAM if holders[at] >= many else common_until
+                common_until = at + GRAM if counts[at] >= threshold else common_until
                 flags[at] = flags[at] & ~COMMON | (at < common_until)
                 own[passage] += at >= common_until
-            if own[passage] >= least[passage]:
+            if own[passage] >= shortest[passage]:
                 break
 
 
 @inline
-def _anchor(flags: Bytes, at: int) -> None:
-    flags[at] |= ANCHORED
+def _add_shingle(flags: Bytes, at: int) -> None:
+    flags[at] |= SHINGLE_START
     for place in range(at, at + STRIDE):
-        flags[place] |= FILED
+        flags[place] |= IN_TABLE
 
 
 @kernel
-def _file(
-    symbols: Bytes, flags: Bytes, shift: np.uint64, sieve: Hashes, heads: Places, places: Places
-) -> None:
-    """A counting sort of the filed grams by their hash."""
+def _fill_table(symbols: Bytes, flags: Bytes, bloom: Hashes, heads: Places, places: Places) -> None:
+    """Add the flagged grams to the Bloom filter, and sort their places by bucket, with a counting sort."""
     for at in range(len(flags)):
-        if flags[at] & FILED:
+        if flags[at] & IN_TABLE:
             hashed = gram_hash(symbols, at)
-            sieve[hashed >> shift] |= sieve_bits(hashed)
-            heads[hashed >> shift] += 1
+            bloom_add(bloom, hashed)
+            heads[bucket(bloom, hashed)] += 1
     for slot in range(1, len(heads)):
         heads[slot] += heads[slot - 1]
     for at in range(len(flags)):
-        if flags[at] & FILED:
-            hashed = gram_hash(symbols, at)
-            heads[hashed >> shift] -= 1
-            places[heads[hashed >> shift]] = at
+        if flags[at] & IN_TABLE:
+            slot = bucket(bloom, gram_hash(symbols, at))
+            heads[slot] -= 1
+            places[heads[slot]] = at

@@ -1,21 +1,22 @@
-"""What an eval index is made of, and how it is cached."""
+"""Define the two tables of an eval index, and cache them in one file."""
 
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
+from mixkit.leaks.match.ids import IdKey
 from mixkit.stored import replacing, to_json
 
 
-@dataclass(frozen=True)
-class PassageTable:
-    """Passage `p` is `symbols[bounds[p] : bounds[p + 1]]`. `seeds` explains the flags and the hash table."""
+class PassageTable(NamedTuple):
+    """The normalised passages and their shingles. Passage `p` is `symbols[bounds[p] : bounds[p + 1]]`."""
 
     symbols: Bytes
     flags: Bytes
@@ -23,41 +24,42 @@ class PassageTable:
     items: Positions
     """The number of each passage's item."""
     own: Positions
-    least: Positions
-    sieve: NDArray[np.uint64]
+    """How many symbols of each passage are not boilerplate."""
+    shortest: Positions
+    bloom: NDArray[np.uint64]
     heads: NDArray[np.uint32]
     places: NDArray[np.uint32]
+    """The grams of the Bloom filter's word `w` start at the symbols `places[heads[w] : heads[w + 1]]`."""
 
 
 @dataclass
-class Catalogue:
-    """What the items are. They are numbered through all the files."""
+class ItemTable:
+    """The names and ids of the items, which are numbered through all the files."""
 
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each file's label, its first item and the one after its last."""
     own_ids: list[str] = field(default_factory=list)
-    id_keys: list[str] = field(default_factory=list)
+    id_keys: list[IdKey] = field(default_factory=list)
     id_fields: list[str] = field(default_factory=list)
     too_short: list[int] = field(default_factory=list)
-    key: str = ""
-    """A hash of all that decides what a search finds."""
+    digest: str = ""
+    """A hash of all in both tables that decides what is found."""
 
 
-def save(path: Path, table: PassageTable, catalogue: Catalogue) -> None:
-    """A folder that cannot be written only costs the next run time."""
+def save(path: Path, passages: PassageTable, items: ItemTable) -> None:
+    """Write the tables, if the folder allows it: if not, the next run builds them again."""
     with suppress(OSError), replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, catalogue=np.frombuffer(to_json(catalogue).encode(), np.uint8), **vars(table))
+        np.savez(file, item_table=np.frombuffer(to_json(items).encode(), np.uint8), **passages._asdict())
 
 
-def load(path: Path) -> tuple[PassageTable, Catalogue] | None:
-    """None for a file that is missing or damaged; the archive holds a checksum of each array."""
+def load(path: Path) -> tuple[PassageTable, ItemTable] | None:
+    """Read the tables, or None from a file that is missing or fails the archive's checksums."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = {name: archive[name] for name in archive.files}
-        catalogue = msgspec.convert(json.loads(arrays.pop("catalogue").tobytes()), Catalogue)
-        table = PassageTable(**arrays)
+            passages = PassageTable(*(archive[name] for name in PassageTable._fields))
+            items = msgspec.convert(json.loads(archive["item_table"].tobytes()), ItemTable)
     except Exception:  # damage shows as many kinds of error, and each has the same remedy
         return None
     with suppress(OSError):
         path.touch()
-    return table, catalogue
+    return passages, items

@@ -1,19 +1,18 @@
-"""The ids of eval rows, and training rows that carry one.
+"""Find training rows that carry an eval row's id.
 
 An id such as `HumanEval/3` is enough by itself. A row number counts only with the name of its source.
 """
 
-import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
+from mixkit.benchmarks.items import ORIGIN_FIELDS, is_id_field
 from mixkit.corpus.batch import Strings
 
+IdKey = tuple[int, str, str, str]
+"""An item's number, its id, and the source and split that must come with it, if any."""
+
 _USUAL_FIELDS = ("id", "task_id", "uid", "source_id", "metadata.id")
-_ORIGIN_FIELDS = ("source", "dataset", "split")
-_ID_FIELD = re.compile(r"(?i:(?:.*[._ -])?(?:[guq]|uu|gu)?id)|.*[a-z]I[dD]")
 _COUNTING_WORDS = re.compile(
     r"[\W\d_]+|(?<![a-z])(?:id|idx|index|row|line|item|record|doc|document|page|chunk|shard|data|train|sample"
     r"|example|question|problem|task|[a-z]{1,2})(?![a-z])"
@@ -21,59 +20,41 @@ _COUNTING_WORDS = re.compile(
 _RANDOM = re.compile(r"(?=.{16})(?:.*?[1-9a-f]){12}")
 
 
-@functools.lru_cache(4096)
-def is_id_field(name: str) -> bool:
-    return bool(_ID_FIELD.fullmatch(name))
-
-
-def identity(record: Mapping[str, Any]) -> dict[str, str]:
-    """The top-level fields of a row that may say which row it is."""
-    return {
-        name: " ".join(str(value).split())
-        for name, value in record.items()
-        if isinstance(value, str | int) and (name in _ORIGIN_FIELDS or is_id_field(name))
-    }
-
-
 def id_field(rows: Sequence[Mapping[str, str]]) -> str:
-    """The field that tells a file's rows apart, if it has one."""
+    """Choose the field that tells a file's rows apart, if it has one."""
     names = sorted(filter(is_id_field, rows[0] if rows else ()), key=lambda name: name.lower() != "id")
     return next((name for name in names if 2 * len({row.get(name) for row in rows}) > len(rows)), "")
 
 
-def id_key(row: Mapping[str, str], field: str) -> str:
-    """What a training row must carry to be this row: the id, or `ID SOURCE SPLIT` by tabs, or nothing."""
-    value = row.get(field, "")
-    named = _COUNTING_WORDS.sub("", value.lower()) and (len(value) >= 24 or any(map(str.isdigit, value)))
-    if named or _RANDOM.match(value.lower()):
-        return value
-    source, dataset, split = (row.get(name, "") for name in _ORIGIN_FIELDS)
-    return f"{value}\t{source or dataset}\t{split}" if value and (source or dataset) else ""
+def id_keys(rows: Sequence[Mapping[str, str]], field: str, first: int) -> Iterator[IdKey]:
+    """Say what a training row must carry to be each of these items, which are numbered from `first`."""
+    for item, row in enumerate(rows, first):
+        value = row.get(field, "")
+        source, dataset, split = (row.get(name, "") for name in ORIGIN_FIELDS)
+        named = _COUNTING_WORDS.sub("", value.lower()) and (len(value) >= 24 or any(map(str.isdigit, value)))
+        if named or _RANDOM.match(value.lower()):
+            yield item, value, "", ""
+        elif value and (source or dataset):
+            yield item, value, source or dataset, split
 
 
-@dataclass(frozen=True)
 class IdLookup:
-    fields: tuple[str, ...]
-    """The fields of a training row to look at; the last three are its origin, where that is needed."""
-    items: dict[bytes, list[tuple[int, bytes, bytes]]]
-    """For each id: the item, its source and its split."""
+    """Looks up the `fields` of training rows. The last three are `ORIGIN_FIELDS`, where a key needs them."""
 
-    @classmethod
-    def of(cls, eval_fields: Sequence[str], keys: Sequence[str]) -> "IdLookup":
-        items: dict[bytes, list[tuple[int, bytes, bytes]]] = {}
-        for item, key in enumerate(keys):
-            if key:
-                value, source, split = (*key.encode(errors="replace").split(b"\t"), b"", b"")[:3]
-                items.setdefault(value, []).append((item, source, split))
-        origin = _ORIGIN_FIELDS if any("\t" in key for key in keys) else ()
-        return cls((*dict.fromkeys([*_USUAL_FIELDS, *eval_fields]), *origin) if items else (), items)
+    def __init__(self, eval_fields: Sequence[str], keys: Sequence[IdKey]) -> None:
+        self.items: dict[bytes, list[tuple[int, bytes, bytes]]] = {}
+        for item, *texts in keys:
+            value, source, split = (text.encode(errors="replace") for text in texts)
+            self.items.setdefault(value, []).append((item, source, split))
+        origin = ORIGIN_FIELDS if any(source for *_, source, _ in keys) else ()
+        self.fields = (*dict.fromkeys([*_USUAL_FIELDS, *eval_fields]), *origin) if keys else ()
 
     def find(self, ids: Strings) -> Iterator[tuple[int, int]]:
-        """The document and the item for each id of a batch that is an eval row's."""
+        """Give the document and the item for each id of a batch that is an eval row's."""
         values = ids.data.tobytes().split(b"\n")
         if self.items.keys().isdisjoint(values):
             return
-        has_origin = self.fields[-1] == _ORIGIN_FIELDS[-1]
+        has_origin = self.fields[-1] == ORIGIN_FIELDS[-1]
         for document in range(len(ids.offsets) - 1):
             row = ids.data[ids.offsets[document] : ids.offsets[document + 1]].tobytes().split(b"\n")[:-1]
             source, dataset, split = row[-3:] if has_origin else (b"", b"", b"")

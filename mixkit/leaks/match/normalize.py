@@ -1,23 +1,23 @@
-"""Text to symbols, so that an item reads the same however it was wrapped, cased, quoted or escaped.
+"""Normalise text to symbols, so that an item reads the same however it was wrapped, cased or escaped.
 
 JSON escapes and HTML entities are decoded at any depth, and formatting tags are dropped. Eval text goes
 through the same steps, so what they lose (the `t` of LaTeX's `\\times`) is lost on both sides.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.match.alphabet import entities, spellings
-from mixkit.leaks.match.simd import classify, count_bits, pick, store
+from mixkit.leaks.match.alphabet import entities, symbol_table
+from mixkit.leaks.match.simd import classify, count_bits, shuffle_lower, store
 
 MARGIN = 64
 """Symbol arrays have this many zeros at each end, so that kernels can read whole words there."""
 
-_ORDERS = np.array(
+_SHUFFLES = np.array(
     [sorted(range(16), key=lambda k: not kept << half >> k & 1) for half in (0, 8) for kept in range(256)],
     np.uint8,
 ).ravel()
@@ -27,39 +27,37 @@ _CLASS, _HREF, _STYLE = (int.from_bytes(name) for name in (b"class", b"href", b"
 _LONGEST_TAG = 160
 
 
-@dataclass(frozen=True)
-class Folded:
-    """Document `i` of `data` folds to `symbols[bounds[i] : bounds[i + 1]]`."""
+class Normalized(NamedTuple):
+    """Documents and their symbols. Document `i` of `data` became `symbols[bounds[i] : bounds[i + 1]]`."""
 
     data: Bytes
     offsets: Positions
     symbols: Bytes
     bounds: Positions
 
-    def origins(self, starts: Positions, stops: Positions) -> tuple[Positions, Positions]:
-        """Where in `data` these stretches of symbols came from."""
+    def byte_spans(self, starts: Positions, stops: Positions) -> tuple[Positions, Positions]:
+        """Find where in `data` these ranges of symbols came from."""
         wanted, places = np.unique(np.concatenate([starts, stops - 1]), return_inverse=True)
-        documents = np.searchsorted(self.bounds, wanted, "right") - 1
         found = np.empty((2, len(wanted)), np.int64)
-        _locate(self.data, self.offsets, self.bounds, spellings(), entities(), wanted, documents, found)
+        _locate(self, symbol_table(), entities(), wanted, found)
         return found[0, places[: len(starts)]], found[1, places[len(starts) :]]
 
 
-def fold(data: Bytes, offsets: Positions) -> Folded:
+def normalize(data: Bytes, offsets: Positions) -> Normalized:
     symbols, bounds = np.empty(len(data) + 2 * MARGIN, np.uint8), np.empty(len(offsets), np.int64)
-    _fold(data, offsets, spellings(), entities(), symbols, bounds)
+    _normalize(Normalized(data, offsets, symbols, bounds), symbol_table(), entities())
     symbols[:MARGIN] = symbols[bounds[-1] : bounds[-1] + MARGIN] = 0
-    return Folded(data, offsets, symbols[: bounds[-1] + MARGIN], bounds)
+    return Normalized(data, offsets, symbols[: bounds[-1] + MARGIN], bounds)
 
 
-def fold_texts(texts: list[bytes]) -> Folded:
+def normalize_texts(texts: list[bytes]) -> Normalized:
     offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-    return fold(np.frombuffer(bytearray().join(texts), np.uint8), offsets)
+    return normalize(np.frombuffer(bytearray().join(texts), np.uint8), offsets)
 
 
 @inline
 def _number(data: Bytes, at: int, stop: int, base: int) -> tuple[int, int]:
-    """The value of the digits from `at`, and where they end."""
+    """Parse the digits from `at`: their value, and where they end."""
     value = 0
     while at < stop:
         byte = np.int64(data[at])
@@ -72,7 +70,7 @@ def _number(data: Bytes, at: int, stop: int, base: int) -> tuple[int, int]:
 
 @inline
 def _name(data: Bytes, at: int, stop: int) -> tuple[int, int]:
-    """Up to eight letters and digits from `at`, in lower case as one number, and where they end."""
+    """Parse up to eight letters and digits from `at`: one number for their lower case, and their end."""
     name, stop = 0, min(stop, at + 8)
     while at < stop and (97 <= data[at] | 32 <= 122 or (name and 48 <= data[at] <= 57)):
         name, at = name << 8 | data[at] | 32, at + 1
@@ -81,18 +79,15 @@ def _name(data: Bytes, at: int, stop: int) -> tuple[int, int]:
 
 @inline
 def _entity(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int]:
-    """What follows an `&`: its code point, and where it ends."""
+    """Parse the HTML entity after an `&`: its code point, and where it ends."""
     name, end = _name(data, at, stop)
     while name == _AMP and end < stop and data[end] == 59:
         at = end + 1
         name, end = _name(data, at, stop)
     point = 0
     if name:
-        low, high = 0, named.shape[1] - 1
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if named[0, middle] < name else (low, middle)
-        point = named[1, low] if named[0, low] == name else 0
+        row = min(int(np.searchsorted(named[0], name)), named.shape[1] - 1)
+        point = named[1, row] if named[0, row] == name else 0
     elif at + 1 < stop and data[at] == 35:
         hexadecimal = data[at + 1] | 32 == 120
         point, end = _number(data, at + 1 + hexadecimal, min(stop, at + 9), 16 if hexadecimal else 10)
@@ -101,7 +96,7 @@ def _entity(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int
 
 @inline
 def _after_tag(data: Bytes, at: int, stop: int) -> int:
-    """Where the formatting tag ends whose `<` is just before `at`, or `at` if it is none."""
+    """Skip the formatting tag whose `<` is just before `at`, if it is one."""
     name, end = _name(data, at + (at < stop and data[at] == 47), stop)
     if not name:
         return at
@@ -117,7 +112,7 @@ def _after_tag(data: Bytes, at: int, stop: int) -> int:
 
 @inline
 def _decode(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int]:
-    """The code point at `at`, or 0 for what has no symbols, and where the next one starts."""
+    """Decode the character at `at`: its code point, or 0 if it has no symbols, and where it ends."""
     byte, at = np.int64(data[at]), at + 1
     point = int(byte)
     if byte >= 0x80:
@@ -143,15 +138,9 @@ def _decode(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int
 
 
 @kernel
-def _fold(
-    data: Bytes,
-    offsets: Positions,
-    table: NDArray[np.uint32],
-    named: Positions,
-    out: Bytes,
-    bounds: Positions,
-) -> None:
-    """Sixteen bytes at a time, up to the first that needs decoding."""
+def _normalize(text: Normalized, table: NDArray[np.uint32], named: Positions) -> None:
+    """Fill in the symbols and bounds: sixteen bytes at a time, up to the first that needs decoding."""
+    data, offsets, out, bounds = text
     filled = bounds[0] = MARGIN
     for document in range(len(offsets) - 1):
         at, stop = offsets[document], offsets[document + 1]
@@ -160,9 +149,9 @@ def _fold(
                 plain, special = classify(data, at)
                 before = (special - 1) & ~special
                 low, high = plain & before & 255, (plain & before) >> 8
-                pick(data, at, _ORDERS, 16 * low, out, filled)
+                shuffle_lower(data, at, _SHUFFLES, 16 * low, out, filled)
                 filled += count_bits(low)
-                pick(data, at, _ORDERS, 16 * (256 + high), out, filled)
+                shuffle_lower(data, at, _SHUFFLES, 16 * (256 + high), out, filled)
                 filled += count_bits(high)
                 if not special:
                     at += 16
@@ -179,23 +168,17 @@ def _fold(
 
 @kernel
 def _locate(
-    data: Bytes,
-    offsets: Positions,
-    bounds: Positions,
-    table: NDArray[np.uint32],
-    named: Positions,
-    wanted: Positions,
-    documents: Positions,
-    found: Positions,
+    text: Normalized, table: NDArray[np.uint32], named: Positions, wanted: Positions, found: Positions
 ) -> None:
     """Walk the documents again, to the start and end of the character behind each wanted symbol."""
     start = at = filled = 0
+    document = -1
     for k in range(len(wanted)):
-        document = documents[k]
-        if k == 0 or document != documents[k - 1]:
-            at, filled = offsets[document], bounds[document]
+        while text.bounds[document + 1] <= wanted[k]:
+            document += 1
+            at, filled = text.offsets[document], text.bounds[document]
         while filled <= wanted[k]:
             start = at
-            point, at = _decode(data, at, offsets[document + 1], named)
+            point, at = _decode(text.data, at, text.offsets[document + 1], named)
             filled += table[point] >> 24
         found[0, k], found[1, k] = start, at

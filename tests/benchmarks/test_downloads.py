@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mixkit.benchmarks.task_files import BENCHMARKS, MIRROR_VARIABLE, Pinned, fetch, task_paths
+from mixkit.benchmarks.downloads import BENCHMARKS, MIRROR_VARIABLE, Pinned, fetch, task_paths
 from mixkit.config import Task
 from mixkit.errors import MixkitError
 
@@ -47,20 +47,20 @@ def test_a_damaged_download_is_fetched_again(mirror, tmp_path):
 
 def test_other_content_is_refused_and_not_kept(mirror, tmp_path):
     (mirror.folder / PINNED.source).write_text("<html>Sign in</html>")
-    with pytest.raises(MixkitError, match=f"SHA-256.*{PINNED.sha256}.*sums=PATH"):
+    with pytest.raises(MixkitError, match=f"SHA-256.*{PINNED.sha256}.*'sums': 'PATH'"):
         fetch("sums", PINNED, tmp_path / "tasks")
     assert not (tmp_path / "tasks").exists()
 
 
 def test_a_missing_file_shows_the_path_form(mirror, tmp_path):
-    with pytest.raises(MixkitError, match=r"404.*--task gsm8k=PATH"):
+    with pytest.raises(MixkitError, match=r"404.*'gsm8k': 'PATH'"):
         task_paths("gsm8k", Task(), tmp_path)
 
 
 def test_offline_shows_the_path_form(mirror, tmp_path):
     mirror.server.shutdown()
     mirror.server.server_close()
-    with pytest.raises(MixkitError, match="--task HumanEval=PATH"):
+    with pytest.raises(MixkitError, match="'HumanEval': 'PATH'"):
         task_paths("HumanEval", Task(), tmp_path)
 
 

@@ -11,7 +11,7 @@ from mixkit.leaks import spans_to_drop, waives
 def without_leaks(bench, index, path):
     """The path of a copy without what `spans_to_drop` names, and how many bytes that was."""
     file, found = bench.file(path), bench.scan(index, path)
-    dropped = spans_to_drop(file, found, index.leaks(found.marks), 10**12)
+    dropped = spans_to_drop(file, found, index.leaks(found.matches), 10**12)
     edges = [0, *(edge for span in dropped for edge in span), found.text_bytes]
     kept = [
         type(dropped[0])(*pair) for pair in zip(edges[::2], edges[1::2], strict=True) if pair[0] < pair[1]
@@ -26,7 +26,7 @@ def test_a_leak_shows_its_row_and_text_and_only_that_row_is_dropped(bench):
     index = bench.index(bench.write("quiz.jsonl", [item]))
     texts = ["Nothing here.", f"Füße &amp; more: {item['question']} The end.", "Nor here."]
     path = bench.write("train.jsonl", [{"text": text} for text in texts])
-    (leak,) = index.leaks(bench.scan(index, path).marks)
+    (leak,) = index.leaks(bench.scan(index, path).matches)
     assert (leak.item, leak.kind, leak.row, leak.excerpt) == ("quiz:0", "text", 2, item["question"][:-1])
     clean, size = without_leaks(bench, index, path)
     assert (size, bench.leaked(index, clean)) == (len(texts[1].encode()) + 1, [])
@@ -53,7 +53,7 @@ def test_a_small_plain_file_is_dropped_whole_unless_it_is_much_of_its_domain(ben
     index = bench.index(bench.write("quiz.jsonl", [item]))
     path = bench.write("page.txt", f"Title\n{item['question']}\nFooter\n")
     found = bench.scan(index, path)
-    leaks, size = index.leaks(found.marks), found.text_bytes
+    leaks, size = index.leaks(found.matches), found.text_bytes
     assert spans_to_drop(bench.file(path), found, leaks, 100 * size) == [(0, size)]
     assert spans_to_drop(bench.file(path), found, leaks, size) == [(len("Title\n"), size - len("Footer\n"))]
 
@@ -64,7 +64,7 @@ def test_an_item_repeated_endlessly_gives_a_small_result_that_covers_every_copy(
     index = bench.index(bench.write("quiz.jsonl", [item]))
     texts = ["Clean start.", *[item["question"]] * 40_000, "Clean end."]
     path = bench.write(name, "\n".join(texts) if name.endswith("txt") else [{"text": text} for text in texts])
-    assert len(bench.scan(index, path).marks) < 10
+    assert len(bench.scan(index, path).matches) < 10
     clean, _ = without_leaks(bench, index, path)
     assert (
         b"".join(batch.data.data for batch in read(bench.file(clean))).split()

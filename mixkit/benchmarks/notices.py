@@ -1,4 +1,4 @@
-"""Licence notices, which an eval item shares with countless other files."""
+"""Remove licence notices, which an item shares with countless other files."""
 
 import re
 

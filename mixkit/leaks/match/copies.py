@@ -1,26 +1,16 @@
-"""Finds copies of eval passages in folded text: sieve the grams, confirm an anchor, then align around it.
+"""Find copies of passages in normalised text: filter its grams, confirm a shingle, then align around it.
 
-Whether a stretch of text is a copy depends on that text alone, never on where it lies in a batch.
+Whether some text is a copy depends on that text alone, never on where it lies in a batch.
 """
 
 import numpy as np
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.index.shingles import (
-    ANCHOR,
-    ANCHORED,
-    COMMON,
-    GRAM,
-    STRIDE,
-    Hashes,
-    Places,
-    gram_hash,
-    shift_for,
-    sieve_bits,
-)
+from mixkit.leaks.index.shingles import COMMON, GRAM, SHINGLE, SHINGLE_START, STRIDE, gram_hash
 from mixkit.leaks.index.table import PassageTable
-from mixkit.leaks.match.normalize import Folded
+from mixkit.leaks.match.bloom import Hashes, bloom_has, bucket
+from mixkit.leaks.match.normalize import Normalized
 from mixkit.leaks.match.simd import count_bits, equal_bits, load, reverse_bits
 
 _CHANGED_SHARE = 0.3
@@ -41,33 +31,25 @@ _NEAR = 14
 _REMEMBERED = 256
 
 
-def find_copies(table: PassageTable, text: Folded) -> Positions:
-    """One row for each copy: the passage, its start and stop in the text's symbols, and 1 if unchanged."""
-    shift = shift_for(len(table.sieve))
+def find_copies(table: PassageTable, text: Normalized) -> Positions:
+    """Give a row for each copy: the passage, its start and stop in the text's symbols, and 1 if unchanged."""
     candidates = np.empty(len(text.symbols) // STRIDE + 1, np.int64)
-    candidates = candidates[
-        : _sieve(text.symbols, text.bounds[0], text.bounds[-1], table.sieve, shift, candidates)
-    ]
+    candidates = candidates[: _filter(text, table.bloom, candidates)]
     room = 256
     while True:
         copies, done = np.empty((room, 4), np.int64), np.full((_REMEMBERED, 2), -1, np.int64)
-        count = _match(
-            text.symbols, text.bounds, candidates, shift, table.heads, table.places,
-            table.symbols, table.flags, table.bounds, table.own, table.least, done, copies,
-        )  # fmt: skip
+        count = _match(text, table, candidates, done, copies)
         if count <= room:
             return copies[:count]
         room = count
 
 
 @kernel
-def _sieve(text: Bytes, start: int, stop: int, sieve: Hashes, shift: np.uint64, passed: Positions) -> int:
-    """A loop of its own, so that many reads of the sieve are under way at once."""
+def _filter(text: Normalized, bloom: Hashes, passed: Positions) -> int:
+    """List the grams that pass the Bloom filter. In a loop of its own, many reads are under way at once."""
     count = 0
-    for at in range(start, stop - GRAM + 1, STRIDE):
-        hashed = gram_hash(text, at)
-        bits = sieve_bits(hashed)
-        if sieve[hashed >> shift] & bits == bits:
+    for at in range(text.bounds[0], text.bounds[-1] - GRAM + 1, STRIDE):
+        if bloom_has(bloom, gram_hash(text.symbols, at)):
             passed[count] = at
             count += 1
     return count
@@ -75,29 +57,18 @@ def _sieve(text: Bytes, start: int, stop: int, sieve: Hashes, shift: np.uint64, 
 
 @kernel
 def _match(
-    text: Bytes,
-    documents: Positions,
-    candidates: Positions,
-    shift: np.uint64,
-    heads: Places,
-    places: Places,
-    symbols: Bytes,
-    flags: Bytes,
-    bounds: Positions,
-    own: Positions,
-    least: Positions,
-    done: Positions,
-    copies: Positions,
+    batch: Normalized, table: PassageTable, candidates: Positions, done: Positions, copies: Positions
 ) -> int:
-    """Counts every copy, and writes those for which there is room.
+    """Count every copy, and write those for which there is room.
 
     `lag` is a place in the text less the same place in the passage. `done` holds where each of the latest
     passages' copy ended, and `tried_*` the last unchanged run, so that neither is aligned twice.
     """
+    text, documents = batch.symbols, batch.bounds
+    symbols, flags, bounds, _, own, shortest, bloom, heads, places = table
     count = document = tried_until = tried_lag = 0
     for at in candidates:
-        hashed = gram_hash(text, at)
-        slot = np.int64(hashed >> shift)
+        slot = bucket(bloom, gram_hash(text, at))
         for entry in range(heads[slot], heads[slot + 1]):
             place: int = places[entry]
             lag = at - place
@@ -106,27 +77,29 @@ def _match(
             while documents[document + 1] <= at:
                 document += 1
             first, last = documents[document], documents[document + 1]
-            anchor = _anchor_at(text, first, last, symbols, flags, place, lag)
-            if not anchor:
+            shingle = _shingle_at(text, first, last, symbols, flags, place, lag)
+            if not shingle:
                 continue
-            passage = _passage_at(bounds, anchor)
+            passage = int(np.searchsorted(bounds, shingle, "right")) - 1
             if done[passage % _REMEMBERED, 0] == passage and at < done[passage % _REMEMBERED, 1]:
                 continue
             start, stop = bounds[passage], bounds[passage + 1]
-            while anchor > start and anchor + lag > first and symbols[anchor - 1] == text[anchor + lag - 1]:
-                anchor -= 1
+            while (
+                shingle > start and shingle + lag > first and symbols[shingle - 1] == text[shingle + lag - 1]
+            ):
+                shingle -= 1
             score = matched = total = ends = 0
-            left = right = anchor + lag
+            left = right = shingle + lag
             for step in (-1, 1):
-                begin, end, edge = (anchor, stop, last) if step > 0 else (anchor - 1, start - 1, first - 1)
-                points, of_own, of_all, in_text, in_passage, difference = _align(
+                begin, end, edge = (shingle, stop, last) if step > 0 else (shingle - 1, start - 1, first - 1)
+                points, own_part, all_part, in_text, in_passage, difference = _align(
                     text, begin + lag, edge, symbols, flags, begin, end, step
                 )
-                score, matched, total = score + points, matched + of_own, total + of_all
+                score, matched, total = score + points, matched + own_part, total + all_part
                 left, right, ends = min(left, in_text + 1), max(right, in_text), ends + (in_passage == end)
             tried_until, tried_lag = difference - GRAM + 1, lag
-            unchanged = anchor == start and difference == stop + lag
-            fewest = least[passage] if ends == 2 else max(least[passage], _PHRASE + 1)
+            unchanged = shingle == start and difference == stop + lag
+            fewest = shortest[passage] if ends == 2 else max(shortest[passage], _PHRASE + 1)
             if (
                 unchanged
                 or score >= _LONG_COPY
@@ -141,37 +114,32 @@ def _match(
 
 
 @inline
-def _nearly_all(matched: int, own: int, total: int, size: int, least: int) -> bool:
+def _nearly_all(matched: int, own: int, total: int, size: int, shortest: int) -> bool:
     """Whether `matched` of a passage's `own` symbols, and `total` of its `size`, make a copy."""
     spare = max(0, own - _UNCHANGED)
     if own < FEWEST_OWN or own - matched > max(_CHANGED_SHARE * spare, min(_WORD, spare)):
         return False
-    return matched >= max(least, _OWN_WITHOUT_CONTEXT) or total >= max(least, (1 - _CHANGED_SHARE) * size)
+    return matched >= max(shortest, _OWN_WITHOUT_CONTEXT) or total >= max(
+        shortest, (1 - _CHANGED_SHARE) * size
+    )
 
 
 @inline
-def _anchor_at(text: Bytes, first: int, last: int, symbols: Bytes, flags: Bytes, place: int, lag: int) -> int:
-    """The start of an anchor that holds the gram at `place` and lies whole in the document, or 0."""
-    for anchor in range(place - STRIDE + 1, place + 1):
-        at = anchor + lag
+def _shingle_at(
+    text: Bytes, first: int, last: int, symbols: Bytes, flags: Bytes, place: int, lag: int
+) -> int:
+    """Find the start of a shingle that holds the gram at `place` and lies whole in the document, or 0."""
+    for shingle in range(place - STRIDE + 1, place + 1):
+        at = shingle + lag
         if (
-            flags[anchor] & ANCHORED
-            and first <= at <= last - ANCHOR
-            and load(symbols, anchor) == load(text, at)
-            and load(symbols, anchor + 8) == load(text, at + 8)
-            and load(symbols, anchor + ANCHOR - 8) == load(text, at + ANCHOR - 8)
+            flags[shingle] & SHINGLE_START
+            and first <= at <= last - SHINGLE
+            and load(symbols, shingle) == load(text, at)
+            and load(symbols, shingle + 8) == load(text, at + 8)
+            and load(symbols, shingle + SHINGLE - 8) == load(text, at + SHINGLE - 8)
         ):
-            return anchor
+            return shingle
     return 0
-
-
-@inline
-def _passage_at(bounds: Positions, place: int) -> int:
-    low, high = 0, len(bounds) - 1
-    while high - low > 1:
-        middle = (low + high) >> 1
-        low, high = (middle, high) if bounds[middle] <= place else (low, middle)
-    return low
 
 
 @inline
@@ -212,7 +180,7 @@ def _align(
 def _next_agreement(
     text: Bytes, at: int, text_left: int, symbols: Bytes, place: int, symbols_left: int, step: int
 ) -> tuple[int, int]:
-    """The fewest symbols to skip in the passage and in the text before four agree, or six if that is far."""
+    """Find how little to skip in the passage and the text before four symbols agree, or six if far."""
     nearest, best = -1, _LONGEST_CUT + _LONGEST_INSERTION
     inside = (1 << min(text_left, _LONGEST_INSERTION + 4)) - 1
     # Bit k of each says that so many symbols agree, ending at `place + last` and at `at + k`.

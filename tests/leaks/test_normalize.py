@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.leaks.match.alphabet import length
-from mixkit.leaks.match.normalize import fold_texts
+from mixkit.leaks.match.alphabet import count_symbols
+from mixkit.leaks.match.normalize import normalize_texts
 
 PLAIN = st.text(st.characters(codec="utf-8", exclude_characters="\\&<\b\f"))
 TRICKY = st.lists(
@@ -21,8 +21,8 @@ TRICKY = st.lists(
 
 
 def symbols(text):
-    folded = fold_texts([text.encode() if isinstance(text, str) else text])
-    return folded.symbols[folded.bounds[0] : folded.bounds[1]].tobytes()
+    normal = normalize_texts([text.encode() if isinstance(text, str) else text])
+    return normal.symbols[normal.bounds[0] : normal.bounds[1]].tobytes()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def symbols(text):
         (unicodedata.normalize("NFD", "한국어 café"), "한국어 cafe"),
     ],
 )
-def test_ways_of_writing_fold_alike(written, plain):
+def test_ways_of_writing_normalise_alike(written, plain):
     assert symbols(written) == symbols(plain) != b""
 
 
@@ -49,15 +49,15 @@ def test_different_letters_stay_different():
 @given(PLAIN)
 def test_escaping_changes_nothing(text):
     assert symbols(json.dumps(json.dumps(text))) == symbols(html.escape(text)) == symbols(text)
-    assert length(text) == len(symbols(text))
+    assert count_symbols(text) == len(symbols(text))
 
 
 @given(st.lists(TRICKY, min_size=1, max_size=4))
-def test_documents_fold_apart_and_every_symbol_has_an_origin(texts):
-    folded = fold_texts(texts)
+def test_documents_normalise_apart_and_every_symbol_has_an_origin(texts):
+    normal = normalize_texts(texts)
     assert [
-        folded.symbols[a:b].tobytes() for a, b in zip(folded.bounds, folded.bounds[1:], strict=False)
+        normal.symbols[a:b].tobytes() for a, b in zip(normal.bounds, normal.bounds[1:], strict=False)
     ] == [symbols(text) for text in texts]
-    places = np.arange(folded.bounds[0], folded.bounds[-1])
-    for place, start, stop in zip(places, *folded.origins(places, places + 1), strict=True):
-        assert folded.symbols[place] in symbols(folded.data[start:stop].tobytes())
+    places = np.arange(normal.bounds[0], normal.bounds[-1])
+    for place, start, stop in zip(places, *normal.byte_spans(places, places + 1), strict=True):
+        assert normal.symbols[place] in symbols(normal.data[start:stop].tobytes())
