@@ -18,7 +18,7 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from leak_inputs import Item, decon_command, pages, read_items, shared_arguments, write_rows
+from leak_inputs import Planted, decon_command, pages, read_planted, shared_arguments, write_rows
 from timing import measure, print_table
 
 from mixkit.config import Domain, Project, Trainer
@@ -40,11 +40,11 @@ def edited(text: str, every: int, rng: random.Random) -> str:
     return text
 
 
-def whole(item: Item) -> str:
+def whole(item: Planted) -> str:
     return f"{item.question}\n{item.answer}"
 
 
-FORMS: dict[str, Callable[[Item, random.Random], str]] = {
+FORMS: dict[str, Callable[[Planted, random.Random], str]] = {
     "verbatim": lambda item, rng: whole(item),
     "question alone": lambda item, rng: item.question,
     "re-wrapped": lambda item, rng: textwrap.fill(whole(item), 37),
@@ -68,7 +68,7 @@ def find_leaks(evals: list[Path], folders: list[Path], runtime: Runtime) -> tupl
 class Trial:
     """One eval set and one training file, shown to each tool."""
 
-    def __init__(self, items: list[Item], texts: list[str], scratch: Path) -> None:
+    def __init__(self, items: list[Planted], texts: list[str], scratch: Path) -> None:
         self.items, self.texts, self.scratch = items, texts, Path(tempfile.mkdtemp(dir=scratch))
         # Spacer rows keep neighbouring leaks of one item apart.
         rows = ({"text": part} for text in texts for part in (text, "-"))
@@ -104,7 +104,7 @@ class Trial:
 
 
 def compare(path: Path, filler: list[str], options: argparse.Namespace, runtime: Runtime) -> None:
-    items, rng, scratch = read_items(path), random.Random(0), runtime.state
+    items, rng, scratch = read_planted(path), random.Random(0), runtime.state
     tools: dict[str, Callable[[Trial], Pairs]] = {"mixkit": lambda trial: trial.mixkit(runtime)}
     if options.decon:
         tools |= {"decon": lambda trial: trial.decon(options.decon), "13 words": Trial.thirteen_words}

@@ -15,7 +15,9 @@ PAGE_CHARACTERS = 4000
 _DECON = "import decon, sys; decon.detect(decon.Config(*sys.argv[1:]))"
 
 
-class Item(NamedTuple):
+class Planted(NamedTuple):
+    """The text to plant for an eval row. It is read without mixkit's own items, which are under test."""
+
     question: str
     answer: str
     record: dict
@@ -29,7 +31,7 @@ def shared_arguments(usage: str) -> argparse.ArgumentParser:
     return parser
 
 
-def read_items(path: Path) -> list[Item]:
+def read_planted(path: Path) -> list[Planted]:
     """The first string with a question's name, and the answer, solution or choices."""
     items = []
     for record in read_records(str(path)):
@@ -38,7 +40,7 @@ def read_items(path: Path) -> list[Item]:
             text for name, text in strings if re.search("^(question|prompt|query)(.content)?$", name)
         )
         answers = [text for name, text in strings if re.search("^answer|solution$|^options|^choices", name)]
-        items.append(Item(question, "\n".join(answers), record))
+        items.append(Planted(question, "\n".join(answers), record))
     return items
 
 
@@ -60,7 +62,7 @@ def write_rows(path: Path, rows: Iterable[dict]) -> Path:
     return path
 
 
-def decon_command(python: str, training: Path, items: list[Item], scratch: Path) -> list[object]:
+def decon_command(python: str, training: Path, items: list[Planted], scratch: Path) -> list[object]:
     """decon with its default settings. It writes its report to `scratch / "report"`."""
     rows = (
         {

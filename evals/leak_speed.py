@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from leak_inputs import decon_command, pages, read_items, shared_arguments
+from leak_inputs import decon_command, pages, read_planted, shared_arguments
 from timing import MIXKIT, measure, print_table
 
 from mixkit.runtime import Runtime
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--large-eval", type=parse_size, help="instead, index an eval set of this size")
     parser.add_argument("--scratch", type=Path)
     options = parser.parse_args()
-    items = [item for path in options.evals for item in read_items(path)]
+    items = [item for path in options.evals for item in read_planted(path)]
     flags = [word for path in options.evals for word in ("--eval", path.absolute())]
     rows = []
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder, Runtime(folder) as runtime:

@@ -201,6 +201,13 @@ def test_the_cached_index_follows_the_file_and_survives_damage(bench):
     assert bench.index(settled(bench, items[:1])).key == key
 
 
+def test_the_cached_index_and_its_key_follow_the_code(bench, monkeypatch):
+    key = bench.index(settled(bench, bench.items(2))).key
+    monkeypatch.setattr("mixkit.leaks.index.eval_index.code_digest", lambda: "edited")
+    assert bench.index("quiz.jsonl").key != key
+    assert len(list(bench.runtime.state.glob("leaks/*.npz"))) == 2
+
+
 def test_a_cached_index_is_loaded_without_the_compiler(bench):
     bench.index(settled(bench, bench.items(2)))
     code = """if True:

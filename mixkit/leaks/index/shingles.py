@@ -94,6 +94,7 @@ def _count_items(text: Normalized, common: Hashes, recent: Positions, counts: Co
 def _flag(
     counts: Counts, bounds: Positions, shortest: Positions, spacing: int, flags: Bytes, own: Positions
 ) -> None:
+    """Start a shingle every `spacing` symbols where no gram is common, then flag the common symbols."""
     for passage in range(len(bounds) - 1):
         start, stop = bounds[passage], bounds[passage + 1]
         gap = min(spacing, (stop - start) // _FEWEST_SHINGLES)

@@ -26,6 +26,7 @@ _LONG_COPY = 160
 """The score at which part of a passage is a copy: 1 for each own symbol, less `_MISS` for each missed."""
 _MISS = 3
 _GIVE_UP = 150
+"""An alignment stops when its score has fallen this far below its best."""
 _LONGEST_CUT, _LONGEST_INSERTION = 32, 48
 _NEAR = 14
 _REMEMBERED = 256
@@ -119,9 +120,8 @@ def _nearly_all(matched: int, own: int, total: int, size: int, shortest: int) ->
     spare = max(0, own - _UNCHANGED)
     if own < FEWEST_OWN or own - matched > max(_CHANGED_SHARE * spare, min(_WORD, spare)):
         return False
-    return matched >= max(shortest, _OWN_WITHOUT_CONTEXT) or total >= max(
-        shortest, (1 - _CHANGED_SHARE) * size
-    )
+    most = (1 - _CHANGED_SHARE) * size
+    return matched >= max(shortest, _OWN_WITHOUT_CONTEXT) or total >= max(shortest, most)
 
 
 @inline
