@@ -1,4 +1,4 @@
-"""`build-arm`: price the domains, choose their text, write the tree, and run the gate on it."""
+"""Build an arm: price the domains, choose their text, write the tree, and run the gate on it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ ARMS_FOLDER = Path("arms")
 
 @dataclass(frozen=True)
 class BuiltArm:
+    """An arm on disk, with the gate's result."""
+
     path: Path
     manifest: Manifest
     gate: GateResult
@@ -53,30 +55,32 @@ def plan_build(
     evals: Sequence[PathLike] = (),
     runtime: Runtime | None = None,
 ) -> ArmPlan:
-    """What `build_arm` would write, and the space that it needs. Nothing is written but the cache."""
+    """Plan what `build_arm` would write, and the space that it needs. Nothing is written but the cache."""
     if isinstance(arm, str):
         if arm not in project.arms:
-            raise MixkitError(f"There is no arm {arm!r} in the configuration. {suggest(arm, project.arms)}")
+            raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
     if arm.recommendation:
         found = load_recommendation(arm.recommendation)
         arm, evals = replace(arm, recommendation=None, shares=found.ratio), [*evals, *found.evals]
     names = arms.arm_domains(arm, project.domains)
-    unmentioned = [of for of in project.domains if of not in (*names, *arm.shares, *arm.pin, *arm.exclude)]
-    notes = [f"No share is given for {', '.join(unmentioned)}: left out."] * bool(
-        arm.shares and unmentioned and not arm.domains
-    )
+    mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
+    if (
+        arm.shares
+        and not arm.domains
+        and (others := [each for each in project.domains if each not in mentioned])
+    ):
+        notes.append(f"No share is given for {', '.join(others)}: left out.")
 
     with using(runtime) as runtime:
-        own = replace(project, domains={of: project.domains[of] for of in names})
+        own = replace(project, domains={domain: project.domains[domain] for domain in names})
         pool = arms.load_pool(own, runtime, evals, convert=bool(arm.format))
         anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
         pricing = arms.price_shares(arm, pool.domains, anchors)
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
         repeated = arms.repeated_shares(pool, runtime)
-    notes += (*pricing.notes, *plan.manifest.notes)
-    manifest = replace(plan.manifest, name=name, anchors=anchors, notes=tuple(notes))
-    return replace(plan, manifest=manifest, repeated=repeated)
+    notes += (*pricing.notes, *plan.notes)
+    return replace(plan, name=name, anchors=anchors, notes=tuple(notes), repeated=repeated)
 
 
 def rebuild_arm(
@@ -101,7 +105,7 @@ def rebuild_arm(
 def plan_rebuild(
     project: Project, manifest: PathLike, *, evals: Sequence[PathLike] = (), runtime: Runtime | None = None
 ) -> tuple[ArmPlan, Path]:
-    """What `rebuild_arm` would write, and the tree that the manifest belongs to."""
+    """Plan what `rebuild_arm` would write, and find the tree that the manifest belongs to."""
     path = Path(manifest)
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
@@ -121,7 +125,7 @@ def save_held_out(
         pool = arms.load_pool(project, runtime, convert=converted)
         paths = arms.write_held_out(arms.held_out_for_any_arm(pool, runtime), Path(folder))
         runtime.reporter.note(f"Held-out text of {', '.join(paths) or 'no domain'} is in {folder}.")
-        runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime)))
+        runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime) or {}))
         return paths
 
 

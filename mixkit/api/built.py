@@ -1,4 +1,4 @@
-"""Finding built arms by their folders or their names."""
+"""Find built arms by their folders or their names."""
 
 import os
 from collections.abc import Sequence
@@ -9,37 +9,38 @@ from mixkit.arms.paths import PathLike, manifest_path, tree_of
 from mixkit.config import Project
 from mixkit.errors import MixkitError, suggest
 
+_GIVE_FOLDER = "Give a folder that build-arm wrote."
+
 
 def find_arm(project: Project, arm: PathLike) -> Path:
-    """The tree at `arm`, or else the one that `build-arm` writes for that name."""
+    """Find the tree at `arm`, or else the one that `build-arm` writes for that name."""
     for tree in (tree_of(arm), ARMS_FOLDER / arm):
         if tree.is_dir() and manifest_path(tree).exists():
             return tree
     name = os.fspath(arm)
     if name in project.arms:
         raise MixkitError(
-            f"The arm {name} is not in {ARMS_FOLDER}/. Build it with build-arm, or give its folder."
+            f"The arm {name} is not in {ARMS_FOLDER}/.", "Build it with build-arm, or give its folder."
         )
     if os.path.isdir(arm):
-        raise MixkitError(f"{name}: there is no manifest beside it. Give a folder that build-arm wrote.")
+        raise MixkitError("there is no manifest beside it.", _GIVE_FOLDER, path=arm)
     known = [*project.arms, *_built()]
-    remedy = suggest(name, known) if known else "Give a folder that build-arm wrote."
-    raise MixkitError(f"{name}: no such arm or folder. {remedy}")
+    raise MixkitError("no such arm or folder.", suggest(name, known) if known else _GIVE_FOLDER, path=arm)
 
 
 def find_arms(project: Project, arms: Sequence[PathLike]) -> dict[str, Path]:
-    """Trees by their folders' names. By default, the configured arms and then any others in `arms/`."""
+    """Find trees, keyed by folder name. By default, the configured arms and then any others in `arms/`."""
     trees: dict[str, Path] = {}
     for arm in arms or [*project.arms, *_built()]:
         tree = find_arm(project, arm)
         name = os.path.basename(os.path.abspath(tree))
         if not trees.setdefault(name, tree).samefile(tree):
             raise MixkitError(
-                f"{trees[name]} and {tree} are both called {name}. Build one under another name."
+                f"{trees[name]} and {tree} are both called {name}.", "Build one under another name."
             )
     if not trees:
         raise MixkitError(
-            f"There is no arm in {ARMS_FOLDER}/. Give the arms' folders, or run `mixkit build-arm`."
+            f"There is no arm in {ARMS_FOLDER}/.", "Give the arms' folders, or run `mixkit build-arm`."
         )
     return trees
 

@@ -12,6 +12,8 @@ _DAY_S = 86_400
 
 @dataclass(frozen=True)
 class Cleaned:
+    """What a clean-up removed."""
+
     cache_entries: int
     eval_indexes: int
     pieces: int

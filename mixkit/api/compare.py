@@ -22,7 +22,7 @@ from mixkit.compare.ladders import Ladder, held_out_ladders
 from mixkit.compare.measured import read_measured
 from mixkit.compare.schedule import assign_roles
 from mixkit.config import Domain, Project, override
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 
 
@@ -35,13 +35,14 @@ def compare_arms(
     control: str | None = None,
     runtime: Runtime | None = None,
 ) -> Comparison:
-    """Each arm's shares and blended bars: by default, of every built arm.
+    """Give each arm's shares and blended baselines: by default, of every built arm.
 
     Models are judged too, given their held-out BPB in the CSV or JSON file `measured`, or the `proxy`
     ("counter" or "transformer") that is to be trained on each arm's mix for `project.search.proxy_steps`.
     """
     if measured and proxy:
-        raise MixkitError("--measured and --proxy both give the models' BPB. Choose one.")
+        both = Message(Setting("measured"), " and ", Setting("proxy"), " both give the models' BPB.")
+        raise MixkitError(both, "Choose one.")
     manifests = {name: load_manifest(tree) for name, tree in find_arms(project, arms).items()}
     assign_roles(manifests, control)  # a wrong name is refused before any work
     project = _as_built(project, manifests)
@@ -51,9 +52,9 @@ def compare_arms(
             runtime.reporter.note(
                 f"{measured}: no arm or domain here is called {', '.join(map(repr, others))}."
             )
-        shown = {name for of in manifests.values() for name in of.domains}.union(*scores.values())
-        domains = {name: of for name, of in project.domains.items() if name in shown or proxy}
-        converted = any(of.settings.format for of in manifests.values())
+        shown = {name for arm in manifests.values() for name in arm.domains}.union(*scores.values())
+        domains = {name: domain for name, domain in project.domains.items() if name in shown or proxy}
+        converted = any(arm.settings.format for arm in manifests.values())
         listings = list_sources(replace(project, domains=domains), converted, runtime)
         anchors = survey(listings, project.anchors, project.seed, runtime)
         held_out: dict[str, Ladder] = {}
@@ -62,7 +63,7 @@ def compare_arms(
             if proxy:
                 scores, texts = _run_proxy(pool, proxy, manifests, runtime)
             else:
-                texts = {name: of.fresh for name, of in held_out_for_any_arm(pool, runtime).items()}
+                texts = {name: text.fresh for name, text in held_out_for_any_arm(pool, runtime).items()}
             texts = {name: texts[name] for name in domains if texts.get(name)}
             held_out = held_out_ladders(pool, texts, anchors.protocol, runtime)
     # DNA that nobody marked as such still shows itself: it has no unseen n-grams.
@@ -75,21 +76,22 @@ def compare_arms(
 
 
 def _as_built(project: Project, manifests: Mapping[str, Manifest]) -> Project:
-    """The project with the arms' own domains, where flags or an earlier configuration gave them others."""
+    """Give the project the arms' own domains, where they were built from others than it has now."""
     domains: dict[str, Domain] = {}
     for arm, manifest in manifests.items():
         for name, domain in manifest.domains.items():
             if _source(domains.setdefault(name, domain.settings)) != _source(domain.settings):
                 raise MixkitError(
                     f"The domain {name} of {arm} is not the text that an earlier arm calls {name}, "
-                    "so the two cannot be compared on it. Build both from the same domains."
+                    "so the two cannot be compared on it.",
+                    "Build both from the same domains.",
                 )
     if all(
-        name in project.domains and _source(project.domains[name]) == _source(of)
-        for name, of in domains.items()
+        name in project.domains and _source(project.domains[name]) == _source(domain)
+        for name, domain in domains.items()
     ):
         domains = project.domains
-    evals = {name: of for manifest in manifests.values() for name, of in manifest.evals.items()}
+    evals = {name: manifest.evals[name] for manifest in manifests.values() for name in manifest.evals}
     return replace(project, domains=domains, evals=evals | project.evals)
 
 
@@ -100,7 +102,7 @@ def _source(domain: Domain) -> Domain:
 def _run_proxy(
     pool: DataPool, kind: str, manifests: Mapping[str, Manifest], runtime: Runtime
 ) -> tuple[Measured, dict[str, bytes]]:
-    """The scores, and the text that they are of.
+    """Train the proxy on each arm's mix. Return its BPB by arm and domain, and the text that was scored.
 
     A short run would not get a large arm's shares, so each mix gets a run-sized arm, as in a search.
     """
@@ -111,24 +113,23 @@ def _run_proxy(
     project, builder = pool.project, ArmBuilder(pool, runtime)
     settings = override(replace(project.search, trainer=None), proxy=kind)
     if not (texts := held_out_texts(pool, runtime)):
-        raise MixkitError("No domain has held-out text for a proxy to be scored on. Give --measured instead.")
+        raise MixkitError(
+            "No domain has held-out text for a proxy to be scored on.",
+            Message("Give ", Setting("measured"), " instead."),
+        )
     proxy = proxies.make_proxy(replace(project, search=settings, tasks={}), texts)
     scores = {}
     with runtime.reporter.progress("Proxy runs", len(manifests)) as advance:
         for name, manifest in manifests.items():
             folder = runtime.state / "compare" / name
-            shares = {domain: of.achieved for domain, of in manifest.domains.items()}
-            job = (
-                builder.arm(shares, builder.run_bytes, folder / "arm"),
-                settings.proxy_steps,
-                project.seed,
-                folder,
-            )
+            shares = {domain: held.achieved for domain, held in manifest.domains.items()}
+            arm = builder.arm(shares, builder.run_bytes, folder / "arm")
             try:
-                metrics = runtime.workers.executor(settings.gpus).submit(proxy.run, *job).result()
+                metrics = proxies.run_proxy(
+                    proxy, arm, settings.proxy_steps, project.seed, folder, runtime, settings.gpus
+                )
             finally:
-                proxies.stop(folder)
                 remove_arm(folder / "arm")
             scores[name] = {domain: [metric.value] for domain, metric in metrics.items()}
             advance(1)
-    return scores, {name: HeldOutText(of.data, ~of.mask).fresh for name, of in texts.items()}
+    return scores, {name: HeldOutText(text.data, ~text.mask).fresh for name, text in texts.items()}

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mixkit.api.built import find_arm
+from mixkit.arms.paths import PathLike
 from mixkit.config import Project
-from mixkit.errors import MixkitError, suggest
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.gate import verify_mixture
 from mixkit.runtime import Runtime, using
-from mixkit.trainers.configs import TARGETS
-from mixkit.trainers.mix import Mix, Unit
+from mixkit.trainers import TRAINERS
+from mixkit.trainers.base import CountedArm, Unit
 from mixkit.trainers.tokens import BYTE_TOKENIZER, bytes_per_token, load_tokenizer
 
 
 @dataclass(frozen=True)
 class ExportedDomain:
+    """One domain's share, in bytes and in the trainer's unit."""
+
     share: float
     """Of the arm's text bytes."""
     bytes_per_unit: float
@@ -25,6 +28,8 @@ class ExportedDomain:
 
 @dataclass(frozen=True)
 class Export:
+    """An arm's weights as one trainer takes them."""
+
     target: str
     unit: Unit
     domains: dict[str, ExportedDomain]
@@ -35,12 +40,12 @@ class Export:
 
 def export_weights(
     project: Project,
-    arm: str | os.PathLike[str],
+    arm: PathLike,
     target: str,
     *,
-    tokenizer: str | os.PathLike[str] | None = None,
-    tokenized: str | os.PathLike[str] | None = None,
-    evals: Sequence[str | os.PathLike[str]] = (),
+    tokenizer: PathLike | None = None,
+    tokenized: PathLike | None = None,
+    evals: Sequence[PathLike] = (),
     runtime: Runtime | None = None,
 ) -> Export:
     """Run the gate on an arm, and give its shares in the form and unit of the trainer `target`.
@@ -48,35 +53,26 @@ def export_weights(
     Weights in tokens need the trainer's `tokenizer`. `tokenized` is the folder that holds, or will hold,
     each domain's tokenised data: by default `ARM.tokenized`, beside the arm.
     """
-    if target not in TARGETS:
-        raise MixkitError(f"--to: there is no trainer {target!r}. {suggest(target, TARGETS)}")
-    unit = TARGETS[target].unit or ("tokens" if tokenizer else "documents")
+    if target not in TRAINERS:
+        raise MixkitError(f"there is no trainer {target!r}.", suggest(target, TRAINERS), setting="target")
+    unit = TRAINERS[target].unit or ("tokens" if tokenizer else "documents")
     if (unit == "tokens") != bool(tokenizer):
-        remedy = (
-            "Leave out --tokenizer." if tokenizer else f"Give --tokenizer, which may be {BYTE_TOKENIZER!r}."
-        )
-        raise MixkitError(f"{target} weighs domains by {unit}. {remedy}")
+        give = Message("Give ", Setting("tokenizer"), f", which may be {BYTE_TOKENIZER!r}.")
+        remedy = Message("Leave out ", Setting("tokenizer"), ".") if tokenizer else give
+        raise MixkitError(f"{target} weighs domains by {unit}.", remedy)
     loaded = load_tokenizer(os.fspath(tokenizer)) if tokenizer and tokenizer != BYTE_TOKENIZER else None
     with using(runtime) as runtime:
-        verified = verify_mixture(
-            find_arm(project, arm), project=project, evals=evals, runtime=runtime
-        ).verified()
+        tree = find_arm(project, arm)
+        verified = verify_mixture(tree, project=project, evals=evals, runtime=runtime).verified()
         held = verified.manifest.domains
+        sizes = dict.fromkeys(held, 1.0)
         if loaded:
             sizes = bytes_per_token(verified.domains, loaded, verified.manifest.seed, runtime)
-        else:
-            sizes = {
-                name: of.text_bytes / of.documents if unit == "documents" else 1.0
-                for name, of in held.items()
-            }
-    mix = Mix(
-        verified.path,
-        verified.manifest,
-        {name: verified.domains[name] for name in held},
-        unit,
-        {name: of.text_bytes / sizes[name] for name, of in held.items()},
-        os.path.abspath(tokenized or f"{verified.path}.tokenized"),
-    )
-    text, notes = TARGETS[target].write(mix)
-    domains = {name: ExportedDomain(held[name].achieved, sizes[name], w) for name, w in mix.weights.items()}
+        elif unit == "documents":
+            sizes = {name: domain.text_bytes / domain.documents for name, domain in held.items()}
+    amounts = {name: domain.text_bytes / sizes[name] for name, domain in held.items()}
+    counted = CountedArm(verified, unit, amounts, os.path.abspath(tokenized or f"{verified.path}.tokenized"))
+    text, notes = TRAINERS[target].export(counted)
+    weights = counted.weights
+    domains = {name: ExportedDomain(held[name].achieved, sizes[name], weights[name]) for name in held}
     return Export(target, unit, domains, text, tuple(notes))

@@ -1,15 +1,15 @@
 """Plan the training runs of a set of arms."""
 
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from mixkit.api.built import find_arms
 from mixkit.arms import load_manifest
+from mixkit.arms.paths import PathLike
 from mixkit.compare.schedule import Pace, Schedule, assign_roles, schedule
 from mixkit.config import Project
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 
 MEASURED_STEPS = 30
@@ -19,22 +19,22 @@ _MOST_STEPS = 10**9
 
 def plan_runs(
     project: Project,
-    arms: Sequence[str | os.PathLike[str]] = (),
+    arms: Sequence[PathLike] = (),
     *,
     steps: int,
     step_ms: float | None = None,
     control: str | None = None,
     runtime: Runtime | None = None,
 ) -> Schedule:
-    """The hours, the text read and the order of one run on each arm: by default, on every built arm.
+    """Work out the hours, the text read and the order of one run on each arm: by default, every built arm.
 
     A step reads `project.trainer.step_bytes`. Without `step_ms`, the time a step is measured by running
     `project.search.trainer` on the first arm.
     """
     if not 0 < steps <= _MOST_STEPS:
-        raise MixkitError(f"--steps: expected a whole number from 1 to {_MOST_STEPS:,}, not {steps}.")
+        raise MixkitError(f"expected a whole number from 1 to {_MOST_STEPS:,}, not {steps}.", setting="steps")
     if step_ms is not None and not 0 < step_ms < math.inf:
-        raise MixkitError(f"--step-ms: expected a number above zero, not {step_ms}.")
+        raise MixkitError(f"expected a number above zero, not {step_ms}.", setting="step_ms")
     trees = find_arms(project, arms)
     manifests = {name: load_manifest(tree) for name, tree in trees.items()}
     assign_roles(manifests, control)  # a wrong name is refused before any trainer runs
@@ -47,32 +47,32 @@ def plan_runs(
 
 
 def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
-    """A second, shorter run tells start-up from steps. The long one goes first, so cold caches err high."""
+    """Time two runs, whose difference tells steps from start-up. The long one is first, on cold caches."""
     from mixkit.gate import verify_mixture
     from mixkit.search import proxies
     from mixkit.search.proxies.command import Command
-    from mixkit.search.proxies.external import time_trainer
+    from mixkit.search.proxies.external import TrainerTimer
 
     if project.search.trainer is None:
-        raise MixkitError("The time a step is not known. Give --step-ms, or --trainer to measure it.")
-    trainer = Command.parse(project.search.trainer, "--trainer")
+        remedy = Message("Give ", Setting("step_ms"), ", or ", Setting("trainer"), " to measure it.")
+        raise MixkitError("The time a step is not known.", remedy)
+    trainer = Command.parse(project.search.trainer, "trainer")
     if not trainer.uses("steps"):
-        raise MixkitError("--trainer: the command lacks {steps}, so it would not stop after a few. Add it.")
+        raise MixkitError("the command lacks {steps}, so it would not stop.", "Add it.", setting="trainer")
     arm = verify_mixture(tree, project=project, runtime=runtime).verified()
-    folder, seconds = runtime.state / "plan", []
+    timer, folder, seconds = TrainerTimer(trainer, project.search.time_limit_s), runtime.state / "plan", []
     try:
         for steps in (MEASURED_STEPS, _FEW_STEPS):
             runtime.reporter.note(f"Timing the trainer over {steps} steps of {tree.name}.")
-            job = (trainer, arm, steps, project.seed, folder, project.search.time_limit_s)
-            seconds.append(runtime.workers.executor(project.search.gpus).submit(time_trainer, *job).result())
+            metrics = proxies.run_proxy(timer, arm, steps, project.seed, folder, runtime, project.search.gpus)
+            seconds.append(metrics["seconds"].value)
     except proxies.RunFailed as error:
-        raise MixkitError(f"{error} Its log is {proxies.log_path(folder)}.") from error
-    finally:
-        proxies.stop(folder)
+        raise MixkitError(error.message, f"Its log is {proxies.log_path(folder)}.") from error
     step_s = (seconds[0] - seconds[1]) / (MEASURED_STEPS - _FEW_STEPS)
     if step_s <= 0:
         raise MixkitError(
             f"The trainer took {seconds[0]:.2f} s for {MEASURED_STEPS} steps and {seconds[1]:.2f} s for "
-            f"{_FEW_STEPS}, so its start-up hides the time a step. Give --step-ms."
+            f"{_FEW_STEPS}, so its start-up hides the time a step.",
+            Message("Give ", Setting("step_ms"), "."),
         )
     return Pace(step_s, max(0.0, seconds[1] - _FEW_STEPS * step_s))

@@ -1,4 +1,4 @@
-"""Prices to shares, shares to files, files to a tree and a manifest."""
+"""Build arms: turn prices into shares, shares into a plan, and a plan into a tree with its manifest."""
 
 from mixkit.arms.drift import MAX_DRIFT, Drift, run_drift, steady_bytes, total_variation
 from mixkit.arms.manifest import (
@@ -16,6 +16,7 @@ from mixkit.arms.plan import ArmPlan, plan_arm
 from mixkit.arms.rebuild import replan
 from mixkit.arms.select.pool import DataPool, load_pool
 from mixkit.arms.select.prices import anchored_domains, arm_domains, price_shares
+from mixkit.arms.select.selection import TooCoarse
 from mixkit.arms.select.validation import (
     HeldOutText,
     describe_repeats,
@@ -41,6 +42,7 @@ __all__ = [
     "HeldOut",
     "HeldOutText",
     "Manifest",
+    "TooCoarse",
     "anchored_domains",
     "arm_domains",
     "check_apart",

@@ -1,4 +1,4 @@
-"""What a run really reads: the trainer drains whole files, one at a time, shuffled anew in each epoch."""
+"""Simulate the shares that a run gets from a trainer that reads whole files, shuffled in each epoch."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ Sizes = Mapping[str, Sequence[int]]
 
 @dataclass(frozen=True)
 class Drift:
+    """How far the shares that runs read are from those asked."""
+
     mean: float
     """The share of a run's bytes that come from the wrong domain, on average."""
     worst: float
@@ -28,7 +30,7 @@ class Drift:
 
 
 def total_variation(amounts: Mapping[str, float], shares: Mapping[str, float]) -> float:
-    """The part of `amounts` that would have to change domain for them to match `shares`."""
+    """The fraction of `amounts` that would have to change domain for them to match `shares`."""
     total = sum(amounts.values()) or 1
     return sum(abs(amounts.get(name, 0) / total - shares.get(name, 0)) for name in {**amounts, **shares}) / 2
 
@@ -48,8 +50,8 @@ def run_drift(sizes: Sizes, shares: Mapping[str, float], run_bytes: int) -> Drif
 
 
 def steady_bytes(sizes: Sizes) -> int:
-    """How much a run must read for the tree's own shares to hold, in that run and in any longer one."""
-    totals = np.array([sum(of) for of in sizes.values()])
+    """Find how much a run must read for the tree's own shares to hold, in that run and in any longer one."""
+    totals = np.array([sum(domain) for domain in sizes.values()])
     total = int(totals.sum())
     marks = np.unique(np.r_[np.geomspace(1, total, 200), np.linspace(1, total, 50)].astype(np.int64))
     read = _simulate(list(sizes.values()), marks, most_trials=100)
@@ -63,9 +65,9 @@ def steady_bytes(sizes: Sizes) -> int:
 def _simulate(
     sizes: Sequence[Sequence[int]], marks: NDArray[np.int64], most_trials: int = _TRIALS[1]
 ) -> NDArray[np.float64]:
-    """The bytes read of each domain when an epoch reaches each mark, by trial, mark and domain."""
-    files = np.concatenate([np.sort(np.asarray(of, np.int64)) for of in sizes])
-    owners = np.repeat(np.arange(len(sizes)), [len(of) for of in sizes])
+    """Simulate the bytes read of each domain when an epoch reaches each mark, by trial, mark and domain."""
+    files = np.concatenate([np.sort(np.asarray(domain, np.int64)) for domain in sizes])
+    owners = np.repeat(np.arange(len(sizes)), [len(domain) for domain in sizes])
     trials = int(np.clip(_FILES_SHUFFLED // len(files), _TRIALS[0], most_trials))
     read = np.empty((trials, len(marks), len(sizes)))
     rng, rows = generator(0, "drift"), np.arange(len(marks))

@@ -1,4 +1,4 @@
-"""The record of an arm: every file, byte count, share and anchor, and what the build checked.
+"""Store and load the record of an arm: every file, byte count, share and anchor, and what the build checked.
 
 Paths outside the tree are absolute in memory. In the file they are relative to its folder wherever both
 lie in one checkout. Nothing here depends on the time, the cache or the number of workers.
@@ -8,20 +8,23 @@ import functools
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import xxhash
 
 from mixkit import stored
 from mixkit.anchors import Anchors
-from mixkit.arms.paths import ArmPaths, PathLike, Referrer, manifest_path
+from mixkit.arms.paths import ArmPaths, PathLike, manifest_path, relative_from
 from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
 from mixkit.config.settings import rebased
 from mixkit.corpus import ReadOptions, Span
 from mixkit.errors import MixkitError
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 FORMAT, VERSION = "mixkit-manifest", 1
 SHARE_TOLERANCE = 0.001
@@ -29,8 +32,12 @@ SHARE_TOLERANCE = 0.001
 
 _LISTS = ("files", "held_out", "dropped")
 
+T = TypeVar("T", bound="DataclassInstance")
+
 
 class ArmFile(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One file of an arm's tree."""
+
     path: str
     """Inside the tree: `FOLDER/NAME`."""
     source: str
@@ -73,13 +80,15 @@ class Dropped(msgspec.Struct, frozen=True, gc=False):
 
 @dataclass(frozen=True, kw_only=True)
 class ArmDomain:
+    """What an arm holds of one domain, and what it must not hold."""
+
     folder: str
     settings: Domain
     asked: float
-    achieved: float = 0.0
-    text_bytes: int = 0
-    documents: int = 0
-    copied_bytes: int = 0
+    achieved: float
+    text_bytes: int
+    documents: int
+    copied_bytes: int
     """The text bytes of its pieces, each counted once."""
     available_bytes: int
     """The domain's text bytes, less what is held out or dropped."""
@@ -94,6 +103,8 @@ class ArmDomain:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The record of what a build wrote."""
+
     name: str | None
     """None for an arm that flags described: call it by its folder."""
     settings: Arm
@@ -123,46 +134,39 @@ class Manifest:
         return sum(domain.copied_bytes for domain in self.domains.values())
 
 
-def totalled(manifest: Manifest) -> Manifest:
-    """With every total and achieved share worked out from the files."""
-    sizes = {name: sum(file.text_bytes for file in of.files) for name, of in manifest.domains.items()}
-    domains = {
-        name: replace(
-            of,
-            achieved=sizes[name] / sum(sizes.values()),
-            text_bytes=sizes[name],
-            documents=sum(file.documents for file in of.files),
-            copied_bytes=sum(
-                {(file.source, file.spans): file.text_bytes for file in of.files if file.spans}.values()
-            ),
-        )
-        for name, of in manifest.domains.items()
+def recast(source: "DataclassInstance", kind: type[T], **changes: object) -> T:
+    """Make a `kind` from the attributes of `source` that have its fields' names, and from `changes`."""
+    shared = {
+        field.name: getattr(source, field.name) for field in fields(kind) if hasattr(source, field.name)
     }
-    return replace(manifest, text_bytes=sum(sizes.values()), domains=domains)
+    return kind(**shared | changes)
 
 
 def manifest_text(manifest: Manifest, folder: Path) -> str:
-    """JSON for a file in `folder`, with one line for each file of the arm, so that git shows small diffs."""
+    """Write the JSON for a file in `folder`. Each file of the arm has a line, so that diffs are small."""
     content = {"format": FORMAT, "version": VERSION, "checksum": "", **stored.to_builtins(manifest)}
     plain = stored.to_builtins(ReadOptions())
     for domain in content["domains"].values():
         for file in domain["files"]:
             if file.get("reading") == plain:
                 del file["reading"]
-    refer = Referrer(folder)
+    refer = relative_from(folder)
     _move_sources(content, refer)
-    for settings in (*content["evals"].values(), *(of["settings"] for of in content["domains"].values())):
+    for settings in (
+        *content["evals"].values(),
+        *(domain["settings"] for domain in content["domains"].values()),
+    ):
         settings["path"] = [refer(os.path.abspath(path)) for path in settings["path"]]
     return _laid_out(content | {"checksum": _checksum(content)}) + "\n"
 
 
 def load_manifest(arm: PathLike) -> Manifest:
-    """The manifest of the tree at `arm`. Raises `MixkitError` if it is missing, damaged or edited."""
+    """Load the manifest of the tree at `arm`. Raises `MixkitError` if it is missing, damaged or edited."""
     return read_manifest(manifest_path(arm), ArmPaths.of(os.path.realpath(arm)).tree.parent)
 
 
 def read_manifest(path: Path, folder: Path) -> Manifest:
-    """The manifest in the file `path`, whose relative paths start from `folder`."""
+    """Read the manifest in the file `path`, whose relative paths start from `folder`."""
     try:
         if not path.is_file():
             raise ValueError("it is not a regular file" if os.path.lexists(path) else "there is no such file")
@@ -176,20 +180,22 @@ def read_manifest(path: Path, folder: Path) -> Manifest:
         manifest = msgspec.convert(content, Manifest)
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise MixkitError(
-            f"{path}: not a usable manifest ({error}). Restore it, or delete the arm and build it again."
+            f"not a usable manifest ({error}).",
+            "Restore it, or delete the arm and build it again.",
+            path=path,
         ) from error
     return replace(
         manifest,
-        evals={name: rebased(of, str(folder)) for name, of in manifest.evals.items()},
+        evals={name: rebased(eval_set, str(folder)) for name, eval_set in manifest.evals.items()},
         domains={
-            name: replace(of, settings=rebased(of.settings, str(folder)))
-            for name, of in manifest.domains.items()
+            name: replace(domain, settings=rebased(domain.settings, str(folder)))
+            for name, domain in manifest.domains.items()
         },
     )
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    """Of the values, so that a formatter or git's line endings do no harm."""
+    """Hash the values, so that a formatter or git's line endings do no harm."""
     values = _spelled(content | {"checksum": ""})
     try:
         return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values, order="sorted"))
@@ -198,7 +204,7 @@ def _checksum(content: dict[str, Any]) -> str:
 
 
 def _spelled(value: Any) -> Any:
-    """With one spelling for each number: jq writes 1.0 as 1. The long lists of files hold no fractions."""
+    """Give each number one spelling: jq writes 1.0 as 1. The long lists of files hold no fractions."""
     if isinstance(value, float):
         return int(value) if value.is_integer() else value.hex()
     if isinstance(value, dict):
@@ -227,7 +233,7 @@ def _resolver(folder: str) -> Callable[[str], str]:
 
 
 def _laid_out(value: Any, indent: str = "") -> str:
-    """Tables take a line for each key, and lists of tables a line for each table."""
+    """Lay out JSON with a line for each key of an object, and for each object of a list."""
     inner = indent + " "
     if value and isinstance(value, dict):
         lines = (f"{inner}{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items())

@@ -1,4 +1,4 @@
-"""Names inside a tree that every trainer loads.
+"""Name the folders and files of a tree so that every trainer loads them.
 
 Hugging Face `datasets` skips hidden names and folders that start with `__`, takes anything after a dot
 for an extension, and hides all other files once it sees a split word such as `train` or `dev` between
@@ -41,7 +41,7 @@ class Namer:
 
 
 def folder_names(domains: Iterable[str]) -> dict[str, str]:
-    """`web_dev` becomes `web_devset`. A domain whose name is harmless has first call on it."""
+    """Name each domain's folder: `web_dev` gives `web_devset`. A domain with a harmless name keeps it."""
     safe = {name: _SPLIT_WORD.sub(r"\1set", _UNSAFE_IN_FOLDER.sub("_", name)) for name in domains}
     namer = Namer()
     return {
@@ -51,8 +51,8 @@ def folder_names(domains: Iterable[str]) -> dict[str, str]:
 
 
 def file_stem(file: SourceFile) -> str:
-    """The source's name as one word without dots: `en/c4-train.00.jsonl.gz` gives `en_c4-trainset_00`."""
-    stem = file.name[: len(file.name) - len(_own_extension(file))]
+    """Make a source's name one word without dots: `en/c4-train.00.jsonl.gz` gives `en_c4-trainset_00`."""
+    stem = file.name[: len(file.name) - len(file.own_extension)]
     stem = _UNSAFE_IN_STEM.sub("_", stem).lstrip("_-").replace("-of-", "_of_")
     if len(stem) * 4 > _STEM_BYTES:
         stem = stem.encode()[-_STEM_BYTES:].decode(errors="ignore")
@@ -61,11 +61,6 @@ def file_stem(file: SourceFile) -> str:
 
 
 def file_extension(file: SourceFile, trainer: Trainer) -> str:
-    """The usual extension of the file's format, unless the trainer accepts only the source's own."""
+    """Choose the usual extension of the file's format, unless the trainer accepts only the source's own."""
     usual = file.format.extension
-    return usual if not trainer.extensions or accepts(trainer, usual) else _own_extension(file)
-
-
-def _own_extension(file: SourceFile) -> str:
-    base = file.name.rpartition("/")[2]
-    return base[len(base.rsplit(".", file.format.known + bool(file.format.compression))[0]) :]
+    return usual if not trainer.extensions or accepts(trainer, usual) else file.own_extension

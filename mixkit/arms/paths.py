@@ -1,6 +1,8 @@
-"""Where the parts of an arm lie, and how an arm refers to files outside it."""
+"""Locate an arm's tree and manifests, and spell the paths by which it refers to files outside it."""
 
+import functools
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +20,7 @@ class ArmPaths:
 
     @classmethod
     def of(cls, arm: PathLike) -> "ArmPaths":
-        """Resolves the links above the tree, and not the tree itself."""
+        """Resolve the links above the tree, and not the tree itself."""
         named = Path(os.path.abspath(arm))
         return cls(Path(os.path.realpath(named.parent), named.name))
 
@@ -44,7 +46,7 @@ class ArmPaths:
 
 
 def manifest_path(arm: PathLike) -> Path:
-    """`ARM.manifest.json`, or the staged manifest if a build died between its two renames."""
+    """Find `ARM.manifest.json`, or the staged manifest if a build died between its two renames."""
     paths = ArmPaths.of(os.path.realpath(arm))
     with suppress(OSError):
         if (staged := paths.staged_json(paths.tree)).exists():
@@ -53,12 +55,12 @@ def manifest_path(arm: PathLike) -> Path:
 
 
 def tree_of(path: PathLike) -> Path:
-    """A manifest stands for its tree, so that `arms/*` names the arms."""
+    """Find the tree that a manifest's path stands for, so that `arms/*` names the arms."""
     return Path(os.fspath(path).removesuffix(".manifest.json").removesuffix(".MANIFEST.md"))
 
 
-def checkout_of(folder: Path) -> Path | None:
-    """The folder that moves as one with `folder`: a git or mixkit project, or else the current folder."""
+def _checkout_of(folder: Path) -> Path | None:
+    """Find what moves as one with `folder`: a git or mixkit project, or else the current folder."""
     above = (folder, *folder.parents)[:-1]
     for marker in (".git", CONFIG_NAME):
         for parent in above:
@@ -67,19 +69,14 @@ def checkout_of(folder: Path) -> Path | None:
     return Path.cwd() if Path.cwd() in above else None
 
 
-class Referrer:
-    """Spells absolute paths as seen from one folder: relative inside its checkout, absolute outside."""
+def relative_from(folder: Path) -> Callable[[str], str]:
+    """Make a function that spells absolute paths from `folder`: relative inside its checkout only."""
+    checkout = _checkout_of(folder)
+    inside = (f"{checkout}/",) if checkout else ()
+    way_to = functools.cache(lambda parent: os.path.relpath(parent, folder))
 
-    def __init__(self, folder: Path) -> None:
-        checkout = checkout_of(folder)
-        self._inside = f"{checkout}/" if checkout else None
-        self._folder = str(folder)
-        self._ways: dict[str, str] = {}
-
-    def __call__(self, path: str) -> str:
-        if not self._inside or not path.startswith(self._inside):
-            return path
+    def spell(path: str) -> str:
         parent, _, name = path.rpartition("/")
-        if parent not in self._ways:
-            self._ways[parent] = os.path.relpath(parent, self._folder)
-        return f"{self._ways[parent]}/{name}"
+        return f"{way_to(parent)}/{name}" if path.startswith(inside) else path
+
+    return spell

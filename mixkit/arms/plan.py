@@ -1,178 +1,221 @@
-"""An arm before it is written: its manifest, with the sizes of its pieces still estimated."""
+"""Plan an arm: select its text, and name the link or piece that will hold each slice."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from mixkit.anchors import Anchors
 from mixkit.arms.drift import steady_bytes
-from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, HeldOut, Manifest, totalled
+from mixkit.arms.manifest import Dropped, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.selection import Epochs
-from mixkit.arms.select.sizing import choose_text
+from mixkit.arms.select.sizing import select_text
 from mixkit.arms.select.slices import FileSlice
-from mixkit.config import Arm, Trainer
-from mixkit.corpus import accepts, converted_reading, format_of, read_text
-from mixkit.errors import MixkitError
+from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
+from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import EvalIndex
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 
 EXTENSIONS = {"jsonl": ".jsonl", "parquet": ".parquet", "text": ".txt"}
 
-_BLOCK_BYTES = 4096  # what a file system spends on a link or a small file
+_ENTRY_BYTES = 4096  # what a file system spends on a link or a small file
 _SMALL_DOCUMENT = 20_000
 _SIZE_NOTED = 0.02
 
 
-@dataclass(frozen=True)
-class ArmPlan:
-    manifest: Manifest
-    sources: Mapping[str, FileSlice]
-    """By path, the files that pieces are cut from."""
-    index: EvalIndex | None
-    repeated: Mapping[str, float] | None = None
-    """The part of each domain's held-out text that the arm's domains hold elsewhere, where that is known."""
+class PlannedFile(NamedTuple):
+    """A file that an arm will hold. `path`, `reading`, `repeat` and `origin` are as in `ArmFile`."""
+
+    path: str
+    text: FileSlice
+    is_piece: bool
+    """Whether it is written from `text`, and is not a link to the source."""
+    reading: ReadOptions
+    repeat: int
+    origin: str
+    expected_digest: str | None = None
+    """In a rebuild, the digest that the manifest records."""
 
     @property
-    def domains(self) -> dict[str, ArmDomain]:
-        return self.manifest.domains
+    def key(self) -> tuple[str, tuple[Span, ...]]:
+        """What it holds. Files with one key share one piece."""
+        return self.text.file.path, self.text.spans
+
+
+@dataclass(frozen=True)
+class PlannedDomain:
+    """What an arm will hold of one domain. The names are as in `ArmDomain`."""
+
+    folder: str
+    settings: Domain
+    asked: float
+    achieved: float
+    available_bytes: int
+    files: tuple[PlannedFile, ...]
+    held_out: tuple[HeldOut, ...]
+    dropped: tuple[Dropped, ...]
+
+    @cached_property
+    def text_bytes(self) -> int:
+        return sum(file.text.size for file in self.files)
+
+    @cached_property
+    def pieces(self) -> list[PlannedFile]:
+        """The first file of each piece. Its repeats are links to that one."""
+        firsts = {file.key: file for file in reversed(self.files) if file.is_piece}
+        return list(reversed(firsts.values()))
+
+    @property
+    def copied_bytes(self) -> int:
+        return sum(piece.text.size for piece in self.pieces)
+
+    @property
+    def epochs(self) -> float:
+        return self.text_bytes / self.available_bytes
+
+
+@dataclass(frozen=True)
+class ArmPlan:
+    """What an arm will hold. The names are as in `Manifest`; a piece may still gain or lose a newline."""
+
+    settings: Arm
+    seed: int
+    steady_bytes: int
+    limited_by: str | None
+    trainer: Trainer
+    evals: dict[str, EvalSet]
+    waivers: tuple[Waiver, ...]
+    notes: tuple[str, ...]
+    domains: dict[str, PlannedDomain]
+    index: EvalIndex | None
+    name: str | None = None
+    anchors: Anchors | None = None
+    repeated: Mapping[str, float] | None = None
+    """The share of each domain's held-out text that the arm's domains hold elsewhere, where that is known."""
+
+    @property
+    def text_bytes(self) -> int:
+        return sum(domain.text_bytes for domain in self.domains.values())
+
+    @property
+    def copied_bytes(self) -> int:
+        return sum(domain.copied_bytes for domain in self.domains.values())
 
     @property
     def disk_bytes(self) -> int:
-        """About how much space the tree takes."""
-        return sum(_BLOCK_BYTES + (0 if file.link else file.disk_bytes) for file in self.manifest.files)
+        """Estimate the space that the tree takes. A piece is taken to compress as well as its source."""
+        texts = [piece.text for domain in self.domains.values() for piece in domain.pieces]
+        return _ENTRY_BYTES * sum(len(domain.files) for domain in self.domains.values()) + sum(
+            text.size if self.settings.format else text.size * text.file.stamp.size // text.scan.text_bytes
+            for text in texts
+        )
 
 
 def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Runtime) -> ArmPlan:
     """Choose the text that gives `shares`, at the size, repeats and format that `arm` asks for."""
-    project = pool.project
-    whole = sum(shares.values())
+    project, whole = pool.project, sum(shares.values())
     shares = {name: float(share / whole) for name, share in shares.items() if share > 0}
     pools = {name: pool.domains[name] for name in shares}
     if arm.format:
         _check_format(EXTENSIONS[arm.format], project.trainer)
     if arm.format in ("jsonl", "parquet"):
-        pools = {name: _as_rows(domain_pool, runtime) for name, domain_pool in pools.items()}
-    sized = choose_text(pools, shares, arm, project.seed, runtime)
+        pools = {name: _as_rows(domain, runtime) for name, domain in pools.items()}
+    selection = select_text(pools, shares, arm, project.seed, runtime)
 
     folders = folder_names(pool.domains)
-    domains = {
-        name: ArmDomain(
-            folder=folders[name],
-            settings=project.domains[name],
-            asked=shares[name],
-            available_bytes=domain_pool.available_bytes,
-            files=_files(folders[name], sized.chosen[name], arm, project.trainer),
-            held_out=tuple(
-                HeldOut(file.path, scan.digest, scan.text_bytes, spans)
-                for file, scan, spans, _ in domain_pool.withheld
-            ),
-            dropped=domain_pool.dropped,
-        )
-        for name, domain_pool in pools.items()
+    files = {
+        name: tuple(_files(folders[name], selection.domains[name], arm, project.trainer)) for name in pools
     }
-    manifest = totalled(
-        Manifest(
-            name=None,
-            settings=arm,
-            seed=project.seed,
-            text_bytes=0,
-            tolerance=SHARE_TOLERANCE,
-            run_bytes=arm.run_bytes,
-            steady_bytes=steady_bytes(
-                {name: [file.text_bytes for file in of.files] for name, of in domains.items()}
-            ),
-            limited_by=sized.limited_by,
-            trainer=project.trainer,
-            evals=pool.evals,
-            waivers=project.waivers,
-            notes=sized.notes,
-            domains=domains,
-            anchors=None,
-        )
+    sizes = {name: [file.text.size for file in files[name]] for name in pools}
+    text_bytes = sum(map(sum, sizes.values()))
+    plan = ArmPlan(
+        settings=arm,
+        seed=project.seed,
+        steady_bytes=steady_bytes(sizes),
+        limited_by=selection.limited_by,
+        trainer=project.trainer,
+        evals=pool.evals,
+        waivers=project.waivers,
+        notes=selection.notes,
+        domains={
+            name: PlannedDomain(
+                folder=folders[name],
+                settings=project.domains[name],
+                asked=shares[name],
+                achieved=sum(sizes[name]) / text_bytes,
+                available_bytes=domain.available_bytes,
+                files=files[name],
+                held_out=tuple(
+                    HeldOut(file.path, scan.digest, scan.text_bytes, spans)
+                    for file, scan, spans, _ in domain.withheld
+                ),
+                dropped=domain.dropped,
+            )
+            for name, domain in pools.items()
+        },
+        index=pool.index,
     )
-    sources = {part.file.path: part for epochs in sized.chosen.values() for epoch in epochs for part in epoch}
-    return ArmPlan(replace(manifest, notes=(*manifest.notes, *_notes(manifest))), sources, pool.index)
+    return replace(
+        plan, notes=(*plan.notes, *_size_notes(plan), *_format_notes(files.values(), plan.trainer))
+    )
 
 
-def _files(folder: str, epochs: Epochs, arm: Arm, trainer: Trainer) -> tuple[ArmFile, ...]:
-    namer, files = Namer(), []
-    written = set()
+def _files(folder: str, epochs: Epochs, arm: Arm, trainer: Trainer) -> Iterator[PlannedFile]:
+    namer = Namer()
     for repeat, epoch in enumerate(epochs):
-        for part in sorted(epoch, key=lambda of: (of.file.name, of.spans)):
-            file, scan = part.file, part.scan
+        for text in sorted(epoch, key=lambda text: (text.file.name, text.spans)):
+            file = text.file
             extension = EXTENSIONS[arm.format] if arm.format else file_extension(file, trainer)
             path = f"{folder}/{namer.unique(file_stem(file), extension)}"
-            origin = file.name if scan.marks else ""
-            if part.linkable and (
-                not arm.format or (arm.format == "text" and file.format.extension == ".txt")
-            ):
-                sizes = (scan.text_bytes, scan.documents, file.stamp.size)
-                files.append(
-                    ArmFile(path, file.path, *sizes, scan.digest, file.reading, repeat=repeat, origin=origin)
-                )
-                continue
-            fraction = part.size / scan.text_bytes
-            files.append(
-                ArmFile(
-                    path,
-                    file.path,
-                    text_bytes=part.size,
-                    documents=max(round(scan.documents * fraction), 1),
-                    disk_bytes=part.size if arm.format else round(file.stamp.size * fraction),
-                    digest="",
-                    reading=converted_reading(path) if arm.format else file.reading,
-                    link=(file.path, part.spans) in written,
-                    spans=part.spans,
-                    source_digest=scan.digest,
-                    repeat=repeat,
-                    origin=origin,
-                )
-            )
-            written.add((file.path, part.spans))
-    return tuple(files)
+            in_format = not arm.format or extension == file.format.extension == ".txt"
+            is_piece = not (text.linkable and in_format)
+            reading = converted_options(path) if arm.format and is_piece else file.reading
+            yield PlannedFile(path, text, is_piece, reading, repeat, file.name if text.scan.matches else "")
 
 
-def _notes(manifest: Manifest) -> Iterable[str]:
-    size = manifest.settings.size
-    if size and not manifest.run_bytes and abs(manifest.text_bytes / size - 1) > _SIZE_NOTED:
+def _size_notes(plan: ArmPlan) -> Iterator[str]:
+    arm, limiter = plan.settings, plan.limited_by
+    if arm.run_bytes:
+        return
+    if arm.size and abs(plan.text_bytes / arm.size - 1) > _SIZE_NOTED:
         yield (
-            f"The arm is {format_size(manifest.text_bytes)}, not {format_size(size)}: at that size "
+            f"The arm is {format_size(plan.text_bytes)}, not {format_size(arm.size)}: at that size "
             "the shares would hold only with a cut inside a line."
         )
-    if (limiter := manifest.limited_by) and not manifest.run_bytes:
-        used = manifest.domains[limiter].epochs / manifest.settings.max_epochs
-        if 1 - used > _SIZE_NOTED:
-            yield (
-                f"The arm is {1 - used:.0%} smaller than {limiter} allows, which spares cutting its text. "
-                "For the rest, give --size."
-            )
-    kinds = {format_of(file.path).container.replace("jsonl", "json") for file in manifest.files}
-    if len(kinds) > 1 and not manifest.trainer.extensions:
-        yield (
-            f"The tree mixes formats ({', '.join(sorted(kinds))}). For a trainer that reads only one, "
-            "such as Hugging Face datasets, build it with --format."
-        )
+    if limiter and (unused := 1 - plan.domains[limiter].epochs / arm.max_epochs) > _SIZE_NOTED:
+        smaller = f"The arm is {unused:.0%} smaller than {limiter} allows, which spares cutting its text."
+        yield Message(smaller, " For the rest, give ", Setting("size"), ".")
+
+
+def _format_notes(domains: Iterable[Sequence[PlannedFile]], trainer: Trainer) -> Iterator[str]:
+    kinds = {format_of(file.path).family for files in domains for file in files}
+    if len(kinds) > 1 and not trainer.extensions:
+        mixed = f"The tree mixes formats ({', '.join(sorted(kinds))}). For a trainer that reads only one, "
+        yield Message(mixed, "such as Hugging Face datasets, build it with ", Setting("format"), ".")
 
 
 def _check_format(extension: str, trainer: Trainer) -> None:
     if not accepts(trainer, f"arm{extension}"):
-        raise MixkitError(
-            f"format: the trainer accepts {', '.join(trainer.extensions)}, not {extension}. Change one."
-        )
-    if extension[1:] in trainer.raw:
-        raise MixkitError(f"format: the trainer takes {extension} as raw bytes, syntax and all. Use text.")
+        cause = f"the trainer accepts {', '.join(trainer.extensions)}, not {extension}."
+        raise MixkitError(cause, "Change one.", setting="format")
+    if format_of(extension).is_read_raw(trainer):
+        cause = f"the trainer takes {extension} as raw bytes, syntax and all."
+        raise MixkitError(cause, "Use text.", setting="format")
 
 
-def _as_rows(domain_pool: DomainPool, runtime: Runtime) -> DomainPool:
-    """The sizes once converted: a plain file that lacks a last newline gains one as a row."""
-    small = [part for part in domain_pool.parts if part.file.plain and part.size < _SMALL_DOCUMENT]
-    gains = runtime.map(_lacks_newline, small, label="Sizing rows", cost=lambda part: part.size)
-    longer = {part.file.path for part, gain in zip(small, gains, strict=True) if gain}
-    parts = (part._replace(size=part.size + (part.file.path in longer)) for part in domain_pool.parts)
-    return replace(domain_pool, parts=tuple(parts))
+def _as_rows(pool: DomainPool, runtime: Runtime) -> DomainPool:
+    """Count the newline that a plain file without a last one gains as a row."""
+    small = [each for each in pool.slices if each.file.plain and each.size < _SMALL_DOCUMENT]
+    gains = runtime.map(_lacks_newline, small, label="Sizing rows", cost=lambda each: each.size)
+    longer = {each.file.path for each, gain in zip(small, gains, strict=True) if gain}
+    slices = (each._replace(size=each.size + (each.file.path in longer)) for each in pool.slices)
+    return replace(pool, slices=tuple(slices))
 
 
-def _lacks_newline(part: FileSlice) -> bool:
-    stop = part.spans[-1].stop
-    return read_text(part.file, stop - 1, stop) != b"\n"
+def _lacks_newline(text: FileSlice) -> bool:
+    stop = text.spans[-1].stop
+    return read_text(text.file, stop - 1, stop) != b"\n"

@@ -1,4 +1,4 @@
-"""The plan that a manifest records, pointed at the corpus where it lies now."""
+"""Recover the plan of an arm from its manifest, with the corpus where it lies now."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,70 +6,69 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from mixkit.arms.manifest import ArmDomain, Manifest
+from mixkit.arms.manifest import ArmDomain, Manifest, recast
 from mixkit.arms.paths import PathLike
-from mixkit.arms.plan import ArmPlan
+from mixkit.arms.plan import ArmPlan, PlannedDomain, PlannedFile
 from mixkit.arms.select.pool import list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice
 from mixkit.config import Project
 from mixkit.corpus import Format, format_of
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import build_index, eval_sets
 from mixkit.runtime import Runtime
-
-_SHOWN = 10
+from mixkit.units import listed
 
 
 def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runtime: Runtime) -> ArmPlan:
     """Find each source by its content. The project's paths replace the recorded ones of the same name."""
     _check_paths(manifest)
     settings = {
-        name: replace(of.settings, path=project.domains.get(name, of.settings).path)
-        for name, of in manifest.domains.items()
+        name: replace(domain.settings, path=project.domains.get(name, domain.settings).path)
+        for name, domain in manifest.domains.items()
     }
     sets = manifest.evals | eval_sets(project, evals, runtime.state)
     index = build_index(sets, runtime)
-    moved_project = Project(domains=settings, trainer=manifest.trainer)
-    files = read_domains(list_sources(moved_project, bool(manifest.settings.format), runtime), index, runtime)
+    moved = Project(domains=settings, trainer=manifest.trainer)
+    files = read_domains(list_sources(moved, bool(manifest.settings.format), runtime), index, runtime)
 
-    found = {name: _find(of, files[name]) for name, of in manifest.domains.items()}
-    missing = dict.fromkeys(
+    found = {name: _find_sources(domain, files[name]) for name, domain in manifest.domains.items()}
+    if missing := dict.fromkeys(
         f"{name}: {file.source}"
-        for name, of in manifest.domains.items()
-        for file in of.files
+        for name, domain in manifest.domains.items()
+        for file in domain.files
         if file.source not in found[name]
-    )
-    if missing:
-        listed = "".join(f"\n  {line}" for line in list(missing)[:_SHOWN])
+    ):
         raise MixkitError(
-            f"The corpus has no file with the text and format of {len(missing):,} of the arm's sources. "
-            f"Give each domain's place with --corpus NAME=PATH, or restore the files:{listed}"
+            f"The corpus has no file with the text and format of {len(missing):,} of the arm's sources "
+            f"({listed(list(missing))}).",
+            Message(
+                "Restore them, or give each domain's place with ", Setting("domains", {"NAME": "PATH"}), "."
+            ),
         )
     domains = {
-        name: replace(_moved(of, found[name]), settings=settings[name])
-        for name, of in manifest.domains.items()
+        name: replace(_planned(domain, found[name]), settings=settings[name])
+        for name, domain in manifest.domains.items()
     }
-    sources = {part.file.path: part for of in found.values() for part in of.values()}
-    return ArmPlan(replace(manifest, domains=domains, evals=sets), sources, index)
+    return recast(manifest, ArmPlan, domains=domains, evals=sets, index=index)
 
 
 def _check_paths(manifest: Manifest) -> None:
-    """A manifest comes from elsewhere, and must not lead a build out of its tree."""
+    """Refuse a path that would lead a build out of its tree, since a manifest may come from anywhere."""
     for domain in manifest.domains.values():
         for file in domain.files:
             folder, _, name = file.path.partition("/")
             if folder != domain.folder or not folder or folder[0] == "." or "/" in name:
-                raise MixkitError(f"The manifest lists {file.path!r}, which no arm can hold. Restore it.")
+                raise MixkitError(f"The manifest lists {file.path!r}, which no arm can hold.", "Restore it.")
 
 
-def _find(domain: ArmDomain, parts: Sequence[FileSlice]) -> dict[str, FileSlice]:
-    """A file of its own for each recorded path. Among identical files, one of the same name comes first."""
+def _find_sources(domain: ArmDomain, files: Sequence[FileSlice]) -> dict[str, FileSlice]:
+    """Find a file of its own for each recorded path. Among identical files, one of the same name is first."""
     digests = {file.source: file.source_digest or file.digest for file in domain.files}
-    digests |= {of.source: of.digest for of in domain.held_out}
-    digests |= {of.source: of.digest for of in domain.dropped}
-    twins: dict[tuple[str, Format], list[FileSlice]] = {}
-    for part in parts:
-        twins.setdefault((part.scan.digest, format_of(part.file.path)), []).append(part)
+    digests |= {held.source: held.digest for held in domain.held_out}
+    digests |= {drop.source: drop.digest for drop in domain.dropped}
+    present: dict[tuple[str, Format], list[FileSlice]] = {}
+    for each in files:
+        present.setdefault((each.scan.digest, format_of(each.file.path)), []).append(each)
     wanted: dict[tuple[str, Format], list[str]] = {}
     for source, digest in digests.items():
         wanted.setdefault((digest, format_of(source)), []).append(source)
@@ -77,25 +76,29 @@ def _find(domain: ArmDomain, parts: Sequence[FileSlice]) -> dict[str, FileSlice]
     found: dict[str, FileSlice] = {}
     for key, sources in wanted.items():
         names = set(map(os.path.basename, sources))
-        named_alike = sorted(
-            twins.get(key, ()), key=lambda of: (os.path.basename(of.file.path) not in names, of.file.path)
+        identical = sorted(
+            present.get(key, ()),
+            key=lambda each: (os.path.basename(each.file.path) not in names, each.file.path),
         )
-        found |= dict(zip(sorted(sources), named_alike, strict=False))
+        found |= dict(zip(sorted(sources), identical, strict=False))
     return found
 
 
-def _moved(domain: ArmDomain, found: Mapping[str, FileSlice]) -> ArmDomain:
-    paths = {source: part.file.path for source, part in found.items()}
-    return replace(
-        domain,
-        files=tuple(
-            structs.replace(
-                file,
-                source=paths[file.source],
-                disk_bytes=file.disk_bytes if file.spans else found[file.source].file.stamp.size,
+def _planned(domain: ArmDomain, found: Mapping[str, FileSlice]) -> PlannedDomain:
+    files = []
+    for file in domain.files:
+        source = found[file.source]
+        text = source._replace(spans=file.spans or source.spans, size=file.text_bytes)
+        files.append(
+            PlannedFile(
+                file.path, text, bool(file.spans), file.reading, file.repeat, file.origin, file.digest
             )
-            for file in domain.files
-        ),
-        held_out=tuple(structs.replace(of, source=paths.get(of.source, of.source)) for of in domain.held_out),
-        dropped=tuple(structs.replace(of, source=paths.get(of.source, of.source)) for of in domain.dropped),
+        )
+    paths = {source: each.file.path for source, each in found.items()}
+    held_out = tuple(
+        structs.replace(held, source=paths.get(held.source, held.source)) for held in domain.held_out
     )
+    dropped = tuple(
+        structs.replace(drop, source=paths.get(drop.source, drop.source)) for drop in domain.dropped
+    )
+    return recast(domain, PlannedDomain, files=tuple(files), held_out=held_out, dropped=dropped)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SHARE_FLAGS = ("price", "shares", "recommendation")
 _MIX_FLAGS = (*_SHARE_FLAGS, "boost", "pin", "cap", "exclude", "temperature")
+_HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how much of it the corpus repeats."
 
 
 @click.command()
@@ -83,13 +84,13 @@ def command(
     from mixkit.config import override
 
     results: list[dict[str, Any]] = []
-    manifests: list[Manifest] = []
+    arms: list[ArmPlan | Manifest] = []
 
     def report(path: Path, result: ArmPlan | BuiltArm) -> None:
-        results.append(_record(path, result))
-        manifests.append(result.manifest)
+        arms.append(result.manifest if isinstance(result, api.BuiltArm) else result)
+        results.append(_record(path, arms[-1], result))
         if not as_json:
-            _show(path, result)
+            _show(path, arms[-1], result)
 
     if not from_manifest:
         for name, arm, path in _requests(project, names, out, flags):
@@ -107,9 +108,9 @@ def command(
         report(built.path, built)
 
     if held_out and not dry_run:
-        recorded = {name: of.settings for name, of in manifests[0].domains.items()}
+        recorded = {name: domain.settings for name, domain in arms[0].domains.items()}
         project = override(project, domains=project.domains or recorded)
-        converted = any(manifest.settings.format for manifest in manifests)
+        converted = any(arm.settings.format for arm in arms)
         api.save_held_out(project, held_out, converted=converted, runtime=runtime)
     ok = dry_run or all(result["gate"].ok for result in results)
     if as_json:
@@ -122,20 +123,14 @@ def command(
     elif len(paths) > 1:
         terminal.next_step("see them side by side", "mixkit", "compare", *paths, *terminal.repeated("config"))
     else:
-        terminal.next_step(
-            "train on the tree, or get its weights",
-            "mixkit",
-            "export",
-            *paths,
-            "--to=datasets",
-            *terminal.repeated("config"),
-        )
+        export = ("mixkit", "export", *paths, "--to=datasets", *terminal.repeated("config"))
+        terminal.next_step("train on the tree, or get its weights", *export)
 
 
 def _requests(
     project: Project, names: tuple[str, ...], out: str | None, flags: dict[str, Any]
 ) -> list[tuple[str | None, Arm, Path]]:
-    """Each arm's name, settings and tree."""
+    """Work out each arm's name, settings and tree."""
     from dataclasses import replace
     from pathlib import Path
 
@@ -164,17 +159,16 @@ def _requests(
     return [(name, changed(project.arms[name]), Path(out or ARMS_FOLDER, name)) for name in names]
 
 
-def _record(path: Path, result: ArmPlan | BuiltArm) -> dict[str, Any]:
+def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> dict[str, Any]:
     from mixkit.arms import ArmPlan, manifest_path
 
-    manifest = result.manifest
     totals = ("name", "text_bytes", "copied_bytes", "steady_bytes", "limited_by", "notes")
     figures = ("folder", "asked", "achieved", "text_bytes", "copied_bytes", "epochs")
-    record = {key: getattr(manifest, key) for key in totals} | {
+    record = {key: getattr(arm, key) for key in totals} | {
         "path": path,
         "held_out_repeated": result.repeated,
         "domains": {
-            name: {key: getattr(of, key) for key in figures} for name, of in manifest.domains.items()
+            name: {key: getattr(domain, key) for key in figures} for name, domain in arm.domains.items()
         },
     }
     if isinstance(result, ArmPlan):
@@ -182,20 +176,20 @@ def _record(path: Path, result: ArmPlan | BuiltArm) -> dict[str, Any]:
     return record | {"manifest": manifest_path(path), "gate": result.gate.verdict}
 
 
-def _show(path: Path, result: ArmPlan | BuiltArm) -> None:
+def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> None:
     from mixkit.arms import ArmPlan, describe_repeats, free_bytes, summary
     from mixkit.cli import terminal, verdicts
     from mixkit.units import format_size
 
-    _shares_table(f"{path} (dry run)" if isinstance(result, ArmPlan) else str(path), result.manifest)
-    for name, domain in result.manifest.domains.items():
+    _shares_table(f"{path} (dry run)" if isinstance(result, ArmPlan) else str(path), arm)
+    for name, domain in arm.domains.items():
         if domain.folder != name:
             terminal.say(f"{name} is in {domain.folder}/, a name that every trainer loads.")
-    for sentence in summary(result.manifest):
+    for sentence in summary(arm):
         terminal.say(sentence)
-    if any(domain.held_out for domain in result.manifest.domains.values()):
-        terminal.say(describe_repeats(result.repeated))
-    for note in result.manifest.notes:
+    if any(domain.held_out for domain in arm.domains.values()):
+        terminal.say(_HELD_OUT_HINT if result.repeated is None else describe_repeats(result.repeated))
+    for note in arm.notes:
         terminal.note(note)
     if isinstance(result, ArmPlan):
         needed, free = format_size(result.disk_bytes), format_size(free_bytes(path))
@@ -205,25 +199,16 @@ def _show(path: Path, result: ArmPlan | BuiltArm) -> None:
     terminal.say()
 
 
-def _shares_table(title: str, manifest: Manifest) -> None:
+def _shares_table(title: str, arm: ArmPlan | Manifest) -> None:
     from mixkit.cli import terminal
     from mixkit.units import format_size
 
-    terminal.table(
-        ("domain", "asked", "achieved", "text", "files", "copied", "epochs"),
-        (
-            (
-                name,
-                *(
-                    f"{share:.4f}" if share >= 0.00005 else f"{share:.0e}"
-                    for share in (of.asked, of.achieved)
-                ),
-                format_size(of.text_bytes),
-                f"{len(of.files):,}",
-                format_size(of.copied_bytes),
-                f"{of.epochs:.2f}",
-            )
-            for name, of in manifest.domains.items()
-        ),
-        title=title,
-    )
+    rows = []
+    for name, domain in arm.domains.items():
+        shares = (
+            f"{share:.4f}" if share >= 0.00005 else f"{share:.0e}"
+            for share in (domain.asked, domain.achieved)
+        )
+        text, copied = format_size(domain.text_bytes), format_size(domain.copied_bytes)
+        rows.append((name, *shares, text, f"{len(domain.files):,}", copied, f"{domain.epochs:.2f}"))
+    terminal.table(("domain", "asked", "achieved", "text", "files", "copied", "epochs"), rows, title=title)

@@ -38,9 +38,9 @@ def command(
     control: str | None,
     as_json: bool,
 ) -> None:
-    """Show each ARM's shares and the bars that they blend to. ARM is a folder or a configured name; the
-    default is every built arm. Given trained models' BPB, judge each on its own arm's ladder, and domain by
-    domain against the control.
+    """Show each ARM's shares and the baselines that they blend to. ARM is a folder or a configured name;
+    the default is every built arm. Given trained models' BPB, judge each on its own arm's ladder, and domain
+    by domain against the control.
 
     \b
     Example:
@@ -57,7 +57,7 @@ def command(
     if as_json:
         terminal.print_json(comparison)
         return
-    _show_bars(comparison)
+    _show_baselines(comparison)
     if measured or proxy:
         _show_models(comparison)
     for note in comparison.notes:
@@ -65,24 +65,15 @@ def command(
     if measured:
         terminal.next_step("look for a better mix", "mixkit", "search", *terminal.repeated("config"))
     else:
-        terminal.next_step(
-            "plan the runs",
-            "mixkit",
-            "plan",
-            *arms,
-            *terminal.repeated("config", "control"),
-            "--steps",
-            "N",
-            "--step-ms",
-            "MS",
-        )
+        flags = (*terminal.repeated("config", "control"), "--steps", "N", "--step-ms", "MS")
+        terminal.next_step("plan the runs", "mixkit", "plan", *arms, *flags)
 
 
-def _show_bars(comparison: Comparison) -> None:
+def _show_baselines(comparison: Comparison) -> None:
     from mixkit.cli.terminal import table
     from mixkit.units import format_size
 
-    def bars(blend: Blend | None) -> list[str]:
+    def baselines(blend: Blend | None) -> list[str]:
         return [f"{blend.ladder.unigram:.3f}", f"{blend.ladder.counter:.3f}"] if blend else ["-", "-"]
 
     top, arms = f"{comparison.order}-gram", comparison.arms
@@ -97,8 +88,11 @@ def _show_bars(comparison: Comparison) -> None:
         table(["domain", top, *names], rows, title="Shares of text bytes")
     table(
         ["arm", "role", "all unigram", f"all {top}", "text unigram", f"text {top}"],
-        [[name, arm.role, *bars(arm.all_domains), *bars(arm.text_domains)] for name, arm in arms.items()],
-        title="Blended bars, in bits per byte, over all domains and over text only",
+        [
+            [name, arm.role, *baselines(arm.all_domains), *baselines(arm.text_domains)]
+            for name, arm in arms.items()
+        ],
+        title="Blended baselines, in bits per byte, over all domains and over text only",
         align="ll",
     )
 
@@ -117,22 +111,19 @@ def _show_models(comparison: Comparison) -> None:
         return [*cells, f"{difference.bpb:+.3f}{noise}", difference.outcome]
 
     for name, arm in comparison.arms.items():
-        rows = [row(domain, of, arm.against_control.get(domain)) for domain, of in arm.standings.items()]
+        rows = [row(domain, each, arm.against_control.get(domain)) for domain, each in arm.standings.items()]
         for label, blend in (("(all, blended)", arm.all_domains), ("(text, blended)", arm.text_domains)):
             if blend and blend.standing:
                 rows.append(row(label, blend.standing))
         if rows:
             versus = ["vs control", ""] if arm.against_control else []
             table(
-                ["domain", "BPB", top, "beats", *versus],
-                rows,
-                title=f"{name} ({arm.role})",
-                align="lrrlrl",
+                ["domain", "BPB", top, "beats", *versus], rows, title=f"{name} ({arm.role})", align="lrrlrl"
             )
     for name, arm in comparison.arms.items():
         if arm.verdict:
             outcomes: dict[str, list[str]] = {}
             for domain, difference in arm.against_control.items():
                 outcomes.setdefault(difference.outcome, []).append(domain)
-            parts = (f"{outcome} on {', '.join(outcomes[outcome])}" for outcome in sorted(outcomes))
-            say(f"{name} against {comparison.control}: {'; '.join(parts)}.")
+            clauses = (f"{outcome} on {', '.join(outcomes[outcome])}" for outcome in sorted(outcomes))
+            say(f"{name} against {comparison.control}: {'; '.join(clauses)}.")

@@ -71,12 +71,5 @@ def command(
             )
     for note in export.notes:
         terminal.note(note)
-    terminal.next_step(
-        "train, then judge the model",
-        "mixkit",
-        "compare",
-        arm,
-        *terminal.repeated("config"),
-        "--measured",
-        "bpb.csv",
-    )
+    flags = (*terminal.repeated("config"), "--measured", "bpb.csv")
+    terminal.next_step("train, then judge the model", "mixkit", "compare", arm, *flags)

@@ -61,52 +61,25 @@ def command(
         terminal.print_json(schedule)
         return
     _show(schedule)
-    terminal.next_step(
-        "train in that order, then judge",
-        "mixkit",
-        "compare",
-        *arms,
-        *terminal.repeated("config"),
-        "--measured",
-        "bpb.csv",
-    )
+    flags = (*terminal.repeated("config"), "--measured", "bpb.csv")
+    terminal.next_step("train in that order, then judge", "mixkit", "compare", *arms, *flags)
 
 
 def _show(schedule: Schedule) -> None:
     from mixkit.cli import terminal
     from mixkit.units import count, format_size
 
+    runs, uses = [], []
+    for order, run in enumerate(schedule.runs, 1):
+        reads = (format_size(run.arm_bytes), _percent(run.consumed), f"{run.drift:.1%}")
+        runs.append([order, run.arm, run.role, f"{run.hours:.2f}", *reads])
+        for name, use in run.domains.items():
+            repeats = f"x{use.epochs:.2f}" if use.epochs > 1 else "none"
+            uses.append([run.arm, name, format_size(use.read_bytes), _percent(use.consumed), repeats])
     terminal.table(
-        ["order", "arm", "role", "hours", "arm size", "run reads", "wrong domain"],
-        (
-            [
-                order,
-                run.arm,
-                run.role,
-                f"{run.hours:.2f}",
-                format_size(run.arm_bytes),
-                _percent(run.consumed),
-                f"{run.drift:.1%}",
-            ]
-            for order, run in enumerate(schedule.runs, 1)
-        ),
-        align="rll",
+        ["order", "arm", "role", "hours", "arm size", "run reads", "wrong domain"], runs, align="rll"
     )
-    terminal.table(
-        ["arm", "domain", "run reads", "of the domain", "repeats"],
-        (
-            [
-                run.arm,
-                name,
-                format_size(use.read_bytes),
-                _percent(use.consumed),
-                f"x{use.epochs:.2f}" if use.epochs > 1 else "none",
-            ]
-            for run in schedule.runs
-            for name, use in run.domains.items()
-        ),
-        align="ll",
-    )
+    terminal.table(["arm", "domain", "run reads", "of the domain", "repeats"], uses, align="ll")
     pace = schedule.pace
     start_up = f", after {pace.start_up_s:,.1f} s of start-up," if pace.start_up_s else ""
     terminal.say(
@@ -118,5 +91,5 @@ def _show(schedule: Schedule) -> None:
         terminal.note(note)
 
 
-def _percent(part: float) -> str:
-    return f"{part:,.1%}" if part >= 0.01 else f"{100 * part:.2g}%"
+def _percent(fraction: float) -> str:
+    return f"{fraction:,.1%}" if fraction >= 0.01 else f"{100 * fraction:.2g}%"

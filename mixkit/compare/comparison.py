@@ -1,4 +1,4 @@
-"""Arms side by side: the bars that each one sets, and how its trained model stands against them.
+"""Compare arms by their baselines, and judge the model that was trained on each.
 
 An arm's blended BPB mostly says how easy its data is. So a model is held against its own arm's ladder,
 and against the control's model only domain by domain.
@@ -8,15 +8,16 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from itertools import combinations
-from statistics import fmean
+from statistics import fmean, pvariance
 from typing import Literal
 
 from mixkit.anchors import Anchors
 from mixkit.arms.manifest import Manifest
-from mixkit.compare.ladders import Ladder, Rung
+from mixkit.compare.ladders import Baseline, Ladder
 from mixkit.compare.schedule import Role, assign_roles
+from mixkit.errors import Message, Setting
 
-Outcome = Literal["better", "worse", "unclear"]
+Direction = Literal["better", "worse", "unclear"]
 Measured = Mapping[str, Mapping[str, Sequence[float]]]
 """Held-out BPB by arm and domain: one value for each seed that was trained."""
 
@@ -32,7 +33,7 @@ class Standing:
     """Of the text that the model was scored on, which can be much harder than the anchors' windows."""
     margin: float
     """Its BPB less the counter's: below zero, it has passed the top of the ladder."""
-    beats: Rung
+    beats: Baseline
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ class Difference:
     bpb: float
     noise: float | None
     """Half the 95% interval, where seeds give one."""
-    outcome: Outcome
+    outcome: Direction
 
 
 @dataclass(frozen=True)
 class Blend:
+    """An arm's ladder and its model's standing, averaged over domains by their shares."""
+
     ladder: Ladder
     """The anchors' ladders, weighted by the arm's shares."""
     standing: Standing | None
@@ -55,6 +58,8 @@ class Blend:
 
 @dataclass(frozen=True)
 class ComparedArm:
+    """One arm of a comparison, with its model where that was measured."""
+
     role: Role
     text_bytes: int
     shares: dict[str, float]
@@ -69,6 +74,8 @@ class ComparedArm:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Arms side by side."""
+
     control: str | None
     order: int
     """The counter's."""
@@ -86,17 +93,21 @@ def compare(
     held_out: Mapping[str, Ladder],
     control: str | None = None,
 ) -> Comparison:
-    """`anchors` covers every domain of the arms and of `measured`. `held_out` has the scored texts' bars."""
-    ladders = {name: Ladder(of.uniform_bpb, of.unigram_bpb, of.bpb) for name, of in anchors.domains.items()}
+    """Compare arms. `anchors` covers their domains and those measured; `held_out` has the scored texts."""
+    ladders = {
+        name: Ladder(each.uniform_bpb, each.unigram_bpb, each.bpb) for name, each in anchors.domains.items()
+    }
     roles = assign_roles(arms, control)
     control = next((name for name, role in roles.items() if role == "control"), None)
     compared = {}
     for name, arm in arms.items():
-        shares = {domain: of.achieved for domain, of in arm.domains.items()}
+        shares = {domain: held.achieved for domain, held in arm.domains.items()}
         text = {domain: share for domain, share in shares.items() if domain not in not_text}
         scores = measured.get(name, {})
         theirs = measured.get(control, {}) if control not in (None, name) else {}
-        standings = {of: _standing(fmean(scores[of]), held_out.get(of, ladders[of])) for of in scores}
+        standings = {
+            each: _standing(fmean(scores[each]), held_out.get(each, ladders[each])) for each in scores
+        }
         differences = {
             domain: _difference(scores[domain], theirs[domain]) for domain in scores if domain in theirs
         }
@@ -113,7 +124,7 @@ def compare(
         )
     notes = [*_rank_notes(compared, not_text), *(_gap_notes(compared, control) if measured else ())]
     notes += (
-        f"{domain} has no held-out text to score, so its bars are those of the anchors' windows."
+        f"{domain} has no held-out text to score, so its baselines are those of the anchors' windows."
         for domain in ladders
         if domain not in held_out and any(domain in scores for scores in measured.values())
     )
@@ -129,35 +140,36 @@ def _blend(
 ) -> Blend:
     weights = list(shares.values())
 
-    def mean(of: Iterable[Ladder]) -> Ladder:
-        return Ladder(*(fmean(rung, weights) for rung in zip(*map(astuple, of), strict=True)))
+    def mean(several: Iterable[Ladder]) -> Ladder:
+        return Ladder(*(fmean(values, weights) for values in zip(*map(astuple, several), strict=True)))
 
     ladder = mean(ladders[name] for name in shares)
     if not shares.keys() <= standings.keys():
         return Blend(ladder, None)
     own = [standings[name] for name in shares]
-    return Blend(ladder, _standing(fmean([of.bpb for of in own], weights), mean(of.ladder for of in own)))
+    return Blend(
+        ladder, _standing(fmean([each.bpb for each in own], weights), mean(each.ladder for each in own))
+    )
 
 
 def _difference(ours: Sequence[float], theirs: Sequence[float]) -> Difference:
-    """Student's two-sample interval, with the seeds' variance pooled."""
+    """Compare two sets of seeds by Student's t, with their variance pooled."""
     gap, noise = fmean(ours) - fmean(theirs), None
     if freedom := len(ours) + len(theirs) - 2:
         from scipy.special import stdtrit
 
-        squares = sum((value - fmean(values)) ** 2 for values in (ours, theirs) for value in values)
-        noise = float(stdtrit(freedom, 0.975)) * math.sqrt(
-            squares / freedom * (1 / len(ours) + 1 / len(theirs))
-        )
-    return Difference(
-        gap, noise, "unclear" if abs(gap) <= max(noise or 0, _TIE) else "worse" if gap > 0 else "better"
-    )
+        variance = sum(len(values) * pvariance(values) for values in (ours, theirs)) / freedom
+        noise = float(stdtrit(freedom, 0.975)) * math.sqrt(variance * (1 / len(ours) + 1 / len(theirs)))
+    clear = abs(gap) > max(noise or 0, _TIE)
+    return Difference(gap, noise, ("worse" if gap > 0 else "better") if clear else "unclear")
 
 
 def _rank_notes(arms: Mapping[str, ComparedArm], not_text: Collection[str]) -> list[str]:
     blends = {name: (arm.all_domains, arm.text_domains) for name, arm in arms.items() if arm.text_domains}
     figures = {
-        "bars": {name: (whole.ladder.counter, text.ladder.counter) for name, (whole, text) in blends.items()},
+        "baselines": {
+            name: (whole.ladder.counter, text.ladder.counter) for name, (whole, text) in blends.items()
+        },
         "trained models": {
             name: (whole.standing.bpb, text.standing.bpb)
             for name, (whole, text) in blends.items()
@@ -191,7 +203,7 @@ def _gap_notes(arms: Mapping[str, ComparedArm], control: str | None) -> list[str
         if (missing := [domain for domain in {**arm.shares, **measured} if domain not in arm.standings])
     ]
     if control is None and len(arms) > 1:
-        notes.append("No arm is the control. Name one with --control.")
-    if any(of.noise is None for arm in arms.values() for of in arm.against_control.values()):
+        notes.append(Message("No arm is the control. Name one with ", Setting("control"), "."))
+    if any(each.noise is None for arm in arms.values() for each in arm.against_control.values()):
         notes.append("With one seed an arm, a small difference from the control may be noise.")
     return notes

@@ -1,4 +1,4 @@
-"""The bars that a model must beat on a domain's held-out text."""
+"""Measure the three baselines that a trained model should beat on a domain's held-out text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,26 +7,26 @@ from typing import Literal
 from mixkit.anchors import AnchorProtocol
 from mixkit.anchors.results import UNIFORM_BPB
 from mixkit.anchors.windows import fit, score
-from mixkit.arms.select.chunks import Chunking, Level, draw_chunks
+from mixkit.arms.select.chunks import Boundary, Chunking, draw_chunks
 from mixkit.arms.select.pool import DataPool
 from mixkit.arms.select.slices import FileSlice, by_file, count_holding
 from mixkit.runtime import Runtime
 from mixkit.seeds import generator
 
-Rung = Literal["none", "uniform", "unigram", "counter"]
+Baseline = Literal["none", "uniform", "unigram", "counter"]
 
-_BLOCKS, _DONORS = 64, 16
+_CHUNKS, _CHUNKED_FILES = 64, 16
 
 
 @dataclass(frozen=True)
 class Ladder:
-    """The bars to beat, in bits per byte."""
+    """Three baselines, in bits per byte."""
 
     uniform: float
     unigram: float
     counter: float
 
-    def highest_beaten(self, bpb: float) -> Rung:
+    def highest_beaten(self, bpb: float) -> Baseline:
         if bpb < self.counter:
             return "counter"
         return "unigram" if bpb < self.unigram else "uniform" if bpb < self.uniform else "none"
@@ -37,17 +37,17 @@ def held_out_ladders(
 ) -> dict[str, Ladder]:
     """Score each text with a counter that has counted as much of the domain's other text as an anchor's."""
     size = protocol.window * 3 // 4
-    block = max(size // _BLOCKS, 1)
-    grain = Chunking(block, whole=block, donors=_DONORS, reach=block)
+    chunk = max(size // _CHUNKS, 1)
+    chunking = Chunking(chunk, uncut=chunk, files=_CHUNKED_FILES, max_shift=chunk)
     jobs = []
     for name, text in texts.items():
         rng = generator(pool.project.seed, "ladder", name)
-        drawn = draw_chunks(pool.domains[name].parts, size, grain, Level.WORDS, rng, runtime)
+        drawn = draw_chunks(pool.domains[name].slices, size, chunking, Boundary.WORD, rng, runtime)
         jobs.append((by_file(drawn[: count_holding(drawn, size)]), text))
-    return dict(zip(texts, runtime.map(_ladder, jobs, protocol, label="Measuring bars"), strict=True))
+    return dict(zip(texts, runtime.map(_ladder, jobs, protocol, label="Measuring baselines"), strict=True))
 
 
 def _ladder(job: tuple[list[FileSlice], bytes], protocol: AnchorProtocol) -> Ladder:
     counted, text = job
-    scores = score(fit(b"".join(part.read() for part in counted), protocol), text, protocol)
+    scores = score(fit(b"".join(each.read() for each in counted), protocol), text, protocol)
     return Ladder(UNIFORM_BPB, scores.unigram_bpb, scores.bpb)

@@ -1,4 +1,4 @@
-"""Trained models' held-out BPB, as people write it down: a long table, a wide one, or nested JSON."""
+"""Read trained models' held-out BPB as people write it down: a long table, a wide one, or nested JSON."""
 
 import difflib
 import json
@@ -25,7 +25,7 @@ Record = dict[str, Any]
 
 
 def read_measured(path: PathLike, arms: Sequence[str], domains: Sequence[str]) -> tuple[Measured, list[str]]:
-    """The values, and the file's other names, which are passed over unless they look like a misspelling."""
+    """Read the values, and list the other names, which are passed over unless they look misspelt."""
     try:
         cells = list(_cells(_records(Path(path)), arms, domains))
         arm_of = _matched([arm for arm, *_ in cells], arms, "arm")
@@ -40,33 +40,35 @@ def read_measured(path: PathLike, arms: Sequence[str], domains: Sequence[str]) -
                 if not _is_blank(str(value).strip()):
                     seeds = found.setdefault(arm_of[arm], {}).setdefault(domain_of[domain], {})
                     if (seed, index) in seeds:
-                        raise ValueError(
-                            f"{arm} on {domain} is given twice. Keep one value, or add a column seed."
+                        raise MixkitError(
+                            f"{arm} on {domain} is given twice.", "Keep one value, or add a column seed."
                         )
                     seeds[seed, index] = _bpb(value, f"{arm} on {domain}")
         if not found:
-            raise ValueError(f"no BPB for any of the arms {', '.join(arms)} on {', '.join(domains)}. {_FORM}")
-    except (ValueError, RecursionError) as error:
-        raise MixkitError(f"{path}: {error}") from error
+            raise MixkitError(f"no BPB for any of the arms {', '.join(arms)} on {', '.join(domains)}.", _FORM)
+    except MixkitError as error:
+        error.path = error.path or os.fspath(path)
+        raise
     measured = {
-        arm: {name: list(of[name].values()) for name in domains if name in of} for arm, of in found.items()
+        arm: {name: list(found[arm][name].values()) for name in domains if name in found[arm]}
+        for arm in found
     }
     return measured, list(passed_over)
 
 
 def _records(path: Path) -> list[Record]:
     if os.path.getsize(path) > _LARGEST_FILE:
-        raise ValueError(f"over 10 MB, too large for a table of BPB. {_FORM}")
+        raise MixkitError("over 10 MB, too large for a table of BPB.", _FORM)
     if path.suffix.lower() != ".json":
         columns = read_sheet(path).columns
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     try:
         content = json.loads(path.read_bytes(), object_pairs_hook=_object)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON ({error}). {_FORM}") from None
+    except (ValueError, RecursionError) as error:
+        raise MixkitError(f"not valid JSON ({error}).", _FORM) from None
     if (
         isinstance(content, dict)
-        and len(lists := [of for of in content.values() if isinstance(of, list)]) == 1
+        and len(lists := [value for value in content.values() if isinstance(value, list)]) == 1
     ):
         content = lists[0]  # rows under a key such as "results"
     if isinstance(content, dict):
@@ -77,19 +79,19 @@ def _records(path: Path) -> list[Record]:
 def _object(pairs: list[tuple[str, Any]]) -> Record:
     keys = [key for key, _ in pairs]
     if len(set(keys)) < len(keys):
-        raise ValueError(f"the key {max(keys, key=keys.count)!r} is given twice. Keep one.")
+        raise MixkitError(f"the key {max(keys, key=keys.count)!r} is given twice.", "Keep one.")
     return dict(pairs)
 
 
 def _key(name: object) -> str:
-    """A name without regard to case and separators."""
+    """Reduce a name to its words, without case or separators."""
     return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
 
 
 def _cells(
     records: list[Record], arms: Sequence[str], domains: Sequence[str]
 ) -> Iterator[tuple[str, str, str, Any]]:
-    """Each arm, domain, seed and value."""
+    """Yield each arm, domain, seed and value."""
     columns = {_key(column): column for record in records for column in record}
     if not columns:
         return
@@ -100,8 +102,8 @@ def _cells(
     by_domain = domain_column is not None or (arm_column is None and _are_domains(labels, arms, domains))
     values = [column for key, column in columns.items() if _BPB.search(key) and not _NOT_BPB.search(key)]
     if arm_column and domain_column and len(values) != 1:
-        raise ValueError(
-            f"expected one column of bits per byte among {', '.join(columns.values())}. Name it bpb."
+        raise MixkitError(
+            f"expected one column of bits per byte among {', '.join(columns.values())}.", "Name it bpb."
         )
     for record in records:
         name, seed = str(record.get(label, "")), str(record.get(seed_column, "")).strip()
@@ -114,15 +116,15 @@ def _cells(
 
 
 def _are_domains(labels: set[str], arms: Sequence[str], domains: Sequence[str]) -> bool:
-    """Which way round a table without headings is. An arm may be named after a domain."""
+    """Whether the rows of a table without headings are domains. An arm may be named after a domain."""
     as_arms, as_domains = (len(labels & set(map(_key, names))) for names in (arms, domains))
     if as_arms == as_domains > 0:
-        raise ValueError("its rows could be arms or domains. Put them in a column named arm or domain.")
+        raise MixkitError("its rows could be arms or domains.", "Put them in a column named arm or domain.")
     return as_domains > as_arms
 
 
 def _matched(written: Sequence[str], known: Sequence[str], what: str) -> dict[str, str]:
-    """The known name for each written one, which may carry `bpb` before or after it."""
+    """Find the known name for each written one, which may carry `bpb` before or after it."""
     matched = {}
     for name in dict.fromkeys(written):
         keys = (_key(name), _BPB.sub("", _key(name)).strip())
@@ -132,20 +134,20 @@ def _matched(written: Sequence[str], known: Sequence[str], what: str) -> dict[st
     absent = [name for name in known if name not in matched.values()]
     for name in dict.fromkeys(written):
         if name not in matched and (close := difflib.get_close_matches(name, absent, n=1, cutoff=0.7)):
-            raise ValueError(f"there is no {what} {name!r}. Did you mean {close[0]!r}?")
+            raise MixkitError(f"there is no {what} {name!r}.", f"Did you mean {close[0]!r}?")
     return matched
 
 
 def _is_blank(cell: str) -> bool:
-    """NaN and infinity are a model that diverged, which must not be judged by its other values alone."""
+    """Whether a value is absent. NaN and infinity are not: they show a model that diverged."""
     return is_missing(cell) and not re.search(r"(?i)nan|inf", cell)
 
 
 def _bpb(written: object, place: str) -> float:
-    """No BPB runs to thousands, so a comma can only be a decimal one."""
+    """Parse a BPB. None runs to thousands, so a comma can only be a decimal one."""
     text = str(written).strip().replace(",", ".")
     if not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or not 0 < float(text) <= _LARGEST_BPB:
-        raise ValueError(
-            f"{place} is {written!r}. Give bits per byte, from 0 to {_LARGEST_BPB:g}, or leave it empty."
+        raise MixkitError(
+            f"{place} is {written!r}.", f"Give bits per byte, from 0 to {_LARGEST_BPB:g}, or leave it empty."
         )
     return float(text)

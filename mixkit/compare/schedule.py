@@ -1,4 +1,4 @@
-"""What a set of arms will cost to train, what each run will read, and the order to run them in."""
+"""Work out what a set of arms will cost to train, what each run will read, and in which order."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from mixkit.arms.drift import MAX_DRIFT, run_drift
 from mixkit.arms.manifest import ArmDomain, Manifest
-from mixkit.errors import MixkitError, suggest
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.units import format_size
 
 Role = Literal["hypothesis", "control", "bet"]
@@ -16,28 +16,34 @@ _NOTED_EPOCHS = 1.05
 
 @dataclass(frozen=True)
 class Pace:
+    """How long a trainer takes, in seconds."""
+
     step_s: float
     start_up_s: float = 0.0
 
 
 @dataclass(frozen=True)
 class DomainUse:
+    """What one run reads of one domain."""
+
     read_bytes: int
     """On average over the trainer's shuffles."""
     consumed: float
-    """The part of the domain's available text that the run sees."""
+    """The fraction of the domain's available text that the run sees."""
     epochs: float
     """How many times the run reads the text that the arm holds of it. Above 1, text is repeated."""
 
 
 @dataclass(frozen=True)
 class PlannedRun:
+    """One training run on one arm."""
+
     arm: str
     role: Role
     hours: float
     arm_bytes: int
     consumed: float
-    """The part of the arm that the run reads. Above 1, it starts the arm again."""
+    """The fraction of the arm that the run reads. Above 1, it starts the arm again."""
     drift: float
     """The share of the run's bytes that come from the wrong domain, on average."""
     domains: dict[str, DomainUse]
@@ -45,6 +51,8 @@ class PlannedRun:
 
 @dataclass(frozen=True)
 class Schedule:
+    """One run for each arm, all of the same length."""
+
     steps: int
     run_bytes: int
     pace: Pace
@@ -55,7 +63,7 @@ class Schedule:
 
 
 def assign_roles(arms: Mapping[str, Manifest], control: str | None = None) -> dict[str, Role]:
-    """Each arm's stated role, or else the one that its price suggests.
+    """Give each arm its stated role, or else the one that its price suggests.
 
     The control is the first arm priced by size, or uniformly, or simply the first. The hypothesis is the
     first of the rest without a boost.
@@ -63,7 +71,9 @@ def assign_roles(arms: Mapping[str, Manifest], control: str | None = None) -> di
     roles: dict[str, Role] = {name: arm.settings.role for name, arm in arms.items() if arm.settings.role}
     if control is not None:
         if control not in arms:
-            raise MixkitError(f"--control: no arm here is called {control!r}. {suggest(control, arms)}")
+            raise MixkitError(
+                f"no arm here is called {control!r}.", suggest(control, arms), setting="control"
+            )
         roles = {name: role for name, role in roles.items() if role != "control"} | {control: "control"}
     for role in ("control", "hypothesis"):
         free = {name: arm.settings for name, arm in arms.items() if name not in roles}
@@ -72,9 +82,8 @@ def assign_roles(arms: Mapping[str, Manifest], control: str | None = None) -> di
         if role == "hypothesis":
             roles[min(free, key=lambda name: bool(free[name].boost))] = "hypothesis"
         elif len(arms) > 1:
-            roles[min(free, key=lambda name: (free[name].price != "size", free[name].price != "uniform"))] = (
-                "control"
-            )
+            first = min(free, key=lambda name: (free[name].price != "size", free[name].price != "uniform"))
+            roles[first] = "control"
     return {name: roles.get(name, "bet") for name in arms}
 
 
@@ -92,9 +101,9 @@ def schedule(
 
 
 def _run(name: str, arm: Manifest, role: Role, run_bytes: int, hours: float) -> PlannedRun:
-    sizes = {domain: [file.text_bytes for file in of.files] for domain, of in arm.domains.items()}
-    drift = run_drift(sizes, {domain: of.asked for domain, of in arm.domains.items()}, run_bytes)
-    uses = {domain: _use(of, round(run_bytes * of.achieved)) for domain, of in arm.domains.items()}
+    sizes = {domain: [file.text_bytes for file in held.files] for domain, held in arm.domains.items()}
+    drift = run_drift(sizes, {domain: held.asked for domain, held in arm.domains.items()}, run_bytes)
+    uses = {domain: _use(held, round(run_bytes * held.achieved)) for domain, held in arm.domains.items()}
     return PlannedRun(name, role, hours, arm.text_bytes, run_bytes / arm.text_bytes, drift.mean, uses)
 
 
@@ -104,12 +113,11 @@ def _use(domain: ArmDomain, read_bytes: int) -> DomainUse:
 
 
 def _notes(run: PlannedRun, run_bytes: int) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if run.drift > MAX_DRIFT:
-        notes.append(
-            f"{run.arm}: a run of {format_size(run_bytes)} takes {run.drift:.0%} of its bytes from the wrong "
-            f"domain on average. Build the arm again with --run-bytes {run_bytes}."
-        )
+        drifts = f"a run of {format_size(run_bytes)} takes {run.drift:.0%} of its bytes from the wrong domain"
+        fix = Setting("run_bytes", run_bytes)
+        notes.append(Message(f"{run.arm}: {drifts} on average. Build the arm again with ", fix, "."))
     if repeated := [
         f"{name} {use.epochs:.2f} times" for name, use in run.domains.items() if use.epochs > _NOTED_EPOCHS
     ]:

@@ -1,4 +1,4 @@
-"""What the corpora allow: the mixes that a search may try, and a verified arm for each."""
+"""Work out the mixes that the corpora allow a search to try, and build a verified arm for each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mixkit.arms import DataPool, plan_arm, write_arm
 from mixkit.config import Arm, Project
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm, verify_mixture
 from mixkit.runtime import Runtime
 from mixkit.search.space import Space
@@ -20,6 +20,8 @@ _LEAST_ARM = 200_000
 
 @dataclass(frozen=True)
 class ArmBuilder:
+    """Builds the run-sized arms of a search from one pool."""
+
     pool: DataPool
     runtime: Runtime
 
@@ -37,7 +39,7 @@ class ArmBuilder:
         return {name: domain.available_bytes for name, domain in self.pool.domains.items()}
 
     def arm(self, ratio: Mapping[str, float], run_bytes: int, path: Path) -> VerifiedArm:
-        """A run-sized arm of shared pieces, which repeats whatever is too small and has passed the gate.
+        """Build and verify a run-sized arm of shared pieces, which repeats whatever is too small.
 
         A run far larger than the corpora reads a smaller arm several times, since each repeat costs links.
         """
@@ -45,20 +47,16 @@ class ArmBuilder:
         settings = Arm(run_bytes=run_bytes // max(run_bytes // enough, 1), max_epochs=_ANY_NUMBER)
         write_arm(plan_arm(self.pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
         return verify_mixture(
-            path,
-            project=self.project,
-            run_bytes=run_bytes,
-            runtime=self.runtime,
-            record=False,
+            path, project=self.project, run_bytes=run_bytes, runtime=self.runtime, record=False
         ).verified()
 
     def repeats(self, ratio: Mapping[str, float]) -> dict[str, float]:
-        """How many times a proxy run reads each domain that it repeats."""
+        """Count how many times a proxy run reads each domain that it repeats."""
         epochs = {name: ratio[name] * self.run_bytes / size for name, size in self.available_bytes.items()}
         return {name: times for name, times in epochs.items() if times > 1}
 
     def space(self) -> Space:
-        """The user's bounds and pins, with each share held to what the full-scale run can be given."""
+        """Bound the shares by the user's settings, and by what the full-scale run can be given."""
         settings, available = self.project.search, self.available_bytes
         if not settings.target_bytes:
             return Space.of(list(available), settings.floor, settings.cap, settings.pin)
@@ -68,11 +66,13 @@ class ArmBuilder:
             return Space.of(list(available), settings.floor, caps, settings.pin)
         except MixkitError as error:
             held = ", ".join(f"{name} to {share:.4g}" for name, share in most.items() if share < 1)
-            raise MixkitError(
-                f"{error}\nA run of {format_size(settings.target_bytes)} that reads no text more than "
+            limit = (
+                f"A run of {format_size(settings.target_bytes)} that reads no text more than "
                 f"{settings.max_epochs:g} times holds {held}. The corpora have "
-                f"{format_size(sum(available.values()))}. Raise --max-epochs, or lower --target-bytes."
-            ) from None
+                f"{format_size(sum(available.values()))}."
+            )
+            remedy = Message("Raise ", Setting("max_epochs"), ", or lower ", Setting("target_bytes"), ".")
+            raise MixkitError(Message(error.message, "\n", limit), remedy) from None
 
     def note_repeats(self, space: Space) -> None:
         sizes, run_bytes = self.available_bytes, self.run_bytes
@@ -83,7 +83,5 @@ class ArmBuilder:
                 for name in small[:_NAMED]
             )
             more = f", and of {count(len(small) - _NAMED, 'larger domain')}" if small[_NAMED:] else ""
-            self.runtime.reporter.note(
-                f"A proxy run reads {format_size(run_bytes)}, so it repeats the text of {each}{more}. "
-                "Fewer --proxy-steps repeat less."
-            )
+            repeats = f"A proxy run reads {format_size(run_bytes)}, so it repeats the text of {each}{more}."
+            self.runtime.reporter.note(Message(repeats, " Fewer ", Setting("proxy_steps"), " repeat less."))

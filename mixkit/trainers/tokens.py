@@ -1,4 +1,4 @@
-"""How many tokens each domain of an arm holds, estimated from windows spread through its text.
+"""Estimate how many tokens each domain of an arm holds, from windows spread through its text.
 
 A row's closing newline stands in for the token that a trainer puts between documents.
 """
@@ -20,7 +20,7 @@ _WINDOWS = 512
 
 
 def load_tokenizer(name: str) -> Any:
-    """From a `tokenizer.json`, a folder that holds one, or a name on the Hugging Face Hub."""
+    """Load a `tokenizer.json`, a folder that holds one, or a name on the Hugging Face Hub."""
     loader = require("tokenizers", "tokenizers").Tokenizer
     path = os.path.join(name, "tokenizer.json") if os.path.isdir(name) else name
     try:
@@ -34,8 +34,9 @@ def load_tokenizer(name: str) -> Any:
         tokenizer.no_truncation()
     except Exception as error:  # the library raises plain Exception
         raise MixkitError(
-            f"--tokenizer {name}: could not be loaded ({error}). "
-            f"Give a tokenizer.json, its folder, a name on the Hugging Face Hub, or {BYTE_TOKENIZER!r}."
+            f"{name} could not be loaded ({error}).",
+            f"Give a tokenizer.json, its folder, a name on the Hugging Face Hub, or {BYTE_TOKENIZER!r}.",
+            setting="tokenizer",
         ) from error
     return tokenizer
 
@@ -43,10 +44,9 @@ def load_tokenizer(name: str) -> Any:
 def bytes_per_token(
     files: Mapping[str, Sequence[SourceFile]], tokenizer: Any, seed: int, runtime: Runtime
 ) -> dict[str, float]:
-    visits = {}
-    for name, sizes in size_domains(
-        {name: Listing(tuple(of)) for name, of in files.items()}, runtime
-    ).items():
+    """Measure each domain's mean text bytes for one token."""
+    visits, listings = {}, {name: Listing(tuple(files[name])) for name in files}
+    for name, sizes in size_domains(listings, runtime).items():
         layout = Layout.of(files[name], sizes)
         size = min(_WINDOW, layout.text_bytes)
         visits[name] = layout.visits(spread(layout.text_bytes, size, _WINDOWS, seed), size)
@@ -54,7 +54,9 @@ def bytes_per_token(
     for name, counts in run_visits(_count, visits, runtime, tokenizer).items():
         text_bytes, tokens = map(sum, zip(*counts, strict=True))
         if not tokens:
-            raise MixkitError(f"{name}: the tokenizer makes no token of this text. Give the trainer's own.")
+            raise MixkitError(
+                f"it makes no token of the text of {name}.", "Give the trainer's own.", setting="tokenizer"
+            )
         ratios[name] = text_bytes / tokens
     return ratios
 

@@ -1,4 +1,4 @@
-"""Drawing blocks of text from all through a domain, and moving their edges to where a file may be cut."""
+"""Draw chunks from all through a domain, and move their edges to where a file may be cut."""
 
 import math
 from collections.abc import Sequence
@@ -10,192 +10,181 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit.arms.select.slices import FileSlice, count_holding, total
-from mixkit.corpus import Around, Span, boundaries
+from mixkit.corpus import Span, TextUnits, boundaries
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
 
-NEAR_BLOCKS = 4
-"""A document that ends within this many blocks' length is kept whole at every level."""
+NEAR_CHUNKS = 4
+"""A document that ends within this many chunks' length is kept whole, whatever the boundary."""
 
-_LEAST_BLOCKS = 192
-_SPARE = 1.25  # snapping moves edges, so more is drawn than is needed
+_LEAST_CHUNKS = 192
+_SPARE = 1.25  # edges move, so more is drawn than is needed
 _SPARE_FILES = 64
-_LADDERS = 4
+_HALVED, _HALVED_AMONG = 4, 32
 _ENDLESS_LINE = 65_536
 
-_BOUNDARIES = Memo("boundaries", list[Around])
+_BOUNDARIES = Memo("boundaries", list[TextUnits])
 
 
-class Level(IntEnum):
-    """How finely text is cut. Each level is used only where the one before it is too coarse."""
+class Boundary(IntEnum):
+    """The smallest unit of text that is kept whole."""
 
-    WHOLE = 0
-    DOCUMENTS = 1
-    LINES = 2
-    WORDS = 3
+    FILE = 0
+    DOCUMENT = 1
+    LINE = 2
+    WORD = 3
 
 
 @dataclass(frozen=True)
 class Chunking:
-    block: int
-    """The size of a block, before its edges move."""
-    whole: int
-    """Parts up to this size are drawn whole."""
-    donors: int
-    """How many of the larger files give blocks, unless more are needed. Each one costs a read."""
-    reach: float = math.inf
+    """How a domain is divided into chunks."""
+
+    size: int
+    """Of a chunk, before its edges move."""
+    uncut: int
+    """A slice up to this size is drawn as it is."""
+    files: int
+    """How many of the larger slices give chunks, unless more are needed. Each one costs a read."""
+    max_shift: float = math.inf
     """How far an edge moves to keep a document whole."""
 
 
-class _Block(NamedTuple):
-    part: FileSlice
+class _Cuts(NamedTuple):
+    """Where to cut one span of a slice. Each two neighbouring offsets bound a chunk."""
+
+    source: FileSlice
     within: Span
-    """The span of `part` that holds it. Its two ends are cuts already."""
-    edges: tuple[int, ...]
-    """Where it is to be cut, in rising order."""
+    offsets: tuple[int, ...]
 
     @property
     def size(self) -> int:
-        return self.edges[-1] - self.edges[0]
-
-
-class _Reach(NamedTuple):
-    """How far an edge moves to keep a document whole, and a line."""
-
-    document: float
-    line: float
+        return self.offsets[-1] - self.offsets[0]
 
 
 def draw_chunks(
-    parts: Sequence[FileSlice],
+    slices: Sequence[FileSlice],
     need: int,
-    grain: Chunking,
-    level: Level,
+    chunking: Chunking,
+    boundary: Boundary,
     rng: np.random.Generator,
     runtime: Runtime,
 ) -> list[FileSlice]:
-    """Disjoint parts in a drawn order: any prefix stands for the whole of `parts`, which come shuffled.
+    """Draw disjoint chunks that hold a little more than `need` bytes, or all of the text.
 
-    They hold a little more than `need`, or everything.
+    `slices` come shuffled. Any prefix of the result is a fair sample of them.
     """
-    near = min(grain.reach, NEAR_BLOCKS * grain.block)
-    return _cut(_draw(parts, need, grain, rng), _reach(grain, level, near), runtime)
+    near = min(chunking.max_shift, NEAR_CHUNKS * chunking.size)
+    return _cut(_draw(slices, need, chunking, rng), chunking, boundary, near, runtime)
 
 
-def make_change(
-    blocks: Sequence[FileSlice], grain: Chunking, level: Level, runtime: Runtime
+def halve_last(
+    chunks: Sequence[FileSlice], chunking: Chunking, boundary: Boundary, runtime: Runtime
 ) -> tuple[list[FileSlice], list[FileSlice]]:
-    """Break a few of the last blocks into coins: a half, a quarter and so on. Return the rest, and them."""
-    last = range(len(blocks))[-8 * _LADDERS :]
-    broken = sorted(last, key=lambda index: blocks[index].size)[-_LADDERS:]
-    ladders = [
-        _Block(
-            blocks[index],
-            span,
-            tuple(span.stop - (span.size >> n) for n in range(span.size.bit_length() + 1)),
-        )
-        for index in broken
-        for span in blocks[index].spans
+    """Cut a few of the last chunks into a half, a quarter and so on, which can add up to any remainder.
+
+    Return the other chunks, and these small ones.
+    """
+    halved = sorted(range(len(chunks))[-_HALVED_AMONG:], key=lambda index: chunks[index].size)[-_HALVED:]
+    cuts = [
+        _Cuts(chunk, span, tuple(span.stop - (span.size >> n) for n in range(span.size.bit_length() + 1)))
+        for chunk in map(chunks.__getitem__, halved)
+        for span in chunk.spans
     ]
-    coins = _cut(ladders, _reach(grain, level, 0), runtime)
-    return [block for index, block in enumerate(blocks) if index not in broken], coins
+    others = [chunk for index, chunk in enumerate(chunks) if index not in halved]
+    return others, _cut(cuts, chunking, boundary, 0, runtime)
 
 
-def _reach(grain: Chunking, level: Level, near: float) -> _Reach:
-    return _Reach(
-        grain.reach if level <= Level.DOCUMENTS else near,
-        max(grain.reach, _ENDLESS_LINE) if level <= Level.LINES else near,
-    )
-
-
-def _cut(blocks: Sequence[_Block], reach: _Reach, runtime: Runtime) -> list[FileSlice]:
-    found = _look_up(blocks, runtime)
-    parts = []
-    for part, within, edges in blocks:
-        file = part.file
-        cuts = {
-            edge
-            if edge in within
-            else min(_next_cut(edge, found[file.path][edge], file.plain, reach), within.stop)
-            for edge in edges
-        }
-        for span in map(Span._make, pairwise(sorted(cuts))):
-            parts.append(part if (span,) == part.spans else part.only([span]))
-    return parts
-
-
-def _next_cut(offset: int, around: Around, plain: bool, reach: _Reach) -> int:
-    """The coarsest cut within reach. Edges only move forward, so blocks never come to overlap."""
-    units = (around.document, around.line, around.word)
-    document, line, word = (offset if unit.start == offset else unit.stop for unit in units)
-    if not plain and document - offset <= reach.document:
-        return document
-    return line if line - offset <= reach.line else word
-
-
-def _draw(parts: Sequence[FileSlice], need: int, grain: Chunking, rng: np.random.Generator) -> list[_Block]:
-    """Small parts and blocks of large ones, interleaved so that each kind keeps its share of the bytes."""
-    small = [part for part in parts if part.size <= grain.whole]
-    large = [part for part in parts if part.size > grain.whole]
+def _draw(
+    slices: Sequence[FileSlice], need: int, chunking: Chunking, rng: np.random.Generator
+) -> list[_Cuts]:
+    """Interleave small slices with chunks of large ones, so that each kind keeps its share of the bytes."""
+    small = [each for each in slices if each.size <= chunking.uncut]
+    large = [each for each in slices if each.size > chunking.uncut]
     small_bytes, large_bytes = total(small), total(large)
     needed = _SPARE * need / (small_bytes + large_bytes)
-    drawn = max(needed, _LEAST_BLOCKS * grain.block / (small_bytes + large_bytes))
+    drawn = max(needed, _LEAST_CHUNKS * chunking.size / (small_bytes + large_bytes))
     small = small[: count_holding(small, drawn * small_bytes) + _SPARE_FILES]
-    donors = large[: max(grain.donors, count_holding(large, needed * large_bytes))]
+    large = large[: max(chunking.files, count_holding(large, needed * large_bytes))]
     kinds = (
-        ([_Block(part, span, span) for part in small for span in part.spans], small_bytes),
-        (_grid(donors, grain.block, drawn * large_bytes, rng), large_bytes),
+        ([_Cuts(each, span, span) for each in small for span in each.spans], small_bytes),
+        (_spread(large, chunking.size, drawn * large_bytes, rng) if large else [], large_bytes),
     )
     placed = [
-        ((end - block.size / 2) / kind_bytes, block)
-        for blocks, kind_bytes in kinds
-        for block, end in zip(blocks, accumulate(block.size for block in blocks), strict=True)
+        ((end - chunk.size / 2) / kind_bytes, chunk)
+        for chunks, kind_bytes in kinds
+        for chunk, end in zip(chunks, accumulate(chunk.size for chunk in chunks), strict=True)
     ]
-    return [block for _, block in sorted(placed, key=lambda pair: pair[0])]
+    return [chunk for _, chunk in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _grid(donors: Sequence[FileSlice], block: int, size: float, rng: np.random.Generator) -> list[_Block]:
-    """About `size` bytes of blocks, spread evenly over the donors' text, then shuffled."""
-    if not donors:
-        return []
-    spans = [(part, span) for part in donors for span in part.spans]
-    counts = [max(1, round(span.size / block)) for _, span in spans]
+def _spread(
+    slices: Sequence[FileSlice], chunk_size: int, size: float, rng: np.random.Generator
+) -> list[_Cuts]:
+    """Take a stratified sample of about `size` bytes from a grid of chunks, and shuffle it."""
+    spans = [(each, span) for each in slices for span in each.spans]
+    counts = [max(1, round(span.size / chunk_size)) for _, span in spans]
     firsts = np.cumsum([0, *counts])
     cells = int(firsts[-1])
-    wanted = min(cells, math.ceil(cells * size / total(donors)))
+    wanted = min(cells, math.ceil(cells * size / total(slices)))
     strata = [index * cells // wanted for index in range(wanted + 1)]
-    blocks = []
+    chunks = []
     for cell in rng.permutation(rng.integers(strata[:-1], strata[1:])).tolist():
         owner = int(firsts.searchsorted(cell, side="right")) - 1
-        (part, span), place = spans[owner], cell - int(firsts[owner])
-        start, stop = (span.start + step * span.size // counts[owner] for step in (place, place + 1))
-        blocks.append(_Block(part, span, Span(start, stop)))
-    return blocks
+        (source, span), place = spans[owner], cell - int(firsts[owner])
+        edges = tuple(span.start + step * span.size // counts[owner] for step in (place, place + 1))
+        chunks.append(_Cuts(source, span, edges))
+    return chunks
 
 
-def _look_up(blocks: Sequence[_Block], runtime: Runtime) -> dict[str, dict[int, Around]]:
-    """What lies around each edge, by file and offset, from one cached pass over each file."""
-    parts: dict[str, FileSlice] = {}
-    offsets: dict[str, set[int]] = {}
-    for block in blocks:
-        if inner := set(block.edges) - set(block.within):
-            parts[block.part.file.path] = block.part
-            offsets.setdefault(block.part.file.path, set()).update(inner)
-    asked = [(part, sorted(offsets[path])) for path, part in parts.items()]
+def _cut(
+    cuts: Sequence[_Cuts], chunking: Chunking, boundary: Boundary, near: float, runtime: Runtime
+) -> list[FileSlice]:
+    """Move each offset forward to the end of its unit, so that chunks never come to overlap.
+
+    The end of a larger unit than `boundary` is taken where it is `near`.
+    """
+    to_document = chunking.max_shift if boundary <= Boundary.DOCUMENT else near
+    to_line = max(chunking.max_shift, _ENDLESS_LINE) if boundary <= Boundary.LINE else near
+    around = _look_up(cuts, runtime)
+
+    def moved(source: FileSlice, offset: int) -> int:
+        units = around[source.file.path][offset]
+        document, line, word = (offset if unit.start == offset else unit.stop for unit in units)
+        if not source.file.plain and document - offset <= to_document:
+            return document
+        return line if line - offset <= to_line else word
+
+    chunks = []
+    for source, within, offsets in cuts:
+        edges = {
+            offset if offset in within else min(moved(source, offset), within.stop) for offset in offsets
+        }
+        for span in map(Span._make, pairwise(sorted(edges))):
+            chunks.append(source if (span,) == source.spans else source.only([span]))
+    return chunks
+
+
+def _look_up(cuts: Sequence[_Cuts], runtime: Runtime) -> dict[str, dict[int, TextUnits]]:
+    """Find the document, line and word around each offset, in one cached pass over each file."""
+    by_path: dict[str, tuple[FileSlice, set[int]]] = {}
+    for source, within, offsets in cuts:
+        if inner := set(offsets) - set(within):
+            by_path.setdefault(source.file.path, (source, set()))[1].update(inner)
+    jobs = [(source, sorted(offsets)) for source, offsets in by_path.values()]
     found = runtime.map(
         _boundaries,
-        asked,
+        jobs,
         label="Finding cuts",
-        cost=lambda item: item[0].file.stamp.size,
+        cost=lambda job: job[0].file.stamp.size,
         memo=_BOUNDARIES,
-        key=lambda item: item[0].file.key and fingerprint(item[0].file.key, item[1]),
+        key=lambda job: job[0].file.key and fingerprint(job[0].file.key, job[1]),
     )
     return {
-        part.file.path: dict(zip(of, arounds, strict=True))
-        for (part, of), arounds in zip(asked, found, strict=True)
+        source.file.path: dict(zip(offsets, units, strict=True))
+        for (source, offsets), units in zip(jobs, found, strict=True)
     }
 
 
-def _boundaries(item: tuple[FileSlice, list[int]]) -> list[Around]:
-    part, offsets = item
-    return boundaries(part.file, offsets, part.scan.parts)
+def _boundaries(job: tuple[FileSlice, list[int]]) -> list[TextUnits]:
+    source, offsets = job
+    return boundaries(source.file, offsets, source.scan.partitions)

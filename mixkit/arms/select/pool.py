@@ -1,4 +1,4 @@
-"""What arms are built from: each domain's text, less its held-out slice and whatever leaks an eval set."""
+"""Load the text that arms may draw on: each domain, less its held-out text and its leaks."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,33 +21,35 @@ from mixkit.runtime import Runtime
 
 @dataclass(frozen=True)
 class DomainPool:
-    """One domain."""
+    """The text of one domain, divided into what arms may hold and what they may not."""
 
     files: tuple[FileSlice, ...]
     """Every file that holds text, whole."""
-    parts: tuple[FileSlice, ...]
+    slices: tuple[FileSlice, ...]
     """What an arm may hold, in the order in which it is drawn."""
     held_out: tuple[FileSlice, ...]
     withheld: tuple[FileSlice, ...]
     """`held_out`, and the same text in each file that is identical to a held-out file of any domain."""
     dropped: tuple[Dropped, ...]
-    tiles: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
+    chunk_cache: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
         default_factory=dict, init=False, compare=False
     )
-    """The blocks and coins that run-sized arms have drawn from `parts`, kept for the next arm."""
+    """The chunks that run-sized arms have drawn from `slices`, kept for the next arm."""
 
     @cached_property
     def available_bytes(self) -> int:
-        return total(self.parts)
+        return total(self.slices)
 
     @cached_property
     def text_bytes(self) -> int:
-        """The domain's size for pricing: with its held-out slice, without its leaks."""
-        return total(self.files) - sum(span.size for of in self.dropped for span in of.spans)
+        """The domain's size for pricing: with its held-out text, without its leaks."""
+        return total(self.files) - sum(span.size for drop in self.dropped for span in drop.spans)
 
 
 @dataclass(frozen=True)
 class DataPool:
+    """The pools of a project's domains, with the eval sets whose leaks were taken out."""
+
     project: Project
     listings: dict[str, Listing]
     domains: dict[str, DomainPool]
@@ -56,12 +58,12 @@ class DataPool:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the text that arms can hold, and not with its place on disk."""
+        """A hash that changes with the text that arms can hold, and not with its place on disk."""
         digest = xxhash.xxh3_128()
-        for name, domain_pool in sorted(self.domains.items()):
+        for name, pool in sorted(self.domains.items()):
             digest.update(ascii(name).encode())
-            for part in (*domain_pool.parts, *domain_pool.held_out):
-                digest.update(f"{part.scan.digest}{[tuple(span) for span in part.spans]}".encode())
+            for each in (*pool.slices, *pool.held_out):
+                digest.update(f"{each.scan.digest}{[tuple(span) for span in each.spans]}".encode())
         return digest.hexdigest()
 
 
@@ -77,24 +79,24 @@ def load_pool(
     listings = list_sources(project, convert, runtime)
     files = read_domains(listings, index, runtime)
     held_out = {
-        name: draw_as_unconverted(of, project, runtime)
+        name: draw_as_unconverted(files[name], project, runtime)
         if convert
-        else draw_held_out(of, project.held_out, runtime)
-        for name, of in files.items()
+        else draw_held_out(files[name], project.held_out, runtime)
+        for name in files
     }
-    all_held_out = [part for parts in held_out.values() for part in parts]
+    all_held_out = [each for slices in held_out.values() for each in slices]
     domains = {}
     for name, folder in folder_names(files).items():
         dropped = _drop_leaks(project, name, folder, files[name], index, runtime) if index else []
         withheld = same_text(files[name], all_held_out)
-        if not (parts := _remaining(files[name], withheld, dropped)):
+        if not (slices := _remaining(files[name], withheld, dropped)):
             why = "all of it is eval text or held out" if files[name] else "its files hold no text"
             raise MixkitError(
-                f"Domain {name} has nothing to train on: {why}. Correct its path, or exclude it."
+                f"Domain {name} has nothing to train on: {why}.", "Correct its path, or exclude it."
             )
         domains[name] = DomainPool(
             files=tuple(files[name]),
-            parts=tuple(shuffled(parts, project.seed, "draw")),
+            slices=tuple(shuffled(slices, project.seed, "draw")),
             held_out=tuple(held_out[name]),
             withheld=tuple(withheld),
             dropped=tuple(dropped),
@@ -103,6 +105,7 @@ def load_pool(
 
 
 def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str, Listing]:
+    """List each domain's files, and report the cautions."""
     listings = list_domains(project.domains, Trainer() if convert else project.trainer, runtime)
     for name, listing in listings.items():
         for caution in listing.cautions:
@@ -113,13 +116,13 @@ def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str,
 def read_domains(
     listings: Mapping[str, Listing], index: EvalIndex | None, runtime: Runtime
 ) -> dict[str, list[FileSlice]]:
-    """Each domain's files that hold text, with their exact sizes."""
+    """Scan each domain's files, and return those that hold text."""
     scans = scan([file for listing in listings.values() for file in listing.files], runtime, index)
     refuse(found.error for found in scans)
     remaining = iter(scans)
     return {
         name: [
-            FileSlice.of(file, found)
+            FileSlice.whole(file, found)
             for file, found in zip(listing.files, remaining, strict=False)
             if found.text_bytes
         ]
@@ -130,33 +133,34 @@ def read_domains(
 def _remaining(
     files: Iterable[FileSlice], withheld: Iterable[FileSlice], dropped: Iterable[Dropped]
 ) -> list[FileSlice]:
-    holes = {part.file.path: part.spans for part in withheld}
+    holes = {each.file.path: each.spans for each in withheld}
     for drop in dropped:
         holes[drop.source] = holes.get(drop.source, ()) + drop.spans
-    parts = (part.without(holes[part.file.path]) if part.file.path in holes else part for part in files)
-    return [part for part in parts if part.size]
+    slices = (each.without(holes[each.file.path]) if each.file.path in holes else each for each in files)
+    return [each for each in slices if each.size]
 
 
 def _drop_leaks(
-    project: Project, domain: str, folder: str, parts: Sequence[FileSlice], index: EvalIndex, runtime: Runtime
+    project: Project, domain: str, folder: str, files: Sequence[FileSlice], index: EvalIndex, runtime: Runtime
 ) -> list[Dropped]:
+    """Find the eval files among `files`, and the spans that hold leaks which are not waived."""
     dropped, region = [], index.region()
     leaking: list[tuple[FileSlice, list[Leak]]] = []
-    for part in parts:
-        file = part.file
+    for each in files:
+        file = each.file
         if file.stamp[:2] in region:
-            dropped.append(Dropped(file.path, part.scan.digest, part.spans, ()))
-        elif part.scan.marks:
+            dropped.append(Dropped(file.path, each.scan.digest, each.spans, ()))
+        elif each.scan.matches:
             in_arm = f"{folder}/{file_stem(file)}{file_extension(file, project.trainer)}"
             names = (in_arm, f"{domain}/{file.name}")
             if leaks := [
                 leak
-                for leak in index.leaks(part.scan.marks)
+                for leak in index.leaks(each.scan.matches)
                 if not any(waives(waiver, leak.item, leak.own_id, *names) for waiver in project.waivers)
             ]:
-                leaking.append((part, leaks))
+                leaking.append((each, leaks))
     found = runtime.map(
-        _dropped, leaking, total(parts), label="Taking leaks out", cost=lambda of: of[0].file.stamp.size
+        _dropped, leaking, total(files), label="Taking leaks out", cost=lambda job: job[0].file.stamp.size
     )
     return dropped + found
 

@@ -1,4 +1,4 @@
-"""Prices to shares: a weight for each domain, then boosts, pins and caps."""
+"""Turn prices into shares: a price for each domain, then boosts, pins and caps."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mixkit.anchors import Anchors
 from mixkit.arms.select.pool import DomainPool
 from mixkit.config import Arm
-from mixkit.errors import MixkitError, suggest
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.units import format_size
 
 _ROUNDING = 0.0101  # 0.33 three times is a way to write thirds
@@ -16,56 +16,66 @@ _NEGLIGIBLE = 0.02  # of an even share
 
 @dataclass(frozen=True)
 class Pricing:
+    """The shares of an arm, and what the user should know about them."""
+
     shares: dict[str, float]
     """They sum to 1. A domain that gets nothing is absent."""
     notes: tuple[str, ...]
 
 
 def arm_domains(arm: Arm, known: Iterable[str]) -> list[str]:
-    """The domains that an arm draws on. Every name that the arm mentions must be one of them."""
+    """List the domains that an arm draws on. Every name that the arm mentions must be one of them."""
     known = list(known)
     if not known:
-        raise MixkitError("No domain is defined. Give --corpus NAME=PATH, or run `mixkit init DIR`.")
+        raise MixkitError(
+            "No domain is defined.",
+            Message("Give ", Setting("domains", {"NAME": "PATH"}), ", or run `mixkit init DIR`."),
+        )
     for key in ("domains", "exclude", "shares", "boost", "pin", "cap"):
         for name in getattr(arm, key):
             if name not in known:
-                raise MixkitError(f"{key}: there is no domain {name!r}. {suggest(name, known)}")
+                setting = "arm.domains" if key == "domains" else key  # a project has `domains` too
+                raise MixkitError(f"there is no domain {name!r}.", suggest(name, known), setting=setting)
     names = [name for name in known if name in (arm.domains or known) and name not in arm.exclude]
     for key in ("shares", "pin", "boost"):
         for name, value in getattr(arm, key).items():
             if value and name not in names:
-                raise MixkitError(f"{key}: {name!r} is left out of this arm. Remove it here, or include it.")
+                raise MixkitError(
+                    f"{name!r} is left out of this arm.", "Remove it here, or include it.", setting=key
+                )
     given = {**arm.shares, **arm.pin}
     names = [name for name in names if given.get(name, not arm.shares) and arm.cap.get(name, 1)]
     if not names:
-        raise MixkitError("This arm leaves out every domain. Keep at least one.")
+        raise MixkitError("This arm leaves out every domain.", "Keep at least one.")
     return names
 
 
 def anchored_domains(arm: Arm, names: Sequence[str]) -> list[str]:
-    """The domains whose anchors the shares depend on. One alone takes what the pins leave."""
+    """List the domains whose anchors the shares depend on. One alone takes what the pins leave."""
     free = [name for name in names if name not in arm.pin]
     return free if arm.pricing == "anchored" and len(free) > 1 else []
 
 
 def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | None) -> Pricing:
-    """Shares of the arm's domains. `anchors` are those of `anchored_domains`."""
-    sizes = {name: domain_pool.text_bytes for name, domain_pool in pools.items()}
+    """Work out the shares of the arm's domains. `anchors` are those of `anchored_domains`."""
+    sizes = {name: pool.text_bytes for name, pool in pools.items()}
     pins = {name: share for name, share in arm.pin.items() if share}
     free = [name for name in sizes if name not in pins]
-    notes = []
+    notes: list[str] = []
     if arm.shares:
         notes += _check_sum({**arm.shares, **arm.pin}, "shares")
     elif not free:
         notes += _check_sum(pins, "pins")
     elif sum(pins.values()) >= 1 - _EXACT:
         raise MixkitError(
-            f"The pins sum to {sum(pins.values()):.6g}, which leaves nothing for {', '.join(free)}. "
-            "Lower them, or exclude those domains."
+            f"The pins sum to {sum(pins.values()):.6g}, which leaves nothing for {', '.join(free)}.",
+            "Lower them, or exclude those domains.",
         )
     for name, share in {**arm.shares, **pins}.items():
         if share > arm.cap.get(name, 1):
-            raise MixkitError(f"{name} is given {share:g}, above its cap of {arm.cap[name]:g}. Change one.")
+            raise MixkitError(
+                f"{name} is given {share:g}, above its cap of {arm.cap[name]:g}.", "Change one."
+            )
     if not free:
         return Pricing({name: pins[name] / sum(pins.values()) for name in sizes}, tuple(notes))
 
@@ -74,12 +84,16 @@ def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | N
     caps = {name: arm.cap.get(name, 1.0) for name in free}
     if arm.price == "unimax":
         caps = _unimax_caps(arm, caps, {name: pools[name].available_bytes for name in pools})
-    shares = pins | _pour(1 - sum(pins.values()), weights, caps)
+    shares = pins | _spread(1 - sum(pins.values()), weights, caps)
     if anchors:
         notes += [
-            f"{name} is priced at almost nothing (share {shares[name]:.2g})"
-            f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter has seen all of it "
-            f"before, as with DNA. To train on it, pin its share: --pin {name}=0.05."
+            Message(
+                f"{name} is priced at almost nothing (share {shares[name]:.2g})"
+                f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter has seen "
+                "all of it before, as with DNA. To train on it, pin its share: ",
+                Setting("pin", {name: 0.05}),
+                ".",
+            )
             for name in free
             if weights[name] < _NEGLIGIBLE * sum(weights.values()) / len(free)
         ]
@@ -90,8 +104,10 @@ def _check_sum(shares: Mapping[str, float], what: str) -> list[str]:
     whole = sum(shares.values())
     if abs(whole - 1) > _ROUNDING:
         raise MixkitError(
-            f"The {what} sum to {whole:.6g}, not 1. Correct them. To fix some domains and price the others, "
-            "use --pin NAME=SHARE for those alone."
+            f"The {what} sum to {whole:.6g}, not 1.",
+            Message(
+                "Correct them. To fix some domains and price the others, ", Setting("pin"), " those alone."
+            ),
         )
     return [f"The {what} sum to {whole:.6g}, and were scaled to sum to 1."] * (abs(whole - 1) > 1e-6)
 
@@ -103,8 +119,8 @@ def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Map
         prices = {name: anchors.domains[name].price for name in sizes}
         if not any(prices.values()):
             raise MixkitError(
-                "Every domain has an anchored price of 0: the counter has seen all of its text before. "
-                "Give --share NAME=SHARE, or use --price size or uniform."
+                "Every domain has an anchored price of 0: the counter has seen all of its text before.",
+                Message("Give ", Setting("shares"), ", or use ", Setting("price", "size"), "."),
             )
         return prices
     power = {"size": 1, "temperature": 1 / arm.temperature}.get(arm.pricing, 0)
@@ -113,25 +129,31 @@ def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Map
 
 
 def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, int]) -> dict[str, float]:
-    """UniMax (Chung et al. 2023) is the uniform mix, with no domain read more than `max_epochs` times."""
+    """Cap each domain at `max_epochs` passes. The uniform mix is then UniMax (Chung et al. 2023)."""
     budget = arm.size or arm.run_bytes
     if not budget:
-        raise MixkitError("The unimax price spreads a budget over the domains. Give --size or --run-bytes.")
+        raise MixkitError(
+            "The unimax price spreads a budget over the domains.",
+            Message("Give ", Setting("size"), " or ", Setting("run_bytes"), "."),
+        )
     if budget > (most := arm.max_epochs * sum(available.values())):
         raise MixkitError(
             f"The domains give {format_size(most)} in {arm.max_epochs:g} epochs, less than the budget of "
-            f"{format_size(budget)}. Lower the budget, or raise --max-epochs."
+            f"{format_size(budget)}.",
+            Message("Lower the budget, or raise ", Setting("max_epochs"), "."),
         )
     return {name: min(cap, arm.max_epochs * available[name] / budget) for name, cap in caps.items()}
 
 
-def _pour(amount: float, weights: Mapping[str, float], caps: Mapping[str, float]) -> dict[str, float]:
+def _spread(amount: float, weights: Mapping[str, float], caps: Mapping[str, float]) -> dict[str, float]:
     """Spread `amount` by weight. What a cap turns away goes to the others, again by weight."""
     shares = dict.fromkeys(weights, 0.0)
     waiting = sorted((name for name in weights if weights[name]), key=lambda name: caps[name] / weights[name])
     for place, name in enumerate(waiting):
-        shares[name] = min(caps[name], amount * weights[name] / sum(weights[of] for of in waiting[place:]))
+        shares[name] = min(
+            caps[name], amount * weights[name] / sum(weights[other] for other in waiting[place:])
+        )
         amount -= shares[name]
     if amount > _EXACT:
-        raise MixkitError(f"The caps and pins leave {amount:.3g} of the arm to no domain. Raise a cap.")
+        raise MixkitError(f"The caps and pins leave {amount:.3g} of the arm to no domain.", "Raise a cap.")
     return shares

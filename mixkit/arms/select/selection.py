@@ -1,34 +1,44 @@
-"""Shares to parts of files: whole files first, and cuts only as fine as the tolerance needs."""
+"""Choose the slices that give each domain its share.
+
+Each domain offers candidates in a random order: whole files, then chunks. The arm takes a subset of them
+that adds up to the domain's bytes. A domain that misses is cut at the next finer boundary.
+"""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mixkit.arms.drift import total_variation
 from mixkit.arms.manifest import SHARE_TOLERANCE
-from mixkit.arms.select.chunks import Chunking, Level, draw_chunks, make_change
+from mixkit.arms.select.chunks import Boundary, Chunking, draw_chunks, halve_last
 from mixkit.arms.select.pool import DomainPool
 from mixkit.arms.select.slices import FileSlice, by_file, total
-from mixkit.arms.select.subset import Sizes, choose
-from mixkit.errors import MixkitError
+from mixkit.arms.select.subset import Mask, Sizes, choose
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.seeds import generator
 from mixkit.units import format_size
 
 _ACCEPTED = 0.95 * SHARE_TOLERANCE  # a piece can differ from its plan by a newline
-_RELATIVE_ERROR, _ROUGH_ERROR = 0.05, 0.25
-_SPECK = 200  # a domain asked for fewer bytes gets what comes nearest
-_BLOCKS = 32
-_DONORS = 8
-_OTHER_SIZES = 32
-_LOOSE = 0.1
+_RELATIVE_ERROR = 0.05
+_FEW_BYTES = 200  # a domain that is asked for fewer gets what comes nearest
+_CHUNKS, _CHUNKED_FILES = 32, 8
+_SIZES_TRIED = 33
+
+_STEPS = (
+    # Where text may be cut, how much further the arm's size may move, and how far off a domain may be.
+    (Boundary.FILE, 0.0, _RELATIVE_ERROR),
+    (Boundary.DOCUMENT, 0.0, _RELATIVE_ERROR),
+    (Boundary.LINE, 0.0, _RELATIVE_ERROR),
+    (Boundary.LINE, 0.1, 0.25),
+    (Boundary.WORD, 0.1, math.inf),
+)
 
 Epochs = list[list[FileSlice]]
-"""What a domain gives to an arm: a list of parts for each pass over its text."""
+"""What a domain gives to an arm: its slices in each pass over its text."""
 
 
 class TooCoarse(MixkitError):
@@ -36,18 +46,18 @@ class TooCoarse(MixkitError):
 
 
 @dataclass(frozen=True)
-class Order:
-    """The arm that is wanted. Its size may move between `least` and `most` where that saves a cut."""
+class Request:
+    """The arm to select. Its size may move between `min_size` and `max_size` where that saves a cut."""
 
     pools: Mapping[str, DomainPool]
     shares: Mapping[str, float]
     size: int
-    least: int
-    most: int
+    min_size: int
+    max_size: int
     seed: int
     max_epochs: float
-    grain: Chunking | None = None
-    """For a run-sized arm: every file is this small, and is the same for all shares."""
+    chunking: Chunking | None = None
+    """For a run-sized arm, in which each chunk is a file."""
 
     def target(self, name: str) -> float:
         return self.shares[name] * self.size
@@ -56,183 +66,155 @@ class Order:
         return self.max_epochs * self.pools[name].available_bytes
 
     def tolerance(self, name: str) -> float:
-        """Errors within these bytes, in every domain at once, still keep the arm within tolerance."""
+        """The bytes by which a domain may miss. All domains may do so at once, and the shares still hold."""
         share = self.shares[name]
-        even = _ACCEPTED / 2.1 * (share + 1 / len(self.shares))
-        return self.size * min(even, _RELATIVE_ERROR / 2.5 * share)
+        return self.size * min(
+            _ACCEPTED / 2.1 * (share + 1 / len(self.shares)), _RELATIVE_ERROR / 2.5 * share
+        )
 
 
 @dataclass(frozen=True)
-class _Menu:
-    """What one domain offers: `repeats` whole passes over its text, then a choice among `parts`."""
+class _Candidates:
+    """What one domain offers: `repeats` whole passes over its text, then any subset of `slices`."""
 
     repeats: int
-    parts: list[FileSlice]
+    slices: list[FileSlice]
     sizes: Sizes
-    coins: int
-    nested: bool = False
-
-    @classmethod
-    def of(cls, parts: Sequence[FileSlice], coins: Sequence[FileSlice], repeats: int) -> "_Menu":
-        offered = [*parts, *coins]
-        return cls(repeats, offered, np.array([part.size for part in offered], np.int64), len(coins))
+    small: int
+    """How many slices at the end are halved chunks."""
 
 
-def select(order: Order, runtime: Runtime) -> dict[str, Epochs]:
-    """Parts whose sizes give the shares."""
-    if chosen := next(filter(None, _ever_finer(order, runtime)), None):
-        return chosen
+def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
+    """Select each domain's slices, cut at the coarsest boundary at which the shares hold."""
+    offered: dict[str, _Candidates] = {}
+    missing = list(request.shares)
+    for boundary, leeway, relative_error in _STEPS:
+        offered |= {name: _candidates(request, name, boundary, runtime) for name in missing}
+        low, high = _size_range(request, leeway)
+        nearby = sorted(np.linspace(low, high, _SIZES_TRIED), key=lambda size: abs(size - request.size))
+        for size in dict.fromkeys([request.size, *nearby]):
+            taken, amounts = _take(request, offered, size)
+            if sum(amounts.values()) >= low and _holds(request, amounts, high, relative_error):
+                return {name: _epochs(request, name, offered[name], taken[name]) for name in offered}
+            if size == request.size:
+                missing = [n for n in amounts if abs(amounts[n] - request.target(n)) > request.tolerance(n)]
     raise TooCoarse(
         f"No cut of this text gives the shares within {SHARE_TOLERANCE} in an arm of "
-        f"{format_size(order.size)}: one word is too large a part of it. Use more text, or allow repeats "
-        "with --max-epochs and a larger --size."
+        f"{format_size(request.size)}: one word is too large a part of it.",
+        Message(
+            "Use more text, or allow repeats with ",
+            Setting("max_epochs"),
+            " and a larger ",
+            Setting("size"),
+            ".",
+        ),
     )
 
 
-def _ever_finer(order: Order, runtime: Runtime) -> Iterator[dict[str, Epochs] | None]:
-    """Attempts, the gentlest first. A domain is cut more finely only while it misses its own bytes."""
-    menus: dict[str, _Menu] = {}
-    off = list(order.shares)
-    for level in Level:
-        menus |= {name: _menu(order, name, level, runtime) for name in off}
-        yield _fit(order, menus, _RELATIVE_ERROR)
-        amounts = _amounts(order, menus, _choices(order, menus, order.size))
-        off = [name for name in menus if abs(amounts[name] - order.target(name)) > order.tolerance(name)]
-        if level == Level.LINES:  # much is better than a cut inside a line
-            yield _fit(order, menus, _ROUGH_ERROR)
-            if total_variation(amounts, order.shares) > _ACCEPTED or order.grain:
-                yield _loosely(order, level, _ROUGH_ERROR, runtime)
-    yield _fit(order, menus, math.inf)
-    yield _loosely(order, Level.WORDS, math.inf, runtime)
+def _size_range(request: Request, leeway: float) -> tuple[float, float]:
+    """Widen the request's range of sizes, unless a run sets it. The largest arm can only shrink."""
+    if not leeway or request.chunking:
+        return request.min_size, request.max_size
+    return request.size * (1 - leeway), request.size * (1 + leeway * (request.max_size > request.size))
 
 
-def _loosely(order: Order, level: Level, relative: float, runtime: Runtime) -> dict[str, Epochs] | None:
-    """Let every domain adapt to the coarsest and, unless a run sets it, let the size move further."""
-    if not order.grain:
-        most = order.most if order.most == order.size else round(order.size * (1 + _LOOSE))
-        order = replace(order, least=round(order.size * (1 - _LOOSE)), most=most)
-    return _fit(order, {name: _menu(order, name, level, runtime, _LOOSE) for name in order.shares}, relative)
+def _candidates(request: Request, name: str, boundary: Boundary, runtime: Runtime) -> _Candidates:
+    pool, target, tolerance = request.pools[name], request.target(name), request.tolerance(name)
+    repeats = max(math.ceil((target - tolerance) / pool.available_bytes) - 1, 0)
+    rest = max(round(target) - repeats * pool.available_bytes, 1)
+    small: list[FileSlice] = []
+    if request.chunking:
+        slices, small = _shared_chunks(request, request.chunking, name, boundary, runtime)
+    elif boundary == Boundary.FILE:
+        needs_all = rest >= pool.available_bytes - tolerance
+        slices = list(pool.slices) if needs_all else _links(pool, rest * request.max_size / request.size)
+    else:
+        slices = _fitting(_links(pool, rest), rest)
+        linked, need = {each.file.path for each in slices}, max(rest - total(slices), 1)
+        if others := [each for each in pool.slices if each.file.path not in linked]:
+            size = max(need // _CHUNKS, 1)
+            chunking = Chunking(size, size, math.ceil(_CHUNKED_FILES * min(1, 2 * need / target)))
+            drawn = draw_chunks(others, need, chunking, boundary, _rng(request, name), runtime)
+            chunks, small = halve_last(drawn, chunking, boundary, runtime)
+            slices += chunks
+    slices = slices + small
+    return _Candidates(repeats, slices, np.array([each.size for each in slices], np.int64), len(small))
 
 
-def _menu(order: Order, name: str, level: Level, runtime: Runtime, slack: float = 0) -> _Menu:
-    domain_pool, target = order.pools[name], order.target(name)
-    repeats = max(math.ceil((target - order.tolerance(name)) / domain_pool.available_bytes) - 1, 0)
-    rest = max(round(target) - repeats * domain_pool.available_bytes, 1)
-    if order.grain:
-        return replace(_tiles(order, order.grain, name, level, runtime), repeats=repeats)
-    if level == Level.WHOLE:
-        everything = rest >= domain_pool.available_bytes - order.tolerance(name)
-        return _Menu.of(
-            domain_pool.parts if everything else _links(domain_pool, rest * order.most / order.size),
-            (),
-            repeats,
+def _shared_chunks(
+    request: Request, chunking: Chunking, name: str, boundary: Boundary, runtime: Runtime
+) -> tuple[list[FileSlice], list[FileSlice]]:
+    """Draw a run-sized arm's chunks, and its halved ones, without regard to the shares.
+
+    So the arms of a search share their pieces, and a larger share holds nearly all the text of a smaller.
+    """
+    pool, key = request.pools[name], (request.size, chunking, boundary)
+    if boundary == Boundary.FILE and pool.available_bytes <= chunking.size:
+        return list(pool.slices), []  # it is repeated often, and each chunk would be a link each time
+    if key not in pool.chunk_cache:
+        drawn = draw_chunks(pool.slices, request.size, chunking, boundary, _rng(request, name), runtime)
+        uncut = boundary == Boundary.FILE and all(each.linkable for each in drawn)
+        pool.chunk_cache[key] = (drawn, []) if uncut else halve_last(drawn, chunking, boundary, runtime)
+    return pool.chunk_cache[key]
+
+
+def _rng(request: Request, name: str) -> np.random.Generator:
+    return generator(request.seed, "blocks", name)
+
+
+def _links(pool: DomainPool, target: float) -> list[FileSlice]:
+    """List the files that may be linked.
+
+    Where they hold less than half of a domain they get at most twice their share of it, so that a few
+    small files never stand in for a large one.
+    """
+    links = [each for each in pool.slices if each.size <= target and each.linkable]
+    most = 2 * total(links) / pool.available_bytes
+    return links if most >= 1 else _fitting(links, most * target)
+
+
+def _fitting(slices: Sequence[FileSlice], room: float) -> list[FileSlice]:
+    """Take each slice in turn that still fits in `room` bytes."""
+    taken = []
+    for each in slices:
+        if each.size <= room:
+            room -= each.size
+            taken.append(each)
+    return taken
+
+
+def _take(
+    request: Request, offered: Mapping[str, _Candidates], size: float
+) -> tuple[dict[str, Mask], dict[str, int]]:
+    """Take each domain's subset for an arm of `size` bytes. Return the subsets, and each domain's bytes."""
+    taken, amounts = {}, {}
+    for name, candidates in offered.items():
+        target, aim = request.shares[name] * size, request.tolerance(name) / 2
+        if request.max_epochs % 1:  # a cap inside a pass must not be overshot
+            target = min(target, request.limit(name) - aim)
+        repeated = candidates.repeats * request.pools[name].available_bytes
+        taken[name] = choose(candidates.sizes, max(round(target) - repeated, 0), aim, candidates.small)
+        amounts[name] = repeated + int(candidates.sizes[taken[name]].sum())
+    return taken, amounts
+
+
+def _holds(request: Request, amounts: Mapping[str, int], max_size: float, relative_error: float) -> bool:
+    """Whether these bytes give the shares, with no domain off by more than `relative_error` of its own."""
+    size = sum(amounts.values())
+    return (
+        size <= max(max_size, request.size + sum(map(request.tolerance, amounts)))
+        and total_variation(amounts, request.shares) <= _ACCEPTED
+        and all(0 < amount <= request.limit(name) for name, amount in amounts.items())
+        and all(
+            abs(amounts[name] / size / share - 1) <= relative_error
+            for name, share in request.shares.items()
+            if share * size > _FEW_BYTES
         )
-
-    links = list(_fitting(_links(domain_pool, rest), rest - slack * target))
-    linked = {part.file.path for part in links}
-    if not (others := [part for part in domain_pool.parts if part.file.path not in linked]):
-        return _Menu.of(links, (), repeats)
-    need = max(round(rest + slack * target) - total(links), 1)
-    block = max(need // _BLOCKS, 1)
-    grain = Chunking(block, whole=block, donors=math.ceil(_DONORS * min(1, 2 * need / target)))
-    drawn = draw_chunks(others, need, grain, level, generator(order.seed, "blocks", name), runtime)
-    blocks, coins = make_change(drawn, grain, level, runtime)
-    return _Menu.of(links + blocks, coins, repeats)
+    )
 
 
-def _tiles(order: Order, grain: Chunking, name: str, level: Level, runtime: Runtime) -> _Menu:
-    """The same for any shares, so the arms of a search share their pieces, and a larger share of a domain
-    holds the text of a smaller one. Only a domain that needs no cut, or a fine one, swaps its blocks."""
-    domain_pool, key = order.pools[name], (order.size, grain, level)
-    if level == Level.WHOLE and domain_pool.available_bytes <= grain.block:
-        return _Menu.of(
-            domain_pool.parts, (), 0
-        )  # it is repeated often, and each coin would be a link each time
-    if key not in domain_pool.tiles:
-        drawn = draw_chunks(
-            domain_pool.parts, order.size, grain, level, generator(order.seed, "blocks", name), runtime
-        )
-        if level == Level.WHOLE and all(part.linkable for part in drawn):
-            domain_pool.tiles[key] = drawn, []
-        else:
-            domain_pool.tiles[key] = make_change(drawn, grain, level, runtime)
-    blocks, coins = domain_pool.tiles[key]
-    return replace(_Menu.of(blocks, coins, 0), nested=bool(coins) and level < Level.LINES)
-
-
-def _links(domain_pool: DomainPool, target: float) -> list[FileSlice]:
-    """The files that may be linked. Where they are the lesser part of a domain, they get at most twice
-    their share of it, so that a few small files never stand in for a large one."""
-    links = [part for part in domain_pool.parts if part.size <= target and part.linkable]
-    favoured = 2 * total(links) / domain_pool.available_bytes
-    return links if favoured >= 1 else list(_fitting(links, favoured * target))
-
-
-def _fitting(parts: Sequence[FileSlice], room: float) -> Iterator[FileSlice]:
-    for part in parts:
-        if part.size <= room:
-            room -= part.size
-            yield part
-
-
-_Choices = dict[str, NDArray[np.bool_]]
-
-
-def _fit(order: Order, menus: Mapping[str, _Menu], relative: float) -> dict[str, Epochs] | None:
-    """The first choice that meets the tolerance, with no domain off by more than `relative` of its bytes."""
-    for choices in _attempts(order, menus):
-        amounts = _amounts(order, menus, choices)
-        size = sum(amounts.values())
-        if (
-            order.least <= size <= max(order.most, order.size + sum(map(order.tolerance, menus)))
-            and total_variation(amounts, order.shares) <= _ACCEPTED
-            and all(0 < amounts[name] <= order.limit(name) for name in menus)
-            and all(
-                abs(amounts[name] / size / share - 1) <= relative
-                for name, share in order.shares.items()
-                if share * size > _SPECK
-            )
-        ):
-            return {name: _epochs(order, name, menu, choices[name]) for name, menu in menus.items()}
-    return None
-
-
-def _attempts(order: Order, menus: Mapping[str, _Menu]) -> Iterator[_Choices]:
-    """The wanted size first, then nearby ones, each followed by the size that suits its worst domain."""
-    sizes = sorted(np.linspace(order.least, order.most, _OTHER_SIZES), key=lambda of: abs(of - order.size))
-    for size in (order.size, *sizes):
-        yield (choices := _choices(order, menus, size))
-        amounts = _amounts(order, menus, choices)
-        if not all(amounts.values()) or any(menu.nested for menu in menus.values()):
-            return
-        errors = {name: abs(amounts[name] - share * size) for name, share in order.shares.items()}
-        worst = max(errors, key=errors.__getitem__)
-        if order.least <= (suited := amounts[worst] / order.shares[worst]) <= order.most:
-            yield _choices(order, menus, suited)
-
-
-def _choices(order: Order, menus: Mapping[str, _Menu], size: float) -> _Choices:
-    choices = {}
-    for name, menu in menus.items():
-        available, aim = order.pools[name].available_bytes, order.tolerance(name) / 2
-        target = order.shares[name] * size
-        if order.max_epochs % 1:  # a cap inside a pass must not be overshot
-            target = min(target, order.limit(name) - aim)
-        choices[name] = choose(
-            menu.sizes, max(round(target) - menu.repeats * available, 0), aim, menu.coins, menu.nested
-        )
-    return choices
-
-
-def _amounts(order: Order, menus: Mapping[str, _Menu], choices: _Choices) -> dict[str, int]:
-    return {
-        name: menu.repeats * order.pools[name].available_bytes + int(menu.sizes[choices[name]].sum())
-        for name, menu in menus.items()
-    }
-
-
-def _epochs(order: Order, name: str, menu: _Menu, choice: NDArray[np.bool_]) -> Epochs:
-    chosen = list(compress(menu.parts, choice))
-    if order.grain:  # a domain that is repeated is smaller than the arm, so its menu holds all of it
-        return [menu.parts] * menu.repeats + [chosen]
-    return [list(order.pools[name].parts)] * menu.repeats + [by_file(chosen)]
+def _epochs(request: Request, name: str, candidates: _Candidates, taken: Mask) -> Epochs:
+    last = list(compress(candidates.slices, taken))
+    if request.chunking:  # a domain that is repeated is smaller than the arm, so its chunks hold all of it
+        return [candidates.slices] * candidates.repeats + [last]
+    return [list(request.pools[name].slices)] * candidates.repeats + [by_file(last)]

@@ -1,17 +1,18 @@
-"""Parts of source files: what is held out, what is dropped, and what an arm is put together from."""
+"""Slices of source files, and the set operations on them that selection needs."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import xxhash
 
-from mixkit.corpus import FileScan, SourceFile, Span, merged
-from mixkit.corpus.ranges import entrances_of, read_spans
+from mixkit.corpus import FileScan, SourceFile, Span, merged, read_slice
 from mixkit.seeds import fingerprint
 
 
 class FileSlice(NamedTuple):
+    """Some spans of one source file."""
+
     file: SourceFile
     scan: FileScan
     spans: tuple[Span, ...]
@@ -19,7 +20,7 @@ class FileSlice(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, file: SourceFile, scan: FileScan) -> "FileSlice":
+    def whole(cls, file: SourceFile, scan: FileScan) -> Self:
         return cls(file, scan, (Span(0, scan.text_bytes),), scan.text_bytes)
 
     @property
@@ -40,7 +41,7 @@ class FileSlice(NamedTuple):
         return self.only(_gaps(merged([*_gaps(self.spans, end), *holes]), end))
 
     def read(self) -> bytes:
-        return b"".join(read_spans(self.file, self.spans, entrances_of(self.scan.parts)))
+        return read_slice(self.file, self.spans, self.scan.partitions)
 
 
 def _gaps(spans: Sequence[Span], end: int) -> list[Span]:
@@ -48,38 +49,38 @@ def _gaps(spans: Sequence[Span], end: int) -> list[Span]:
     return [Span(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
 
 
-def total(parts: Iterable[FileSlice]) -> int:
-    return sum(part.size for part in parts)
+def total(slices: Iterable[FileSlice]) -> int:
+    return sum(each.size for each in slices)
 
 
-def count_holding(parts: Sequence[FileSlice], size: float) -> int:
-    """How many parts from the front hold `size` bytes, or all of them."""
-    ends = accumulate(part.size for part in parts)
-    return next((count for count, end in enumerate(ends, 1) if end >= size), len(parts))
+def count_holding(slices: Sequence[FileSlice], size: float) -> int:
+    """Count the slices from the front that hold `size` bytes, or all of them."""
+    ends = accumulate(each.size for each in slices)
+    return next((count for count, end in enumerate(ends, 1) if end >= size), len(slices))
 
 
-def by_file(parts: Iterable[FileSlice]) -> list[FileSlice]:
-    """One part for each source file."""
-    grouped: dict[str, list[FileSlice]] = {}
-    for part in parts:
-        grouped.setdefault(part.file.path, []).append(part)
+def by_file(slices: Iterable[FileSlice]) -> list[FileSlice]:
+    """Join the slices of each source file into one."""
+    groups: dict[str, list[FileSlice]] = {}
+    for each in slices:
+        groups.setdefault(each.file.path, []).append(each)
     return [
-        of[0] if len(of) == 1 else of[0].only(span for part in of for span in part.spans)
-        for of in grouped.values()
+        group[0].only(span for each in group for span in each.spans) if group[1:] else group[0]
+        for group in groups.values()
     ]
 
 
-def same_text(files: Iterable[FileSlice], parts: Iterable[FileSlice]) -> list[FileSlice]:
-    """The spans of `parts`, in each of `files` that is identical to one of theirs."""
+def same_text(files: Iterable[FileSlice], slices: Iterable[FileSlice]) -> list[FileSlice]:
+    """Find the spans of `slices` in each of `files` that is identical to one of their sources."""
     spans: dict[str, list[Span]] = {}
-    for part in parts:
-        spans.setdefault(part.scan.digest, []).extend(part.spans)
+    for each in slices:
+        spans.setdefault(each.scan.digest, []).extend(each.spans)
     return [file.only(spans[file.scan.digest]) for file in files if file.scan.digest in spans]
 
 
-def shuffled(parts: Iterable[FileSlice], seed: int, *purpose: str) -> list[FileSlice]:
-    """Ordered by a seeded hash of each file's name, so that adding a file never moves the others."""
-    salt = int(fingerprint(seed, *purpose)[:16], 16)
+def shuffled(slices: Iterable[FileSlice], seed: int, purpose: str) -> list[FileSlice]:
+    """Order slices by a seeded hash of their files' names, so that adding a file never moves the others."""
+    salt = int(fingerprint(seed, purpose)[:16], 16)
     return sorted(
-        parts, key=lambda part: xxhash.xxh3_64_intdigest(part.file.name.encode(errors="surrogatepass"), salt)
+        slices, key=lambda each: xxhash.xxh3_64_intdigest(each.file.name.encode(errors="surrogatepass"), salt)
     )

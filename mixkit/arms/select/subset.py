@@ -1,4 +1,4 @@
-"""Choosing items whose sizes add up to a target, while keeping to the order in which they were drawn."""
+"""Choose items whose sizes add up to a target, while keeping to the order in which they were drawn."""
 
 from itertools import accumulate
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Sizes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 _REACHES = (0, 8, 64, 1024)
 _MOVES = 32
@@ -13,25 +14,22 @@ _FEW_ITEMS = 64
 _STEPS = 65_536
 
 
-def choose(
-    sizes: Sizes, target: int, tolerance: float, coins: int = 0, nested: bool = False
-) -> NDArray[np.bool_]:
+def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0) -> Mask:
     """Take the longest prefix that fits, then add, remove or swap single items while that helps.
 
-    The moves use the last `coins` items, which are small change. Unless `nested`, they go on to ever more
-    items next to the prefix's end: swaps among n items offer about n * n / 4 differences, so a few dozen
-    files of unequal size meet a target closely. Where few items offer too few swaps, every sum is tried.
-    At least one item is always taken.
+    The moves use the last `small` items first, then ever more items around the prefix's end. Swaps among n
+    items offer about n * n / 4 differences, so a few dozen files of unequal size meet a target closely.
+    Where few items offer too few swaps, every sum is tried. At least one item is always taken.
     """
     end = int(sizes.cumsum().searchsorted(target, side="right"))
     taken = np.arange(len(sizes)) < end
     gap = target - int(sizes[:end].sum())
-    for reach in _REACHES[: 1 if nested else None]:
+    for reach in _REACHES:
         if abs(gap) <= tolerance:
             break
         near = np.union1d(
             np.arange(max(end - reach, 0), min(end + reach, len(sizes))),
-            np.arange(len(sizes) - coins, len(sizes)),
+            np.arange(len(sizes) - small, len(sizes)),
         )
         for _ in range(_MOVES):
             swap, left = _best_move(sizes, near[taken[near]], near[~taken[near]], gap)
@@ -39,15 +37,15 @@ def choose(
                 break
             taken[swap] ^= True
             gap = left
-    if abs(gap) > tolerance and not coins and len(sizes) <= _FEW_ITEMS:
-        taken = min(taken, _nearest_sum(sizes, target), key=lambda of: abs(target - sizes[of].sum()))
+    if abs(gap) > tolerance and not small and len(sizes) <= _FEW_ITEMS:
+        taken = min(taken, _nearest_sum(sizes, target), key=lambda mask: abs(target - sizes[mask].sum()))
     if len(sizes) and not taken.any():
         taken[sizes.argmin()] = True
     return taken
 
 
 def _best_move(sizes: Sizes, held: Sizes, free: Sizes, gap: int) -> tuple[list[int], int]:
-    """The items to flip, and the gap that is then left. Place 0 on either side stands for no item."""
+    """Find the items to flip, and the gap that is then left. Place 0 on either side stands for no item."""
     free = free[sizes[free].argsort(kind="stable")]
     given, gained = np.append(0, sizes[held]), np.append(0, sizes[free])
     above = gained.searchsorted(given + gap)
@@ -58,8 +56,8 @@ def _best_move(sizes: Sizes, held: Sizes, free: Sizes, gap: int) -> tuple[list[i
     return [*held[:give][-1:], *free[:gain][-1:]], int(left[side, give])
 
 
-def _nearest_sum(sizes: Sizes, target: int) -> NDArray[np.bool_]:
-    """Sizes are rounded to steps. Bit `n` of `sums[i]` is set if some of the first `i` items add to `n`."""
+def _nearest_sum(sizes: Sizes, target: int) -> Mask:
+    """Solve subset sum on rounded sizes. Bit `n` of `sums[i]` is set if some of the first `i` add to `n`."""
     step = target // _STEPS + 1
     goal = round(target / step)
     useful = (2 << 2 * goal) - 1
@@ -67,7 +65,7 @@ def _nearest_sum(sizes: Sizes, target: int) -> NDArray[np.bool_]:
     sums = list(accumulate(units, lambda bits, unit: (bits | bits << unit) & useful, initial=1))
     below, above = sums[-1] & ((2 << goal) - 1), sums[-1] >> goal << goal
     nearest = (below.bit_length() - 1, (above & -above).bit_length() - 1)
-    left = min(nearest, key=lambda of: abs(of - goal))
+    left = min(nearest, key=lambda found: abs(found - goal))
     taken = np.zeros(len(units), np.bool_)
     for index in reversed(range(len(units))):
         if not sums[index] >> left & 1:  # the earlier items cannot do without this one

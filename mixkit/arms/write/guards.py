@@ -1,4 +1,4 @@
-"""Where an arm may go: never among source data, and never over anything that mixkit did not make."""
+"""Refuse to write an arm among source data, or over anything that mixkit did not make."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -8,19 +8,19 @@ from mixkit.arms.manifest import load_manifest
 from mixkit.arms.paths import ArmPaths, manifest_path
 from mixkit.arms.write.markdown import SIGNATURE
 from mixkit.config import Domain, EvalSet
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 
-_ELSEWHERE = "Choose another folder with --out."
+_ELSEWHERE = Message("Choose another folder with ", Setting("out"), ".")
 
 
 def check_apart(folder: Path, sources: Mapping[str, Domain | EvalSet], state: Path) -> None:
     """Refuse a folder that holds source data, or that a domain, an eval set or an arm would take in."""
     paths = ArmPaths.of(folder)
     if Path(os.path.realpath(state)).is_relative_to(paths.tree):
-        raise MixkitError(f"{paths.tree} holds mixkit's state folder, {state}. {_ELSEWHERE}")
+        raise MixkitError(f"{paths.tree} holds mixkit's state folder, {state}.", _ELSEWHERE)
     for above in paths.tree.parents[:-1]:
         if ArmPaths(above).json.is_file() and _is_signed(ArmPaths(above).markdown):
-            raise MixkitError(f"{paths.tree} lies inside the arm {above}. {_ELSEWHERE}")
+            raise MixkitError(f"{paths.tree} lies inside the arm {above}.", _ELSEWHERE)
     written = (paths.tree, paths.json, paths.markdown, *paths.tree.parents)
     if paths.tree.is_relative_to(os.path.realpath(state)):
         written = written[:3]  # no listing enters a hidden folder
@@ -29,11 +29,11 @@ def check_apart(folder: Path, sources: Mapping[str, Domain | EvalSet], state: Pa
             literal = os.path.lexists(given)
             source = Path(os.path.realpath(given if literal else given.partition("**")[0] or "."))
             if source.is_relative_to(paths.tree):
-                raise MixkitError(f"{paths.tree} holds the source data of {name}, {given}. {_ELSEWHERE}")
+                raise MixkitError(f"{paths.tree} holds the source data of {name}, {given}.", _ELSEWHERE)
             if any(path == source or (not literal and path.match(str(source))) for path in written):
                 raise MixkitError(
-                    f"{paths.tree} lies in the source data of {name}, {given}, which mixkit never writes to. "
-                    f"{_ELSEWHERE}"
+                    f"{paths.tree} lies in the source data of {name}, {given}, which mixkit never writes to.",
+                    _ELSEWHERE,
                 )
 
 
@@ -41,21 +41,21 @@ def check_replaceable(paths: ArmPaths) -> None:
     """Refuse unless the tree and both manifests are absent, empty, or mixkit's own work."""
     for path in (paths.tree, paths.json, paths.markdown, paths.work):
         if path.is_symlink():
-            raise MixkitError(f"{path} is a link, and mixkit never writes through one. {_ELSEWHERE}")
+            raise MixkitError(f"{path} is a link, and mixkit never writes through one.", _ELSEWHERE)
     if paths.tree.exists() and not paths.tree.is_dir():
-        raise MixkitError(f"{paths.tree} is a file, not a folder. {_ELSEWHERE}")
+        raise MixkitError(f"{paths.tree} is a file, not a folder.", _ELSEWHERE)
     if paths.markdown.exists() and not _is_signed(paths.markdown):
-        raise MixkitError(f"{paths.markdown} was not written by mixkit. {_ELSEWHERE}")
+        raise MixkitError(f"{paths.markdown} was not written by mixkit.", _ELSEWHERE)
     if not manifest_path(paths.tree).exists():
         if paths.tree.exists() and any(paths.tree.iterdir()):
-            raise MixkitError(f"{paths.tree} is not empty, and mixkit did not make it. {_ELSEWHERE}")
+            raise MixkitError(f"{paths.tree} is not empty, and mixkit did not make it.", _ELSEWHERE)
         return
     pieces = {file.path for file in load_manifest(paths.tree).files if not file.link}
     for name in _regular_files(str(paths.tree)) if paths.tree.exists() else ():
         if name not in pieces:
             raise MixkitError(
-                f"{paths.tree / name} was not made by mixkit, and building the arm again would delete it. "
-                "Move it out of the arm, or delete it."
+                f"{paths.tree / name} was not made by mixkit, and building the arm again would delete it.",
+                "Move it out of the arm, or delete it.",
             )
 
 
@@ -67,7 +67,7 @@ def _is_signed(path: Path) -> bool:
 
 
 def _regular_files(folder: str, prefix: str = "") -> Iterator[str]:
-    """All but folders and links, which hold no data of their own."""
+    """List all but folders and links, which hold no data of their own."""
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):

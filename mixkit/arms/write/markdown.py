@@ -1,13 +1,15 @@
-"""The manifest for people."""
+"""Describe an arm for people: the Markdown manifest, and the summary that a build prints."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from mixkit.anchors import Anchors
-from mixkit.arms.manifest import Manifest
-from mixkit.arms.paths import Referrer
+from mixkit.arms.manifest import ArmDomain, Manifest
+from mixkit.arms.paths import relative_from
+from mixkit.arms.plan import ArmPlan
 from mixkit.corpus import Span
+from mixkit.errors import Message, Setting
 from mixkit.units import count, format_size
 
 SIGNATURE = "<!-- Written by mixkit. The JSON manifest beside this file is the record. -->"
@@ -16,43 +18,34 @@ _MARKUP = re.compile(r"[][\\`*<>|&~$#\x00-\x1f\x7f-\x9f\u2028\u2029]|(?<![^\W_])
 
 
 def markdown_text(manifest: Manifest, folder: Path) -> str:
-    """Markdown for a file in `folder`."""
-    refer = Referrer(folder)
+    """Write the Markdown for a file in `folder`."""
+    refer = relative_from(folder)
     domains = manifest.domains.items()
     lines = [SIGNATURE, "", f"# {_escaped(manifest.name or 'Arm')}", ""]
     lines += (f"- {_escaped(sentence)}" for sentence in (*summary(manifest), *manifest.notes))
     lines += _table(
         "Shares",
         ("domain", "folder", "asked", "achieved", "text bytes", "documents", "files", "copied", "epochs"),
-        (
-            (
-                name,
-                of.folder,
-                f"{of.asked:.6f}",
-                f"{of.achieved:.6f}",
-                of.text_bytes,
-                of.documents,
-                len(of.files),
-                of.copied_bytes,
-                f"{of.epochs:.3g}",
-            )
-            for name, of in domains
-        ),
+        ((name, domain.folder, *_figures(domain)) for name, domain in domains),
     )
     if manifest.anchors:
         lines += _anchor_tables(manifest.anchors)
     lines += _table(
         "Held out",
         ("domain", "source", "text offsets"),
-        ((name, refer(held.source), _spans(held.spans)) for name, of in domains for held in of.held_out),
+        (
+            (name, refer(held.source), _spans(held.spans))
+            for name, domain in domains
+            for held in domain.held_out
+        ),
     )
     lines += _table(
         "Dropped for the eval sets",
         ("domain", "source", "text offsets", "eval items"),
         (
             (name, refer(drop.source), _spans(drop.spans), ", ".join(drop.items) or "the file is eval data")
-            for name, of in domains
-            for drop in of.dropped
+            for name, domain in domains
+            for drop in domain.dropped
         ),
     )
     lines += _table(
@@ -66,33 +59,36 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def summary(manifest: Manifest) -> Iterator[str]:
-    """What a build tells its user, one sentence at a time."""
-    domains = manifest.domains.values()
-    files, copied = count(sum(len(of.files) for of in domains), "file"), count(manifest.copied_bytes, "byte")
+def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
+    """Say what a planned or written arm holds, one sentence at a time."""
+    domains = arm.domains.values()
+    files = count(sum(len(domain.files) for domain in domains), "file")
     yield (
-        f"{format_size(manifest.text_bytes)} of text in {files}; {copied} copied. "
-        f"Price: {manifest.settings.pricing}. Seed: {manifest.seed}."
+        f"{format_size(arm.text_bytes)} of text in {files}; {count(arm.copied_bytes, 'byte')} copied. "
+        f"Price: {arm.settings.pricing}. Seed: {arm.seed}."
     )
-    if manifest.limited_by:
-        epochs = manifest.settings.max_epochs
+    if arm.limited_by:
+        epochs = arm.settings.max_epochs
         beyond = "repeats" if epochs == 1 else f"more than {epochs:g} epochs"
-        yield f"The size is limited by {manifest.limited_by}: a larger arm would need {beyond} of it."
-    steady = f"{format_size(manifest.steady_bytes)} or more"
-    if run := manifest.run_bytes:
+        yield f"The size is limited by {arm.limited_by}: a larger arm would need {beyond} of it."
+    steady = f"{format_size(arm.steady_bytes)} or more"
+    if run := arm.settings.run_bytes:
         yield f"The shares hold for a run of {format_size(run)}, and for any run that reads {steady}."
     else:
-        yield (
-            f"A run must read {steady}, or whole epochs, before the shares hold. "
-            "For a shorter run, build with --run-bytes."
-        )
-    if dropped := [drop for of in domains for drop in of.dropped]:
+        must = f"A run must read {steady}, or whole epochs, before the shares hold."
+        yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
+    if dropped := [drop for domain in domains for drop in domain.dropped]:
         size = format_size(sum(span.size for drop in dropped for span in drop.spans))
         items = count(len({item for drop in dropped for item in drop.items}), "leaked item")
         whole = count(sum(not drop.items for drop in dropped), "eval file")
         yield f"Dropped {size} from {count(len(dropped), 'file')} for the eval sets: {items}, {whole}."
-    if held := sum(span.size for of in domains for part in of.held_out for span in part.spans):
+    if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
         yield f"{format_size(held)} of these domains is held out of every arm."
+
+
+def _figures(domain: ArmDomain) -> tuple[str | int, ...]:
+    counts = (domain.text_bytes, domain.documents, len(domain.files), domain.copied_bytes)
+    return f"{domain.asked:.6f}", f"{domain.achieved:.6f}", *counts, f"{domain.epochs:.3g}"
 
 
 def _anchor_tables(anchors: Anchors) -> Iterator[str]:
@@ -103,13 +99,13 @@ def _anchor_tables(anchors: Anchors) -> Iterator[str]:
         (
             (
                 name,
-                f"{of.unigram_bpb:.3f}",
-                f"{of.bpb:.3f}",
-                f"{of.unseen:.4f}",
-                f"{of.price:.4f}",
-                of.verdict,
+                f"{each.unigram_bpb:.3f}",
+                f"{each.bpb:.3f}",
+                f"{each.unseen:.4f}",
+                f"{each.price:.4f}",
+                each.verdict,
             )
-            for name, of in domains
+            for name, each in domains
         ),
     )
     yield from _table(
@@ -117,8 +113,8 @@ def _anchor_tables(anchors: Anchors) -> Iterator[str]:
         ("domain", "starts in", "at", "size", "g (BPB)", "q (unseen)"),
         (
             (name, window.file, window.offset, window.size, f"{window.bpb:.3f}", f"{window.unseen:.4f}")
-            for name, of in domains
-            for window in of.windows
+            for name, domain in domains
+            for window in domain.windows
         ),
     )
 
@@ -137,5 +133,5 @@ def _spans(spans: Sequence[Span]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Names stay text: whatever Markdown or HTML would act on becomes a character reference."""
+    """Turn whatever Markdown or HTML would act on into a character reference."""
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)

@@ -1,15 +1,12 @@
-"""Writing the text that no link can give, into an arm's tree or into the store that search arms share."""
+"""Write the text that no link can give, into an arm's tree or into the store that search arms share."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import structs
-
-from mixkit.arms.manifest import ArmFile
-from mixkit.arms.paths import Referrer
-from mixkit.arms.plan import ArmPlan
+from mixkit.arms.paths import relative_from
+from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.write.swap import locked
 from mixkit.corpus import FileScan, Piece, SourceFile, format_of, refuse, scan, write_pieces
@@ -19,84 +16,72 @@ from mixkit.seeds import fingerprint
 
 _STORE, _USERS, _LOCK = "pieces", "users", "lock"
 
-Places = Mapping[str, ArmFile]
-"""Planned pieces, by the absolute path at which each is written."""
 
+def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Runtime) -> dict[str, FileSlice]:
+    """Write each piece at its absolute path unless it is there, in one pass over each source.
 
-def write_missing(plan: ArmPlan, places: Places, runtime: Runtime) -> dict[str, ArmFile]:
-    """Write the pieces that are not there, in one pass over each source. Return all of them as measured."""
-    measured = _measure(plan, [place for place in places if os.path.exists(place)], places, runtime)
-    sound = {place: of for place, of in measured.items() if _as_planned(places[place], of[1])}
-    missing = [place for place in places if place not in sound]
-    by_source: dict[str, list[Piece]] = {}
-    for place in missing:
-        by_source.setdefault(places[place].source, []).append(Piece(place, places[place].spans))
+    Return every piece as it was read back.
+    """
+    there = _read_back(plan, {path: pieces[path] for path in pieces if os.path.exists(path)}, runtime)
+    sound = {path: found for path, found in there.items() if _as_planned(pieces[path], found.scan)}
+    missing = {path: piece for path, piece in pieces.items() if path not in sound}
+    jobs: dict[str, tuple[FileSlice, list[Piece]]] = {}
+    for path, piece in missing.items():
+        jobs.setdefault(piece.text.file.path, (piece.text, []))[1].append(Piece(path, piece.text.spans))
     if missing:
-        runtime.workers.require_visible([os.path.dirname(missing[0])])
+        runtime.workers.require_visible([os.path.dirname(next(iter(missing)))])
     failures = runtime.map(
         _write,
-        [(plan.sources[source], pieces) for source, pieces in by_source.items()],
-        bool(plan.manifest.settings.format),
+        list(jobs.values()),
+        bool(plan.settings.format),
         label="Writing pieces",
         cost=lambda job: job[0].file.stamp.size,
     )
     for failure in filter(None, failures):
         raise failure
-    fresh = _measure(plan, missing, places, runtime)
-    refuse(found.error for _, found in fresh.values())
-    for place, (_, found) in fresh.items():
-        if not _as_planned(places[place], found):
+    fresh = _read_back(plan, missing, runtime)
+    refuse(found.scan.error for found in fresh.values())
+    for path, found in fresh.items():
+        if not _as_planned(pieces[path], found.scan):
             raise MixkitError(
-                f"{places[place].source}: the text cut from it is not the text that was planned. "
-                "If the file changed during the build, build again."
+                "the text cut from it is not the text that was planned.",
+                "If the file changed during the build, build again.",
+                path=pieces[path].text.file.path,
             )
-    return {
-        place: structs.replace(
-            places[place],
-            text_bytes=found.text_bytes,
-            documents=found.documents,
-            disk_bytes=file.stamp.size,
-            digest=found.digest,
-        )
-        for place, (file, found) in (sound | fresh).items()
-    }
+    return sound | fresh
 
 
 def _write(job: tuple[FileSlice, list[Piece]], convert: bool) -> OSError | MixkitError | None:
-    """A failure is returned, so that no other job is still writing when the build clears up."""
-    part, pieces = job
+    """Write one source's pieces. A failure is returned, so no job is writing when the build clears up."""
+    source, pieces = job
     try:
-        write_pieces(part.file, pieces, part.scan.parts, convert)
+        write_pieces(source.file, pieces, source.scan.partitions, convert)
     except (OSError, MixkitError) as error:
         return error
     return None
 
 
-def _measure(
-    plan: ArmPlan, paths: Sequence[str], places: Places, runtime: Runtime
-) -> dict[str, tuple[SourceFile, FileScan]]:
-    """Scanned with the eval index, so that the gate finds these reads cached."""
+def _read_back(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Runtime) -> dict[str, FileSlice]:
+    """Scan written pieces. The eval index is used too, so that the gate finds these scans cached."""
     files = [
-        SourceFile(
-            path, os.path.basename(path), format_of(path), Stamp.of(os.stat(path)), places[path].reading
-        )
-        for path in paths
+        SourceFile(path, os.path.basename(path), format_of(path), Stamp.of(os.stat(path)), piece.reading)
+        for path, piece in pieces.items()
     ]
-    return {
-        file.path: (file, found) for file, found in zip(files, scan(files, runtime, plan.index), strict=True)
-    }
+    return dict(zip(pieces, map(FileSlice.whole, files, scan(files, runtime, plan.index)), strict=True))
 
 
-def _as_planned(planned: ArmFile, found: FileScan) -> bool:
-    if found.error or planned.digest:
-        return not found.error and found.digest == planned.digest
-    return abs(found.text_bytes - planned.text_bytes) <= 2 * len(planned.spans)  # newlines at the cuts
+def _as_planned(piece: PlannedFile, found: FileScan) -> bool:
+    if found.error or piece.expected_digest:
+        return not found.error and found.digest == piece.expected_digest
+    return abs(found.text_bytes - piece.text.size) <= 2 * len(piece.text.spans)  # newlines at the cuts
 
 
-def shared_place(state: Path, file: ArmFile) -> str:
-    """Named for its content, and briefly: a link with a short target takes no block on disk."""
-    _, dot, extension = os.path.basename(file.path).partition(".")
-    key = fingerprint(file.source_digest, format_of(file.source), file.reading, file.spans)
+def shared_place(state: Path, piece: PlannedFile) -> str:
+    """Name a shared piece for its content, and briefly: a link with a short target takes no space."""
+    _, dot, extension = os.path.basename(piece.path).partition(".")
+    key = fingerprint(
+        piece.text.scan.digest, format_of(piece.text.file.path), piece.reading, piece.text.spans
+    )
     return f"{state}/{_STORE}/{key[:20]}{dot}{extension}"
 
 
@@ -106,7 +91,7 @@ def using_store(state: Path, tree: Path) -> Iterator[None]:
     users = state / _STORE / _USERS
     with locked(state / _STORE / _LOCK, shared=True):
         users.mkdir(exist_ok=True)
-        target = Referrer(users)(str(tree))
+        target = relative_from(users)(str(tree))
         if not (entry := users / fingerprint(target)).is_symlink():
             entry.symlink_to(target)
         yield

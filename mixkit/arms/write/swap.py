@@ -1,4 +1,4 @@
-"""Replacing an arm so that a build killed at any moment leaves the old one or the new one.
+"""Replace an arm so that a build killed at any moment leaves the old one or the new one.
 
 The new tree and its manifests are staged in a hidden folder beside the arm. One system call exchanges
 the trees, and that is the moment of the change: the staged manifest is named for its tree's inode, so
@@ -43,7 +43,7 @@ def locked(path: Path, shared: bool = False) -> Iterator[None]:
 
 
 def _is_at(descriptor: int, path: Path) -> bool:
-    """False once the lock's last holder has removed the file that was waited on."""
+    """Whether the open file is still at `path`. The lock's last holder may have removed it."""
     with suppress(FileNotFoundError):
         return os.path.samestat(os.fstat(descriptor), path.lstat())
     return False
@@ -51,7 +51,7 @@ def _is_at(descriptor: int, path: Path) -> bool:
 
 @contextmanager
 def claimed(paths: ArmPaths) -> Iterator[None]:
-    """Have an arm to oneself, with whatever an earlier build left unfinished put right."""
+    """Lock an arm, and finish or undo whatever an earlier build left unfinished."""
     with locked(paths.lock):
         _settle(paths)
         try:
@@ -62,13 +62,14 @@ def claimed(paths: ArmPaths) -> Iterator[None]:
 
 
 def stage(paths: ArmPaths) -> Path:
-    """An empty folder for the new tree."""
+    """Make an empty folder for the new tree."""
     staged = paths.work / os.urandom(4).hex()
     staged.mkdir(parents=True)
     return staged
 
 
 def commit(paths: ArmPaths, staged: Path, json_text: str, markdown_text: str) -> None:
+    """Put the staged tree and its manifests in the arm's place."""
     stored.write_text(paths.staged_json(staged).with_suffix(".md"), markdown_text)
     stored.write_text(paths.staged_json(staged), json_text)
     if not paths.tree.exists():
@@ -89,6 +90,7 @@ def discard(paths: ArmPaths) -> None:
 
 
 def _settle(paths: ArmPaths) -> None:
+    """Give the tree that is in place its own manifests, and remove the hidden folder."""
     if not paths.work.exists() or paths.work.is_symlink():
         return
     if not os.path.lexists(paths.tree) and (paths.work / "old").exists():

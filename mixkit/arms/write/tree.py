@@ -1,24 +1,21 @@
-"""A plan to a tree and its manifests."""
+"""Write a plan as a tree of links and pieces, and record what was written in its manifests."""
 
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
-from mixkit.arms.manifest import ArmFile, Manifest, manifest_text, totalled
-from mixkit.arms.paths import ArmPaths, PathLike, Referrer
-from mixkit.arms.plan import ArmPlan
+from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, Manifest, manifest_text, recast
+from mixkit.arms.paths import ArmPaths, PathLike, relative_from
+from mixkit.arms.plan import ArmPlan, PlannedFile
+from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.write import swap
 from mixkit.arms.write.guards import check_apart, check_replaceable
 from mixkit.arms.write.markdown import markdown_text
 from mixkit.arms.write.pieces import shared_place, using_store, write_missing
-from mixkit.corpus import Span
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 
@@ -39,10 +36,10 @@ def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, share_piec
 def written(
     plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False
 ) -> Iterator[Manifest]:
-    """`write_arm`, keeping other builds of the same arm waiting until the block ends."""
+    """Do as `write_arm`, and keep other builds of the same arm waiting until the context ends."""
     paths, state = ArmPaths.of(destination), Path(os.path.realpath(runtime.state))
-    check_apart(paths.tree, {name: of.settings for name, of in plan.domains.items()}, state)
-    check_apart(paths.tree, plan.manifest.evals, state)
+    check_apart(paths.tree, {name: domain.settings for name, domain in plan.domains.items()}, state)
+    check_apart(paths.tree, plan.evals, state)
     with swap.claimed(paths):
         check_replaceable(paths)
         try:
@@ -50,15 +47,18 @@ def written(
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             with using_store(state, paths.tree) if share_pieces else nullcontext():
                 staged = swap.stage(paths)
-                manifest = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
+                files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
+                manifest = _manifest(plan, files)
                 folder = paths.tree.parent
                 swap.commit(paths, staged, manifest_text(manifest, folder), markdown_text(manifest, folder))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
             raise MixkitError(
-                f"{paths.tree}: {os.strerror(error.errno)}. What was there is unchanged. The arm needs "
-                f"about {format_size(plan.disk_bytes)}. Free some space, or give a smaller --size."
+                f"{os.strerror(error.errno)}. What was there is unchanged. The arm needs "
+                f"about {format_size(plan.disk_bytes)}.",
+                Message("Free some space, or give a smaller ", Setting("size"), "."),
+                path=paths.tree,
             ) from error
         yield manifest
 
@@ -76,34 +76,73 @@ def free_bytes(path: Path) -> int:
     return shutil.disk_usage(next(folder for folder in path.absolute().parents if folder.exists())).free
 
 
-def _fill(plan: ArmPlan, staged: Path, tree: Path, store: Path | None, runtime: Runtime) -> Manifest:
+def _fill(
+    plan: ArmPlan, staged: Path, tree: Path, store: Path | None, runtime: Runtime
+) -> dict[str, list[ArmFile]]:
     """Write the pieces and the links into `staged`. The links are spelled for the tree's final place."""
-    place_of: dict[tuple[str, tuple[Span, ...]], str] = {}
-    places: dict[str, ArmFile] = {}
     for domain in plan.domains.values():
         (staged / domain.folder).mkdir()
-        for file in domain.files:
-            if not file.link:
-                place = shared_place(store, file) if store else f"{staged}/{file.path}"
-                place_of[file.source, file.spans], places[place] = place, file
-    pieces = write_missing(plan, places, runtime)
+    pieces = [piece for domain in plan.domains.values() for piece in domain.pieces]
+    places = {
+        piece.key: shared_place(store, piece) if store else f"{staged}/{piece.path}" for piece in pieces
+    }
+    read_back = write_missing(plan, {places[piece.key]: piece for piece in pieces}, runtime)
 
-    domains = {}
-    with runtime.reporter.progress("Linking", sum(len(of.files) for of in plan.domains.values())) as advance:
+    files: dict[str, list[ArmFile]] = {name: [] for name in plan.domains}
+    with runtime.reporter.progress(
+        "Linking", sum(len(each.files) for each in plan.domains.values())
+    ) as advance:
         for name, domain in plan.domains.items():
-            refer, files = Referrer(tree / domain.folder), []
+            spell = relative_from(tree / domain.folder)
             for file in domain.files:
-                target = file.source
-                if file.spans:
-                    place = place_of[file.source, file.spans]
-                    target = place if store else os.path.basename(place)
-                    link = file.link or bool(store)
-                    file = structs.replace(
-                        pieces[place], path=file.path, source=file.source, repeat=file.repeat, link=link
+                held, path = (
+                    read_back[places[file.key]] if file.is_piece else file.text,
+                    f"{staged}/{file.path}",
+                )
+                target = held.file.path
+                if link := target != path:
+                    os.symlink(
+                        os.path.basename(target) if file.is_piece and not store else spell(target), path
                     )
-                if file.link:
-                    os.symlink(refer(target), f"{staged}/{file.path}")
-                files.append(file)
+                files[name].append(_record(file, held, link))
                 advance(1)
-            domains[name] = replace(domain, files=tuple(files))
-    return totalled(replace(plan.manifest, domains=domains))
+    return files
+
+
+def _record(planned: PlannedFile, held: FileSlice, link: bool) -> ArmFile:
+    """Record one file. `held` is the piece that was written for it, or the source that it links to."""
+    return ArmFile(
+        path=planned.path,
+        source=planned.text.file.path,
+        text_bytes=held.scan.text_bytes,
+        documents=held.scan.documents,
+        disk_bytes=held.file.stamp.size,
+        digest=held.scan.digest,
+        reading=planned.reading,
+        link=link,
+        spans=planned.text.spans if planned.is_piece else (),
+        source_digest=planned.text.scan.digest if planned.is_piece else "",
+        repeat=planned.repeat,
+        origin=planned.origin,
+    )
+
+
+def _manifest(plan: ArmPlan, files: Mapping[str, list[ArmFile]]) -> Manifest:
+    """Make the manifest, with every total and achieved share counted from the files that were written."""
+    sizes = {name: sum(file.text_bytes for file in files[name]) for name in files}
+    domains = {
+        name: recast(
+            domain,
+            ArmDomain,
+            files=tuple(files[name]),
+            achieved=sizes[name] / sum(sizes.values()),
+            text_bytes=sizes[name],
+            documents=sum(file.documents for file in files[name]),
+            copied_bytes=sum(
+                {(file.source, file.spans): file.text_bytes for file in files[name] if file.spans}.values()
+            ),
+        )
+        for name, domain in plan.domains.items()
+    }
+    totals = {"text_bytes": sum(sizes.values()), "run_bytes": plan.settings.run_bytes}
+    return recast(plan, Manifest, domains=domains, tolerance=SHARE_TOLERANCE, **totals)

@@ -12,7 +12,7 @@ from tests.arms.corpora import build, copies_in, documents, project_of, shard, s
 SHARES = {"a": 0.5, "b": 0.3, "c": 0.2}
 
 
-def drained(sizes, shares, run_bytes, trials=600):
+def plain_drift(sizes, shares, run_bytes, trials=600):
     """The mean drift, from a trainer written out plainly."""
     rng, files = random.Random(0), [(name, size) for name, of in sizes.items() for size in of]
     drifts = []
@@ -34,7 +34,7 @@ def file_sizes(manifest):
 def test_the_simulation_agrees_with_a_plain_trainer(run_bytes):
     sizes = {"a": [700, 200, 100], "b": [100] * 6, "c": [400]}
     assert arms.run_drift(sizes, SHARES, run_bytes).mean == pytest.approx(
-        drained(sizes, SHARES, run_bytes), rel=0.1
+        plain_drift(sizes, SHARES, run_bytes), rel=0.1
     )
 
 
@@ -60,7 +60,7 @@ def test_a_run_sized_arm_passes_where_a_linked_one_fails(extension):
     assert not verify_mixture("linked", run_bytes="200kB").ok
 
     manifest = build(project, shares=SHARES, run_bytes="200kB")
-    assert drained(file_sizes(manifest), SHARES, 200_000, 50) < 0.02
+    assert plain_drift(file_sizes(manifest), SHARES, 200_000, 50) < 0.02
     assert manifest.copied_bytes < 1.02 * 200_000 < 1.021 * manifest.text_bytes
 
 
@@ -68,7 +68,7 @@ def test_a_size_is_kept_beside_a_run_only_while_that_copies_little():
     project = project_of(6, 3000, names="abc")
     manifest = build(project, shares=SHARES, run_bytes="400kB", size="600kB")
     assert manifest.text_bytes == pytest.approx(600_000, rel=0.011)
-    assert drained(file_sizes(manifest), SHARES, 400_000, 100) < 0.02
+    assert plain_drift(file_sizes(manifest), SHARES, 400_000, 100) < 0.02
 
     manifest = build(project, shares=SHARES, run_bytes="100kB", size="1MB")
     assert manifest.copied_bytes < 102_000
@@ -77,7 +77,7 @@ def test_a_size_is_kept_beside_a_run_only_while_that_copies_little():
 
 def test_a_run_longer_than_the_corpus_gets_the_shares_and_a_warning():
     manifest = build(project_of(2, names="abc"), shares=SHARES, run_bytes="370kB")
-    assert drained(file_sizes(manifest), SHARES, 370_000, 100) < 0.02
+    assert plain_drift(file_sizes(manifest), SHARES, 370_000, 100) < 0.02
     assert max(domain.epochs for domain in manifest.domains.values()) <= 1
     assert "repeats all of its text" in " ".join(manifest.notes)
 
@@ -96,7 +96,7 @@ def test_a_larger_share_holds_the_text_of_a_smaller_one(runtime):
 
     def pieces(share):
         plan = arms.plan_arm(pool, {"a": share, "b": 1 - share}, Arm(run_bytes="1MB"), runtime)
-        return {(file.source, file.spans): file.text_bytes for file in plan.domains["a"].files}
+        return {file.key: file.text.size for file in plan.domains["a"].files}
 
     for share in (0.2, 0.37, 0.6):
         smaller, larger = pieces(share), pieces(share + 0.005)

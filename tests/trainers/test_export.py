@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mixkit.api.export import export_weights
 from mixkit.config import Project
 from mixkit.errors import MixkitError
-from mixkit.trainers.mix import whole_parts
+from mixkit.trainers.base import apportion
 from tests.arms.corpora import build, documents, project_of, shard, texts_in
 
 SHARES = {"no": 0.6, "2024": 0.3996, "a: b": 0.0004}
@@ -96,7 +96,7 @@ def test_nanotron_olmo_core_and_mosaic_get_numbers_that_sum_to_one(exported):
 
 @given(st.lists(st.floats(1e-9, 1e9), min_size=1, max_size=100), st.sampled_from([2048, 10**12]))
 def test_rounding_loses_no_domain_and_gives_none_the_remainder(amounts, total):
-    parts = list(whole_parts(dict(enumerate(amounts)), total).values())
+    parts = list(apportion(dict(enumerate(amounts)), total).values())
     exact = [amount * total / sum(amounts) for amount in amounts]
 
     assert sum(parts) == total
@@ -118,11 +118,11 @@ def test_an_arm_that_fails_the_gate_is_not_exported(cli):
     ("target", "options", "message"),
     [
         ("megatrom", {}, "Did you mean 'megatron'"),
-        ("megatron", {}, "Give --tokenizer"),
+        ("megatron", {}, "Give tokenizer"),
         ("datasets", {"tokenizer": "bytes"}, "by documents"),
         ("megatron", {"tokenizer": "bytes", "tokenized": "my data"}, "white space"),
         ("megatron", {"tokenizer": "absent.json"}, "absent.json|tokenizers"),
-        ("datatrove", {}, "--format jsonl"),
+        ("datatrove", {}, "format='jsonl'"),
     ],
 )
 def test_what_a_trainer_could_not_use_is_refused(target, options, message):

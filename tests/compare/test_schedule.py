@@ -45,7 +45,7 @@ def test_repeats_come_from_a_small_arm_and_from_a_small_domain():
 def test_a_run_too_short_for_its_shares_is_called_out():
     project = project_of(files=10, count=200, trainer={"step_bytes": 1000})
     build(project, price="uniform")
-    assert "--run-bytes 5000" in plan_runs(project, ["arm"], steps=5, step_ms=1).notes[0]
+    assert "run_bytes=5000" in plan_runs(project, ["arm"], steps=5, step_ms=1).notes[0]
     build(project, price="uniform", run_bytes=5000)
     assert not plan_runs(project, ["arm"], steps=5, step_ms=1).notes
 

@@ -16,7 +16,7 @@ from mixkit.errors import MixkitError
 from mixkit.gate import verify_mixture
 from tests.arms.corpora import build, project_of, share_error, snapshot
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[2]
     [("rebuild", [0.25, 0.75]), ("first build", [None, 0.75]), ("no exchange", [0.25, None, 0.75])],
 )
 def test_a_kill_at_any_step_leaves_the_old_arm_or_the_new_one(situation, states):
-    command = [sys.executable, "-m", "tests.arms.killed_builds", situation]
+    command = [sys.executable, "-m", "tests.arms.write.killed_builds", situation]
     run = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     seen = json.loads(run.stdout)
@@ -113,7 +113,7 @@ def test_source_data_is_never_written_to(path, out):
     project_of(names="a")
     Path("door").symlink_to("corpus/a")
     before = snapshot("corpus")
-    with pytest.raises(MixkitError, match="--out"):
+    with pytest.raises(MixkitError, match="another folder with out"):
         build(Project(domains={"a": path}), out=out, price="size")
     assert snapshot("corpus") == before
 

@@ -21,8 +21,8 @@ def project():
 
 
 def asked(project, **settings):
-    manifest = plan_build(project, Arm(**settings)).manifest
-    return {name: domain.asked for name, domain in manifest.domains.items()}, " ".join(manifest.notes)
+    plan = plan_build(project, Arm(**settings))
+    return {name: domain.asked for name, domain in plan.domains.items()}, " ".join(plan.notes)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_prices(project, settings, weights):
         ({"price": "size", "cap": {"a": 0.2, "b": 0.2, "c": 0.2}}, "Raise a cap"),
         ({"exclude": ["a", "b", "c"]}, "every domain"),
         ({"price": "size", "temperature": 3}, "only the price"),
-        ({"price": "unimax"}, "--size"),
+        ({"price": "unimax"}, "Give size"),
         ({"price": "unimax", "size": "1MB"}, "less than the budget"),
     ],
 )
@@ -84,11 +84,11 @@ def test_given_shares_never_change_silently(project):
 def test_anchored_shares_follow_g_times_q_and_dna_does_not_vanish_silently(project):
     Path("dna.txt").write_text("".join(random.Random(0).choices("ACGT", k=100_000)))
     project = Project(domains={"b": project.domains["b"], "c": project.domains["c"], "dna": "dna.txt"})
-    manifest = plan_build(project, Arm()).manifest
-    assert "--pin dna=" in " ".join(manifest.notes)
+    plan = plan_build(project, Arm())
+    assert "pin={'dna': 0.05}" in " ".join(plan.notes)
 
-    manifest = plan_build(project, Arm(pin={"dna": 0.1}, boost={"b": 2})).manifest
-    prices, domains = manifest.anchors.domains, manifest.domains
+    plan = plan_build(project, Arm(pin={"dna": 0.1}, boost={"b": 2}))
+    prices, domains = plan.anchors.domains, plan.domains
     assert domains["dna"].asked == pytest.approx(0.1)
     assert domains["b"].asked / domains["c"].asked == pytest.approx(2 * prices["b"].price / prices["c"].price)
-    assert not manifest.notes
+    assert not plan.notes

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mixkit.config import Project
-from mixkit.errors import MixkitError
+from mixkit.errors import MixkitError, Setting
 from tests.arms.corpora import (
     build,
     copies_in,
@@ -125,10 +125,11 @@ def test_the_largest_arm_uses_up_the_domain_that_it_names():
 
 def test_a_domain_too_small_is_refused_with_a_size_that_works():
     project = project_of()
-    with pytest.raises(MixkitError, match=r"Domain b is too small.*--size (\d+).*--max-epochs") as refusal:
+    with pytest.raises(MixkitError, match=r"Domain b is too small.*size=\d+.*max_epochs=") as refusal:
         build(project, shares={"a": 0.1, "b": 0.9}, size="1MB")
     assert not Path("arm").exists()
-    build(project, shares={"a": 0.1, "b": 0.9}, size=str(refusal.value).split("--size ")[1].split()[0])
+    size, _ = (part for part in refusal.value.remedy.parts if isinstance(part, Setting))
+    build(project, shares={"a": 0.1, "b": 0.9}, size=size.value)
 
 
 @pytest.mark.parametrize("files", [1, 100])
