@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import regressors
-from simulated_runs import LAWS, SWARMS, simulate, split_domains
+from simulated_runs import DESIGNS, LAWS, simulate, split_domains
 from timing import print_table
 
 from mixkit.search.surrogates import Z90, Surrogate
@@ -107,7 +107,7 @@ def harder_cases(real, draws):
         yield f"{name}, split into 64 domains", [split_domains(some, 64, rng) for _ in range(draws)]
     for law, domains in product(LAWS, (3, 12, 64)):
         tables = [
-            simulate(law, swarm, domains, 6, noise, rng) for swarm in SWARMS for noise in (0.1, 0.4, 1.0)
+            simulate(law, design, domains, 6, noise, rng) for design in DESIGNS for noise in (0.1, 0.4, 1.0)
         ]
         yield f"{law}, {domains} domains", tables
 

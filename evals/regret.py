@@ -1,4 +1,4 @@
-"""Regret against runs used: mixkit's search beside random search, Optuna's samplers and a swarm fitted once.
+"""Regret against runs used: mixkit's search beside random search, Optuna's samplers and a fit of random runs.
 
     python evals/regret.py CORPUS TASKS --cache FOLDER
 
@@ -37,8 +37,9 @@ class Trial:
 
     def __init__(self, counted, seed):
         self.counted, self.seed = counted, seed
-        self.space = Space.of(list(counted.pools))
-        self.runs = Runs.of(self.space.domains, list(counted.texts), [], [])
+        self.space = Space.within(list(counted.pools))
+        domains, tasks = self.space.domains, tuple(counted.texts)
+        self.runs = Runs(domains, tasks, np.empty((0, len(domains))), np.empty((0, len(tasks))))
 
     def run(self, mix):
         losses = self.counted.run(mix, 1000 * (self.seed + 1) + len(self.runs))
@@ -59,20 +60,20 @@ def mixkit(counted, seed):
     trial, recommended, gains = Trial(counted, seed), [], []
     own = {name: name for name in counted.texts if name in counted.pools}
     for budget in BUDGETS:
-        strategy = BayesianSampler(trial.space, budget, seed, Surrogate(own_domains=own))
-        while not (proposal := strategy.ask(trial.runs)).stop:
+        sampler = BayesianSampler(trial.space, seed, Surrogate(own_domains=own))
+        while not (proposal := sampler.ask(trial.runs, budget)).stop:
             best = trial.runs.losses.mean(1).min(initial=np.inf)
             score = trial.run(proposal.mix)
             if proposal.expected_improvement is not None:
                 gains.append((proposal.expected_improvement, max(best - score, 0)))
         finished = copy(trial)
         finished.run(proposal.mix)
-        recommended.append(finished.runs.mixes[strategy.recommend(finished.runs)[0]])
+        recommended.append(sampler.surrogate.fit(finished.runs).incumbent)
     return recommended, gains
 
 
 @functools.cache
-def _swarm(counted, seed):
+def _random_runs(counted, seed):
     trial = Trial(counted, seed)
     for mix in (
         trial.space.uniform(),
@@ -83,12 +84,12 @@ def _swarm(counted, seed):
 
 
 def random_search(counted, seed):
-    return _swarm(counted, seed).luckiest(), []
+    return _random_runs(counted, seed).luckiest(), []
 
 
 def fitted_once(regressor, counted, seed):
     """As RegMix does: predict many random mixes, and average the best thousandth."""
-    trial = _swarm(counted, seed)
+    trial = _random_runs(counted, seed)
     mixes = trial.space.sample(10_000, 1.0, np.random.default_rng([seed, 1]))
     scores = [regressor(trial.runs.take(np.arange(budget)), mixes).mean(1) for budget in BUDGETS]
     return [mixes[np.argsort(predicted)[:10]].mean(0) for predicted in scores], []
@@ -116,15 +117,15 @@ METHODS = {
     "random search": random_search,
     "Optuna TPE": functools.partial(with_optuna, "TPESampler"),
     "Optuna GP": functools.partial(with_optuna, "GPSampler"),
-    "swarm, LightGBM": functools.partial(fitted_once, regressors.trees),
-    "swarm, log-linear": functools.partial(fitted_once, regressors.log_linear),
+    "random runs, LightGBM": functools.partial(fitted_once, regressors.trees),
+    "random runs, log-linear": functools.partial(fitted_once, regressors.log_linear),
 }
 
 
-def outcome(cache, method, counted, seed):
-    """The true score at each budget. mixkit's are measured again when its strategy or surrogate changes."""
+def measure(cache, method, counted, seed):
+    """The true score at each budget. mixkit's are measured again when its sampler or surrogate changes."""
     folder = Path(search.__file__).parent
-    own = [folder / "strategy.py", folder / "acquisition.py", *sorted(folder.glob("surrogates/*.py"))]
+    own = sorted([folder / "space.py", *folder.glob("samplers/*.py"), *folder.glob("surrogates/*.py")])
     code = [path.read_text() for path in own] if method == "mixkit" else []
     path = cache / f"{fingerprint(method, list(counted.pools), list(counted.texts), seed, code)}.json"
     if not path.exists():
@@ -133,10 +134,10 @@ def outcome(cache, method, counted, seed):
     return json.loads(path.read_text())
 
 
-def report(title, counted, outcomes):
-    scores = {method: np.array([each["scores"] for each in seeds]) for method, seeds in outcomes.items()}
+def report(title, counted, results):
+    scores = {method: np.array([each["scores"] for each in seeds]) for method, seeds in results.items()}
     best = min(table.min() for table in scores.values())
-    uniform = counted.truth(Space.of(list(counted.pools)).uniform())
+    uniform = counted.truth(Space.within(list(counted.pools)).uniform())
     print(
         f"\n{title}: mean regret in BPB, with its standard error. The uniform mix's is {uniform - best:.4f}."
     )
@@ -147,7 +148,7 @@ def report(title, counted, outcomes):
             for method, table in scores.items()
         ),
     )
-    if gains := [pair for seeds in outcomes.values() for each in seeds for pair in each["gains"]]:
+    if gains := [pair for seeds in results.values() for each in seeds for pair in each["gains"]]:
         pearson, spearman = np.corrcoef(np.transpose(gains))[0, 1], spearmanr(gains).statistic
         print(f"\nExpected against measured improvement, {len(gains)} runs: {pearson=:.2f}, {spearman=:.2f}")
 
@@ -163,11 +164,11 @@ def main():
     with Runtime(arguments.cache / "state") as runtime:
         problems = objectives(arguments.corpus, arguments.tasks, runtime)
     for title, counted in problems.items():
-        outcomes = {
-            method: [outcome(arguments.cache, method, counted, seed) for seed in range(arguments.seeds)]
+        results = {
+            method: [measure(arguments.cache, method, counted, seed) for seed in range(arguments.seeds)]
             for method in arguments.methods
         }
-        report(title, counted, outcomes)
+        report(title, counted, results)
 
 
 if __name__ == "__main__":

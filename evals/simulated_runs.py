@@ -1,4 +1,4 @@
-"""Simulated tables of runs, under laws and swarms that differ from the surrogate's own assumptions."""
+"""Simulated tables of runs, with laws and designs (ways to draw mixes) that the surrogate does not assume."""
 
 import numpy as np
 
@@ -56,13 +56,13 @@ def _bowl(mixes, tasks, rng):
     return np.square(mixes[:, None] - ideals).sum(2)
 
 
-SWARMS = {"dense": _dense, "skewed": _skewed, "sparse": _sparse}
+DESIGNS = {"dense": _dense, "skewed": _skewed, "sparse": _sparse}
 LAWS = {"power": _power, "log-linear": _log_linear, "skills": _skills, "bowl": _bowl}
 
 
-def simulate(law, swarm, domains, tasks, noise, rng, runs=192):
+def simulate(law, design, domains, tasks, noise, rng, runs=192):
     """`noise` is a share of each task's spread. A third of its variance is common to a run's tasks."""
-    mixes = SWARMS[swarm](runs, domains, rng)
+    mixes = DESIGNS[design](runs, domains, rng)
     losses = LAWS[law](mixes, tasks, rng)
     losses = (losses - losses.mean(0)) / losses.std(0)
     errors = np.sqrt(1 / 3) * rng.normal(size=(runs, 1)) + np.sqrt(2 / 3) * rng.normal(size=losses.shape)

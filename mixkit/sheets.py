@@ -15,8 +15,8 @@ MAX_BYTES = 64_000_000
 _HEAD_LINES = 200
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(%?)", re.IGNORECASE)
-_FRACTION = re.compile(r"[+-]?\d*\.\d+(?:e[+-]?\d+)?", re.IGNORECASE)
-_MISSING = re.compile(r"|-+|[+-]?(?:nan|inf|infinity)|n/?a|none|null|#n/a", re.IGNORECASE)
+FRACTION = re.compile(r"[+-]?\d*\.\d+(?:e[+-]?\d+)?", re.IGNORECASE)
+MISSING = re.compile(r"|-+|[+-]?(?:nan|inf|infinity)|n/?a|none|null|#n/a", re.IGNORECASE)
 
 _Row = tuple[int, list[str]]
 """The line on which a row starts, and its stripped cells."""
@@ -28,7 +28,7 @@ def plain_name(name: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell))
+    return bool(MISSING.fullmatch(cell))
 
 
 @dataclass(frozen=True)
@@ -38,26 +38,6 @@ class Sheet:
     path: str
     columns: dict[str, list[str]]
     lines: list[int]
-    decimal_comma: bool
-
-    def parse(self, cell: str) -> float | None:
-        """Parse a cell as a finite number, or return None. `12%` is 0.12."""
-        match = _NUMBER.fullmatch(cell.replace(",", ".") if self.decimal_comma else cell)
-        value = float(match[1]) / (100 if match[2] else 1) if match else None
-        return value if value is not None and abs(value) < 1e100 else None
-
-    def number(self, column: str, row: int) -> float:
-        cell = self.columns[column][row]
-        value = self.parse(cell)
-        if value is None:
-            raise MixkitError(
-                f"{self.place(row)}, column {column!r}: {cell!r} is not a number.",
-                "Write a bare number such as 0.25, with the column names on one line above the data.",
-            )
-        return value
-
-    def place(self, row: int) -> str:
-        return f"{self.path}, line {self.lines[row]}"
 
 
 def read_sheet(path: str | os.PathLike[str]) -> Sheet:
@@ -68,7 +48,7 @@ def read_sheet(path: str | os.PathLike[str]) -> Sheet:
             "holds no rows.", "It needs a line of column names, then a line for each row.", path=path
         )
     (first, names), *body = rows
-    if all(map(_NUMBER.fullmatch, names[1:])) and any(map(_FRACTION.fullmatch, names)):
+    if all(map(_NUMBER.fullmatch, names[1:])) and any(map(FRACTION.fullmatch, names)):
         raise MixkitError(f"{path}, line {first}: these are numbers.", "Put the column names above them.")
     width = len(names)
     while not names[width - 1] and not all(any(cells[width - 1 : width]) for _, cells in body):
@@ -86,8 +66,7 @@ def read_sheet(path: str | os.PathLike[str]) -> Sheet:
             if name in columns:
                 raise MixkitError(f"{path}, line {first}: two columns are named {name!r}.", "Rename one.")
             columns[name] = cells
-    has_points = any(_FRACTION.fullmatch(cell) for cells in columns.values() for cell in cells)
-    return Sheet(os.fspath(path), columns, [line for line, _ in body], decimal_comma=not has_points)
+    return Sheet(os.fspath(path), columns, [line for line, _ in body])
 
 
 def _read_rows(path: str) -> list[_Row]:

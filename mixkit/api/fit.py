@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mixkit.arms.paths import PathLike
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using
 from mixkit.search.samplers.acquisition import best_mix
-from mixkit.search.samplers.bayesian import promising
+from mixkit.search.samplers.bayesian import propose
+from mixkit.search.samplers.interface import Proposal
 from mixkit.search.space import Array, Space
-from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate
-from mixkit.search.tables.reader import Source, read_mixes, read_runs
+from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate, intervals
+from mixkit.search.tables.reader import read_mixes, read_runs
 from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
 
@@ -36,7 +38,7 @@ class NextMix:
 
 @dataclass(frozen=True)
 class Fit:
-    """The score is the weighted mean of the metrics, and lower is better."""
+    """What a surrogate learned from the runs. The score is the weighted mean loss, so lower is better."""
 
     ratio: dict[str, float]
     """The best predicted mix whose shares each lie within the range that the runs tried."""
@@ -59,12 +61,12 @@ class Fit:
 
 def fit_runs(
     project: Project,
-    ratios: Source,
-    metrics: Source | None = None,
+    ratios: PathLike,
+    metrics: PathLike | None = None,
     *,
     choose: Sequence[str] = (),
     maximize: Sequence[str] = (),
-    predict: Source | None = None,
+    predict: PathLike | None = None,
     next_mixes: int = 0,
     validate: bool = True,
     runtime: Runtime | None = None,
@@ -75,22 +77,16 @@ def fit_runs(
     From the project come the tasks' weights and domains, and the search's surrogate, bounds and pins.
     """
     if not 0 <= next_mixes <= MOST_NEXT:
-        raise MixkitError(f"--next: expected a whole number up to {MOST_NEXT}, not {next_mixes}.")
-    table = read_runs(ratios, metrics, choose, maximize)
-    runs, notes = table.runs, list(table.notes)
+        raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
+    earlier = read_runs(ratios, metrics, choose, maximize)
+    runs, notes = earlier.runs, list(earlier.notes)
     if len(runs) < 2 or not np.ptp(runs.mixes, axis=0).any():
-        raise MixkitError(f"{ratios}: a fit needs runs of at least two different mixes. Add some.")
+        raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
     asked = None if predict is None else read_mixes(predict, runs.domains, notes)
     space = _space(project, runs.domains, notes)
-    surrogate = Surrogate(
-        project.search.surrogate,
-        {name: task.weight for name, task in project.tasks.items()} | table.weights,
-        {
-            name: task.domain
-            for name, task in project.tasks.items()
-            if task.domain in runs.domains and task.domain
-        },
-    )
+    weights = {name: task.weight for name, task in project.tasks.items()} | earlier.weights
+    own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
+    surrogate = Surrogate(project.search.surrogate, weights, own)
     rng = generator(project.seed, "fit")
     validate = validate and len(runs) >= FEWEST_RUNS
     with (
@@ -100,40 +96,29 @@ def fit_runs(
         posterior = surrogate.fit(runs)
         best = best_mix(posterior, _tried(space, runs, notes), rng)
         advance(1)
-        pending: list[Array] = []
-        upcoming = []
+        proposals: list[Proposal] = []
         for _ in range(next_mixes):
-            proposal = promising(posterior, space, rng, pending)
-            pending.append(proposal.mix)
-            upcoming.append(
-                NextMix(space.ratio(proposal.mix), proposal.predicted, proposal.expected_improvement)
-            )
+            proposals.append(propose(posterior, space, rng, [each.mix for each in proposals]))
             advance(1)
-        folds = generator(project.seed, "folds")
-        accuracy = (
-            cross_validate(surrogate, runs, folds, lambda part: advance(2 * part)) if validate else None
-        )
+        accuracy, folds = None, generator(project.seed, "folds")
+        if validate:
+            accuracy = cross_validate(surrogate, runs, folds, lambda part: advance(2 * part))
     change = posterior.effects(runs.mixes.mean(0))
-
-    def by_domain(means: Array, sds: Array) -> dict[str, Interval]:
-        return dict(zip(runs.domains, map(Interval.around, means, sds), strict=True))
-
+    by_domain = zip(runs.domains, runs.mixes.T, strict=True)
+    by_task = zip(runs.tasks, change.task_mean.T, change.task_sd.T, strict=True)
     return Fit(
         ratio=space.ratio(best),
         predicted=_predicted(posterior, best)[0],
         predicted_lift=posterior.lift(best, space.uniform()),
-        best_run_score=float((runs.losses @ posterior.weights).min()),
+        best_run_score=float(posterior.scores.min()),
         runs=len(runs),
         weights=dict(zip(runs.tasks, posterior.weights.tolist(), strict=True)),
-        tried={
-            name: (float(min(of)), float(max(of)))
-            for name, of in zip(runs.domains, runs.mixes.T, strict=True)
-        },
-        effects=by_domain(change.mean, change.sd),
-        task_effects=dict(zip(runs.tasks, map(by_domain, change.task_mean.T, change.task_sd.T), strict=True)),
+        tried={name: (float(min(row)), float(max(row))) for name, row in by_domain},
+        effects=intervals(runs.domains, change.mean, change.sd),
+        task_effects={task: intervals(runs.domains, means, sds) for task, means, sds in by_task},
         accuracy=accuracy,
         predictions=() if asked is None else _predicted(posterior, asked),
-        next_mixes=tuple(upcoming),
+        next_mixes=tuple(NextMix(space.ratio(p.mix), p.predicted, p.expected_improvement) for p in proposals),
         notes=tuple(notes),
     )
 
@@ -144,17 +129,18 @@ def _predicted(posterior: Posterior, mixes: Array) -> tuple[Predicted, ...]:
 
 
 def _space(project: Project, domains: Sequence[str], notes: list[str]) -> Space:
-    """A table may come from other corpora than the project's, whose bounds then do not apply."""
+    """Apply the project's bounds, except on its domains that the runs, from other corpora, lack."""
     bounds = (project.search.floor, project.search.cap, project.search.pin)
-    foreign = {name for of in bounds for name in of if name in project.domains and name not in domains}
+    foreign = {name for each in bounds for name in each if name in project.domains and name not in domains}
     if foreign:
         notes.append(f"The runs have no domain {', '.join(sorted(foreign))}, so its bounds were passed over.")
-    return Space.of(domains, *({name: of[name] for name in of if name not in foreign} for of in bounds))
+    kept = ({name: share for name, share in each.items() if name not in foreign} for each in bounds)
+    return Space.within(domains, *kept)
 
 
 def _tried(space: Space, runs: Runs, notes: list[str]) -> Space:
-    """The runs say little about a share outside their range, so only the user's bounds can force one."""
-    lower, upper = (np.clip(of, space.lower, space.upper) for of in (runs.mixes.min(0), runs.mixes.max(0)))
+    """Narrow the space to the shares that the runs tried. Only the user's bounds can force one outside."""
+    lower, upper = np.clip([runs.mixes.min(0), runs.mixes.max(0)], space.lower, space.upper)
     if lower.sum() <= 1 <= upper.sum():
         return Space(space.domains, lower, upper)
     notes.append("The bounds leave no mix within the range that the runs tried, so this one lies outside it.")

@@ -1,19 +1,18 @@
 """Search for the mix that scores best, in few proxy runs."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit.arms import check_apart, load_pool
-from mixkit.config import Domain, EvalSet, Project, Task
-from mixkit.errors import MixkitError
+from mixkit.config import Project, Task
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
 from mixkit.search import priors
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
-from mixkit.search.journal import REPORT_NAME, Journal, RunRecord, open_journal
 from mixkit.search.loop import Search, run_search
 from mixkit.search.outliers import outliers
 from mixkit.search.proxies import make_proxy
@@ -23,6 +22,7 @@ from mixkit.search.recommendation import (
     load_recommendation,
     save_recommendation,
 )
+from mixkit.search.report import REPORT_NAME, Report, RunRecord, open_report
 from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.setup import describe
 from mixkit.search.surrogates import Surrogate
@@ -33,6 +33,8 @@ from mixkit.units import count
 
 @dataclass(frozen=True)
 class SearchResult:
+    """A finished search: a row for each run, the recommendation, and where both are stored."""
+
     rows: tuple[RunRecord, ...]
     recommendation: Recommendation
     report_path: Path
@@ -52,71 +54,64 @@ def search_mixture(
     `tasks` names which of the project's tasks to score, by default all. Each of the project's tasks and eval
     sets, and each path of `evals`, is kept out of the arms.
     """
-    report, chosen = Path(out), check_tasks(project, tasks)
-    recommendation_path = report.parent / RECOMMENDATION_NAME
+    report_path, chosen = Path(out), check_tasks(project, tasks)
+    recommendation_path = report_path.parent / RECOMMENDATION_NAME
     with using(runtime) as runtime:
         sets = eval_sets(project, evals, runtime.state)
-        _check_outputs(report, recommendation_path, {**sets, **project.domains}, runtime.state)
-        with open_journal(report) as journal:
-            search = _set_up(
-                ArmBuilder(load_pool(project, runtime, evals), runtime), chosen, bool(tasks), journal
-            )
-            stopped_because = run_search(search, journal)
-            rows = search.own(journal.rows)
-            kept_out = [
-                path for name, each in sets.items() if name not in project.evals for path in each.path
-            ]
-            recommendation = conclude(search, rows, stopped_because, report.name, kept_out)
+        for output in (report_path, recommendation_path):
+            check_apart(output, {**sets, **project.domains}, runtime.state)
+        _check_outputs(report_path, recommendation_path)
+        kept_out = [path for name, each in sets.items() if name not in project.evals for path in each.path]
+        with open_report(report_path) as report:
+            builder = ArmBuilder(load_pool(project, runtime, evals), runtime)
+            search = _set_up(builder, chosen, bool(tasks), report)
+            stopped_because = run_search(search, report)
+            records = search.own(report.records)
+            recommendation = conclude(search, records, stopped_because, report_path.name, kept_out)
             save_recommendation(recommendation_path, recommendation)
-        for run in sorted(outliers(rows)):
+        for run in sorted(outliers(records)):
             runtime.reporter.note(f"Run {run} scored far worse than the rest, and is left out as diverged.")
-    return SearchResult(tuple(rows), recommendation, report, recommendation_path)
+    return SearchResult(tuple(records), recommendation, report_path, recommendation_path)
 
 
-def _check_outputs(
-    report: Path, recommendation: Path, sources: Mapping[str, Domain | EvalSet], state: Path
-) -> None:
-    for path in (report, recommendation):
-        check_apart(path, sources, state)
+def _check_outputs(report: Path, recommendation: Path) -> None:
+    """Refuse to write the recommendation over the report, or over a file of another kind."""
     if report.name == RECOMMENDATION_NAME:
-        raise MixkitError(f"{report}: the recommendation has that name. Give the report another.")
+        raise MixkitError("the recommendation has that name.", "Give the report another.", path=report)
     if os.path.lexists(recommendation):
         try:
             load_recommendation(recommendation)
         except MixkitError:
-            raise MixkitError(
-                f"{recommendation} is no readable recommendation, and a search would replace it. "
-                "Move it, or give an --out in another folder."
-            ) from None
+            cause = "is no readable recommendation, and a search would replace it."
+            remedy = Message("Move it, or give an ", Setting("out"), " in another folder.")
+            raise MixkitError(cause, remedy, path=recommendation) from None
 
 
-def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, journal: Journal) -> Search:
-    """Everything that can be refused is refused here, before the first run."""
-    project, settings, runtime = builder.project, builder.project.search, builder.runtime
-    space = builder.space()
+def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report) -> Search:
+    """Make the search's parts. Everything that can be refused is refused here, before the first run."""
+    project, runtime, space = builder.project, builder.runtime, builder.space()
+    settings, seed = project.search, project.seed
     texts = scored_texts(tasks, builder.pool, runtime) if settings.trainer is None else {}
     proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
     setup = describe(builder, space, tasks, texts)
-    journal.require(setup)
+    report.require(setup)
     earlier = priors.earlier_runs(settings.earlier_runs, space.domains, runtime)
-    if journal.repair():
-        runtime.reporter.note(f"{journal.path}: cut off a torn last line. That run will be made again.")
-    if journal.rows:
-        runtime.reporter.note(f"Resuming after {count(len(journal.rows), 'run')} in {journal.path}.")
+    if report.repair():
+        runtime.reporter.note(f"{report.path}: cut off a torn last line. That run will be made again.")
+    if report.records:
+        runtime.reporter.note(f"Resuming after {count(len(report.records), 'run')} in {report.path}.")
     builder.note_repeats(space)
 
-    place = os.path.relpath(journal.path, runtime.state.parent)
+    place = os.path.relpath(report.path, runtime.state.parent)
     folder = runtime.state / "search" / fingerprint(place, setup)[:8]
     weights = {name: task.weight for name, task in tasks.items()}
     surrogate = Surrogate(settings.surrogate, weights, own_domains(project))
-    strategy = BayesianSampler(
-        space, settings.proxy_runs, project.seed, surrogate, negligible=settings.min_improvement
-    )
     is_costly = settings.trainer is not None or settings.proxy != "counter"
-    if is_costly and settings.counter_prior and settings.proxy_runs > 1 and space.free:
+    if is_costly and settings.counter_prior and settings.proxy_runs > 1 and space.dimensions:
         runtime.reporter.note("The counter scores some mixes first, to guide the proxy's runs.")
-        texts = texts or priors.stand_in_texts(tasks, builder)
-        strategy = priors.with_prior(
-            strategy, priors.counter_runs(builder, strategy, texts, setup, folder / "prior")
-        )
-    return Search(builder, priors.with_prior(strategy, earlier), proxy, setup, folder)
+        texts = texts or priors.counter_texts(tasks, builder)
+        cheap = priors.counter_runs(builder, space, seed, texts, setup, folder / "prior")
+        surrogate = surrogate.with_prior(cheap)
+    surrogate = surrogate.with_prior(earlier)
+    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement)
+    return Search(settings, seed, space, sampler, surrogate, builder, proxy, setup, folder, runtime)

@@ -1,4 +1,4 @@
-"""`mixkit fit`"""
+"""Parse the flags of `mixkit fit`, and show what the surrogate learned."""
 
 from __future__ import annotations
 
@@ -110,19 +110,15 @@ def _show(fit: Fit) -> None:
         )
     if fit.predictions:
         say()
-        rows = enumerate(fit.predictions, 1)
-        table(
-            ["mix", "predicted", "sd"],
-            ([row, f"{of.mean:.5g}", f"{of.sd:.2g}"] for row, of in rows),
-            align="r",
-        )
+        rows = ([row, f"{each.mean:.5g}", f"{each.sd:.2g}"] for row, each in enumerate(fit.predictions, 1))
+        table(["mix", "predicted", "sd"], rows, align="r")
 
 
 def _show_tasks(fit: Fit) -> None:
-    """Metrics with the domains that clearly lower them. Of many, those that each domain helps most."""
+    """List each metric with the domains that clearly lower it. Of many, those that a domain helps most."""
     from mixkit.cli.terminal import table
 
-    def helpers(effects: dict[str, Interval]) -> str:
+    def helpful(effects: dict[str, Interval]) -> str:
         clear = sorted((effect.mean, name) for name, effect in effects.items() if effect.high < 0)
         return ", ".join(f"{name} ({mean:.2g})" for mean, name in clear[:_FEW]) or "none clearly"
 
@@ -137,7 +133,7 @@ def _show_tasks(fit: Fit) -> None:
     ranks = fit.accuracy.task_rank_correlations if fit.accuracy else {}
     table(
         ["metric", "rank corr.", "helped by (effect of 10% more)"],
-        ([task, _rank(ranks.get(task)), helpers(fit.task_effects[task])] for task in tasks[:_TASKS_SHOWN]),
+        ([task, _rank(ranks.get(task)), helpful(fit.task_effects[task])] for task in tasks[:_TASKS_SHOWN]),
         title="A few metrics for each domain (--json has all):" if len(strongest) > _TASKS_SHOWN else "",
         align="lrl",
     )

@@ -1,4 +1,4 @@
-"""`mixkit search`"""
+"""Parse the flags of `mixkit search`, and show its runs and its recommendation."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
     for flag, key in keys.items():
         for name, value in flags.pop(flag).items():
             if name not in (scored := paths or tasks):
-                raise MixkitError(f"--{flag}: no --task is named {name!r}. {suggest(name, scored)}")
+                raise MixkitError(f"no --task is named {name!r}.", suggest(name, scored), setting=flag)
             tasks[name] = override(tasks[name], **{key: value})
     trainer = override(project.trainer, step_bytes=flags.pop("step_bytes"))
     search = project.search

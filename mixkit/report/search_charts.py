@@ -1,4 +1,4 @@
-"""How a search went, how well its surrogate predicted, and what it learned about each domain."""
+"""Chart how a search went, how well its surrogate predicted, and what it learned about each domain."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,13 +7,13 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from mixkit.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, PALE, largest_first, plot, rows, svg
-from mixkit.search.journal import RunRecord
+from mixkit.search.report import RunRecord
 from mixkit.search.surrogates.posterior import Z90, Interval
 
 
 def progress(runs: Sequence[RunRecord]) -> Markup:
     axes = plot(HALF, 3.2, "run", "score (lower is better)")
-    scores = np.array([row.score if row.status == "ok" else np.nan for row in runs], float)
+    scores = np.array([row.score if row.ok else np.nan for row in runs], float)
     axes.step(
         [row.run for row in runs], np.fmin.accumulate(scores), where="post", color="black", lw=1, label="best"
     )
@@ -29,9 +29,9 @@ def progress(runs: Sequence[RunRecord]) -> Markup:
 
 
 def calibration(runs: Sequence[RunRecord]) -> Markup | None:
-    """None where no run had a prediction made before it."""
-    found = [(row.score, row.predicted, row.predicted_sd or 0) for row in runs if row.status == "ok"]
-    predictions = np.array([of for of in found if of[1] is not None], float)
+    """Chart predicted against measured scores. Returns None where no run had a prediction."""
+    found = [(row.score, row.predicted, row.predicted_sd or 0) for row in runs if row.ok]
+    predictions = np.array([each for each in found if each[1] is not None], float)
     if not predictions.size:
         return None
     measured, predicted, sd = predictions.T
@@ -48,13 +48,8 @@ def effects(by_domain: Mapping[str, Interval]) -> Markup:
     axes.axvline(0, color=GREY, lw=0.8)
     for place, name in enumerate(names):
         effect = by_domain[name]
-        color, kind = (
-            (GREEN, "helps")
-            if effect.high < 0
-            else (ORANGE, "hurts")
-            if effect.low > 0
-            else (GREY, "unclear")
-        )
+        kind = "helps" if effect.high < 0 else "hurts" if effect.low > 0 else "unclear"
+        color = {"helps": GREEN, "hurts": ORANGE, "unclear": GREY}[kind]
         axes.plot([effect.low, effect.high], [place, place], color=color)
         axes.plot(effect.mean, place, "o", color=color, label=kind)
     axes.xaxis.set_major_locator(MaxNLocator(5))

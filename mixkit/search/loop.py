@@ -1,30 +1,29 @@
-"""The search loop: ask for a mix, build and verify its arm, run the proxy, record the row.
+"""The search loop: ask the sampler for a mix, build and verify its arm, run the proxy, record the run.
 
-Each decision is a function of the report's rows and the runs in flight, and the loop keeps no other
-state. So a search that is killed and started again goes on as if nothing had happened.
+Each decision is a function of the report and the pending runs, and the loop keeps no other state. So a
+search that is killed and started again goes on as if nothing had happened.
 """
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass, replace
+from concurrent.futures import Future
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-import numpy as np
-
 from mixkit.arms.select.selection import TooCoarse
-from mixkit.errors import MixkitError
-from mixkit.gate import VerifiedArm
-from mixkit.search import proxies
+from mixkit.config import SearchSettings
+from mixkit.errors import Message, MixkitError, Setting
+from mixkit.runtime import Runtime
 from mixkit.search.arm_builder import ArmBuilder
-from mixkit.search.journal import Journal, RunRecord, Setup
-from mixkit.search.outliers import trusted
-from mixkit.search.proxies import Proxy, RunFailed
-from mixkit.search.recorder import Outcome, Recorder
-from mixkit.search.samplers.bayesian import BayesianSampler, Proposal
-from mixkit.search.space import Array
-from mixkit.search.tables.reader import runs_of
+from mixkit.search.outliers import usable
+from mixkit.search.proxies import Metrics, Proxy, RunFailed, log_path
+from mixkit.search.proxies.launcher import Start, launcher
+from mixkit.search.recorder import Recorder
+from mixkit.search.report import Report, RunRecord, Setup
+from mixkit.search.samplers.interface import Proposal, Sampler
+from mixkit.search.space import Space
+from mixkit.search.surrogates import Runs, Surrogate
 from mixkit.units import count, format_size, listed
 
 PATIENCE = 3
@@ -34,153 +33,148 @@ _LOG_TAIL_BYTES = 3000
 
 @dataclass(frozen=True)
 class Search:
+    """The parts of one search. Each run's arm, log and checkpoints go in a folder of its own in `folder`."""
+
+    settings: SearchSettings
+    seed: int
+    space: Space
+    sampler: Sampler
+    surrogate: Surrogate
     builder: ArmBuilder
-    strategy: BayesianSampler
     proxy: Proxy
     setup: Setup
     folder: Path
-    """Each run's arm, log and checkpoints go in a folder of their own here."""
+    runtime: Runtime
 
-    def own(self, rows: Sequence[RunRecord]) -> list[RunRecord]:
-        """A report may also hold runs that failed under earlier settings. They are not this search's."""
-        return [row for row in rows if row.setup == self.setup]
+    def own(self, records: Sequence[RunRecord]) -> list[RunRecord]:
+        """Keep this search's runs. A report may also hold runs that failed under earlier settings."""
+        return [record for record in records if record.setup == self.setup]
 
     def run_folder(self, run: int) -> Path:
         return self.folder / f"run-{run:03d}"
 
 
-def run_search(search: Search, journal: Journal) -> str:
+def run_search(search: Search, report: Report) -> str:
     """Run proxies until the search is over, and say why it is."""
-    reporter = search.builder.runtime.reporter
-    left = max(search.strategy.budget - len(search.own(journal.rows)), 0)
-    with reporter.progress("Proxy runs", left) as advance:
+    settings, reporter = search.settings, search.runtime.reporter
+    left = max(settings.proxy_runs - len(search.own(report.records)), 0)
 
-        def announce(row: RunRecord) -> None:
-            reporter.note(_progress_line(row))
-            if search.builder.project.search.trainer and [each for each in journal.rows if each.ok] == [row]:
-                reporter.note(_what_is_scored(row))
-            advance(1)
+    def announce(record: RunRecord) -> None:
+        reporter.note(_progress_note(record))
+        if settings.trainer and [each for each in report.records if each.ok] == [record]:
+            reporter.note(_score_note(record))
+        advance(1)
 
-        recorder = Recorder(journal, search.strategy.surrogate.weights, announce)
+    with (
+        reporter.progress("Proxy runs", left) as advance,
+        launcher(search.proxy, search.runtime, settings.gpus, settings.parallel) as start,
+        Recorder(report, search.surrogate.weights, announce) as recorder,
+    ):
         try:
-            stopped_because = _keep_running(search, recorder)
+            stopped_because = _loop(search, start, recorder)
         except (MixkitError, OSError) as error:
-            if recorder.is_busy:
-                reporter.note(f"{error} The search will stop once the runs in flight have ended.")
+            if recorder.pending:
+                cause = error.message if isinstance(error, MixkitError) else str(error)
+                reporter.note(Message(cause, " The search will stop once the pending runs have ended."))
             recorder.wait(fewer_than=1)
             raise
-        finally:
-            for row in recorder.abandon():
-                proxies.stop(search.run_folder(row.run))
-    if not any(row.ok for row in journal.rows):
-        raise MixkitError(_all_failed(search, search.own(journal.rows)))
+    if not any(record.ok for record in report.records):
+        raise _all_failed(search, search.own(report.records))
     return stopped_because
 
 
-def _keep_running(search: Search, recorder: Recorder) -> str:
-    builder, settings = search.builder, search.builder.project.search
-    executor = builder.runtime.workers.executor(settings.gpus, dedicated=settings.parallel)
-    proxy = builder.runtime.workers.share(search.proxy)
-    finished_before = len(recorder.look()[0])
+def _loop(search: Search, start: Start, recorder: Recorder) -> str:
+    finished_before = len(recorder.snapshot()[0])
     while True:
-        finished, pending = recorder.look()
-        rows = search.own(finished)
-        hopeless = len(finished) - finished_before >= PATIENCE and not any(row.ok for row in rows)
-        proposal = None if hopeless else _next(search, rows, pending)
-        if proposal and proposal.stop and _is_confirmed(search, rows, proposal):
+        finished, pending = recorder.snapshot()
+        records = search.own(finished)
+        gave_up = len(finished) - finished_before >= PATIENCE and not any(record.ok for record in records)
+        proposal = None if gave_up else _ask(search, records, pending)
+        if proposal and proposal.stop and _has_run(search, records, proposal):
             return proposal.stop
         if proposal:
-            row = _planned(search, proposal, [*finished, *pending])
-            recorder.follow(_start(search, row, proxy, executor), row)
+            record = _new_record(search, proposal, [*finished, *pending])
+            recorder.add(_build_and_start(search, start, record), record)
         elif pending:
             recorder.wait(fewer_than=len(pending))
         else:
-            return f"the budget of {count(settings.proxy_runs, 'run')} is spent"
+            return f"the budget of {count(search.settings.proxy_runs, 'run')} is spent"
 
 
-def _start(search: Search, row: RunRecord, proxy: Proxy, executor: Executor) -> Future[Outcome]:
-    """A mix that so short a run cannot hold is a failed run. A resumed search would only propose it again."""
-    builder, folder = search.builder, search.run_folder(row.run)
-    try:
-        arm = builder.arm(row.ratio, builder.run_bytes, folder / "arm")
-    except TooCoarse:
-        failed: Future[Outcome] = Future()
-        cause = f"A run of {format_size(builder.run_bytes)} is too short to hold these shares."
-        failed.set_exception(RunFailed(f"{cause} Give more --proxy-steps."))
-        return failed
-    return executor.submit(_run, proxy, arm, builder.project.search.proxy_steps, row.seed, folder)
-
-
-def _run(proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Outcome:
-    return proxy.run(arm, steps, seed, folder)
-
-
-def _next(search: Search, rows: Sequence[RunRecord], pending: Sequence[RunRecord]) -> Proposal | None:
-    """The next run to start, or None if none may start now."""
-    strategy, domains = search.strategy, search.strategy.space.domains
-    is_full = len(pending) >= search.builder.project.search.parallel
-    if is_full or len(rows) + len(pending) >= strategy.budget or any(r.source == "confirm" for r in pending):
+def _ask(search: Search, records: Sequence[RunRecord], pending: Sequence[RunRecord]) -> Proposal | None:
+    """Ask the sampler for the next mix. Returns None if no run may start now."""
+    budget, space = search.settings.proxy_runs, search.space
+    is_full = len(pending) >= search.settings.parallel or len(records) + len(pending) >= budget
+    if is_full or any(record.source == "confirm" for record in pending):
         return None
-    broken = len(list(takewhile(lambda row: not row.ok, rows)))
-    if broken >= PATIENCE:  # the trainer was at fault and not the mixes, so they are tried again
-        rows, strategy = rows[broken:], replace(strategy, budget=strategy.budget - broken)
-
-    def mixes(of: Sequence[RunRecord]) -> list[Array]:
-        return [np.array([row.ratio[name] for name in domains]) for row in of]
-
-    scored = trusted(rows)
-    return strategy.ask(runs_of(scored, domains), mixes(pending), mixes([r for r in rows if r not in scored]))
+    first_failures = len(list(takewhile(lambda record: not record.ok, records)))
+    if first_failures >= PATIENCE:  # the trainer was at fault and not the mixes, so they are tried again
+        records, budget = records[first_failures:], budget - first_failures
+    scored = usable(records)
+    failed = [space.mix(record.ratio) for record in records if record not in scored]
+    running = [space.mix(record.ratio) for record in pending]
+    return search.sampler.ask(Runs.from_records(space.domains, scored), budget, running, failed)
 
 
-def _is_confirmed(search: Search, rows: Sequence[RunRecord], final: Proposal) -> bool:
+def _has_run(search: Search, records: Sequence[RunRecord], final: Proposal) -> bool:
     """Whether the last run already was this final one. A last run that a larger budget adds is new."""
-    is_added = len(rows) + 1 == search.strategy.budget and search.strategy.space.free
-    return bool(rows) and rows[-1].ok and rows[-1].source == final.source and not is_added
+    is_added = len(records) + 1 == search.settings.proxy_runs and search.space.dimensions
+    return bool(records) and records[-1].ok and records[-1].source == final.stage and not is_added
 
 
-def _planned(search: Search, proposal: Proposal, others: Sequence[RunRecord]) -> RunRecord:
-    """Each run has a seed of its own, so that the scores show the noise between runs."""
-    taken = {row.run for row in others}
+def _new_record(search: Search, proposal: Proposal, others: Sequence[RunRecord]) -> RunRecord:
+    """Number a run and give it a seed of its own, so that the scores show the noise between runs."""
+    taken = {record.run for record in others}
     run = min(set(range(1, len(taken) + 2)) - taken)
-    log = os.path.relpath(proxies.log_path(search.run_folder(run)), search.builder.runtime.state.parent)
     return RunRecord(
         run,
-        "failed",
-        proposal.source,
-        search.strategy.space.ratio(proposal.mix),
+        "failed",  # until it has a score
+        proposal.stage,
+        search.space.ratio(proposal.mix),
         predicted=proposal.predicted,
         expected_improvement=proposal.expected_improvement,
         predicted_sd=proposal.predicted_sd,
-        seed=(search.strategy.seed + run - 1) % 2**31,
-        log=log,
+        seed=(search.seed + run - 1) % 2**31,
+        log=os.path.relpath(log_path(search.run_folder(run)), search.runtime.state.parent),
         setup=search.setup,
     )
 
 
-def _progress_line(row: RunRecord) -> str:
-    if not row.ok:
-        return f"Run {row.run} ({row.source}): {row.status}. {row.error} Log: {row.log}"
-    predicted = "" if row.predicted is None else f", predicted {row.predicted:.5g}"
-    return f"Run {row.run} ({row.source}): score {row.score:.5g}{predicted}"
+def _build_and_start(search: Search, start: Start, record: RunRecord) -> Future[Metrics]:
+    """Build and verify the run's arm, and start the proxy on it."""
+    builder, folder = search.builder, search.run_folder(record.run)
+    try:
+        arm = builder.arm(record.ratio, builder.run_bytes, folder / "arm")
+    except TooCoarse:  # recorded as a failed run, or a resumed search would only propose it again
+        failed: Future[Metrics] = Future()
+        cause = f"A run of {format_size(builder.run_bytes)} is too short to hold these shares."
+        failed.set_exception(RunFailed(cause, Message("Give more ", Setting("proxy_steps"), ".")))
+        return failed
+    return start(arm, search.settings.proxy_steps, record.seed, folder)
 
 
-def _what_is_scored(row: RunRecord) -> str:
-    """Said after a trainer's first run, while a wrong metric or direction has cost only that one."""
-    each = [
-        f"{name} ({'higher' if weight < 0 else 'lower'} is better)" for name, weight in row.weights.items()
-    ]
-    return f"The score is made of {listed(each)}. To change that, give --task and --maximize."
+def _progress_note(record: RunRecord) -> str:
+    name = f"Run {record.run} ({record.source}): "
+    if record.error:
+        return Message(name, f"{record.status}. ", record.error, f" Log: {record.log}")
+    predicted = "" if record.predicted is None else f", predicted {record.predicted:.5g}"
+    return f"{name}score {record.score:.5g}{predicted}"
 
 
-def _all_failed(search: Search, rows: Sequence[RunRecord]) -> str:
-    last, left = rows[-1], search.strategy.budget - len(rows)
-    log = proxies.log_path(search.run_folder(last.run))
-    tail = ""
-    if log.is_file():
+def _score_note(record: RunRecord) -> str:
+    """Say what a trainer's first score is made of, while a wrong metric or direction has cost one run."""
+    each = [f"{name} ({'higher' if w < 0 else 'lower'} is better)" for name, w in record.weights.items()]
+    remedy = Message("To change that, give ", Setting("tasks"), " and ", Setting("maximize"), ".")
+    return Message(f"The score is made of {listed(each)}. ", remedy)
+
+
+def _all_failed(search: Search, records: Sequence[RunRecord]) -> MixkitError:
+    last, tail = records[-1], ""
+    if (log := log_path(search.run_folder(last.run))).is_file():
         with log.open("rb") as file:
             file.seek(max(log.stat().st_size - _LOG_TAIL_BYTES, 0))
-            tail = f"The end of its log, {last.log}:\n\n{file.read().decode(errors='replace').strip()}\n\n"
-    return (
-        f"No run has succeeded, and {len(rows)} failed. Run {last.run}: {last.error}\n{tail}"
-        f"Mend the cause, then run the search again{'' if left > 0 else ' with more --proxy-runs'}."
-    )
+            tail = f"\nThe end of its log, {last.log}:\n\n{file.read().decode(errors='replace').strip()}\n\n"
+    cause = f"No run has succeeded, and {len(records)} failed. Run {last.run}: "
+    more = Message(" with more ", Setting("proxy_runs")) if len(records) >= search.settings.proxy_runs else ""
+    remedy = Message("Mend the cause, then run the search again", more, ".")
+    return MixkitError(Message(cause, last.error or "", tail), remedy)

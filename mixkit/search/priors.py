@@ -1,82 +1,83 @@
-"""What a search knows before its first run: the counter's scores, and the user's earlier runs.
-
-A prior is one more hypothesis for the surrogate, so it gives way where the proxy's runs contradict it.
-"""
+"""Gather runs that a search can learn from before its first: the counter's, and the user's earlier ones."""
 
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from mixkit.config import Project, Task, Trainer
 from mixkit.errors import MixkitError
 from mixkit.gate import VerifiedArm
 from mixkit.runtime import Memo, Runtime
 from mixkit.search.arm_builder import ArmBuilder
-from mixkit.search.journal import Setup
 from mixkit.search.proxies import Proxy, ScoredText, make_proxy
-from mixkit.search.samplers.bayesian import BayesianSampler
+from mixkit.search.report import Setup
 from mixkit.search.setup import texts_digest
+from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Runs
-from mixkit.search.tables.reader import read_runs
 from mixkit.search.tasks import held_out_texts, scored_texts
-from mixkit.seeds import fingerprint
+from mixkit.seeds import fingerprint, generator
 
 _LARGEST_RUN = 2_000_000  # enough for the counter to rank mixes, in a few hundredths of a second
-_SCORES = Memo("counter prior", list[dict[str, float]])
-
-
-def with_prior(strategy: BayesianSampler, runs: Runs | None) -> BayesianSampler:
-    """The strategy, knowing these runs besides whatever it knew."""
-    if runs is None:
-        return strategy
-    prior = replace(strategy.surrogate, kind="transfer").fit(runs)
-    return replace(strategy, surrogate=replace(strategy.surrogate, prior=prior))
+_LOSSES = Memo("counter prior", list[dict[str, float]])
 
 
 def earlier_runs(paths: Sequence[str], domains: Sequence[str], runtime: Runtime) -> Runs | None:
+    """Read the user's earlier runs, with their shares in the order of `domains`."""
     if not paths:
         return None
     if len(paths) > 2:
-        raise MixkitError("search.earlier_runs: give a report, or a table of ratios and one of metrics.")
-    table = read_runs(*paths)
-    for note in table.notes:
+        remedy = "Give a report, or a table of ratios and one of metrics."
+        raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
+    from mixkit.search.tables.reader import read_runs  # loads polars
+
+    earlier = read_runs(*paths)
+    for note in earlier.notes:
         runtime.reporter.note(note)
-    return table.runs.over(domains)
+    return earlier.runs.reordered(domains)
 
 
-def stand_in_texts(tasks: dict[str, Task], builder: ArmBuilder) -> dict[str, ScoredText]:
-    """What the counter can score in place of a trainer's metrics: the tasks' files, else held-out text."""
+def counter_texts(tasks: dict[str, Task], builder: ArmBuilder) -> dict[str, ScoredText]:
+    """Choose what the counter scores in place of a trainer's metrics: the tasks' files, or held-out text."""
     if tasks:
         with suppress(MixkitError):  # a trainer's tasks need no text that mixkit can score
             return scored_texts(tasks, builder.pool, builder.runtime)
     return held_out_texts(builder.pool, builder.runtime)
 
 
+def counter_mixes(space: Space, seed: int) -> Array:
+    """Draw mixes from all over the space, enough to fit a prior on."""
+    rng, each = generator(seed, "prior"), min(space.dimensions + 4, 32)
+    draws = np.vstack([space.sample(each, concentration, rng) for concentration in (0.7, 3.0)])
+    return np.vstack([space.uniform(), *map(space.drop_tiny_shares, draws)])
+
+
 def counter_runs(
-    builder: ArmBuilder, strategy: BayesianSampler, texts: dict[str, ScoredText], setup: Setup, folder: Path
+    builder: ArmBuilder, space: Space, seed: int, texts: dict[str, ScoredText], setup: Setup, folder: Path
 ) -> Runs | None:
-    """The counter's scores for mixes from all over the space. They are cached, so resuming costs nothing."""
+    """Score a few dozen small arms with the counter. The losses are cached, so resuming costs nothing."""
     if not texts:
         return None
-    runtime, space = builder.runtime, strategy.space
-    ratios = [space.ratio(mix) for mix in strategy.prior_design()]
-    key = fingerprint(setup, ratios, texts_digest(texts))
-    scores = runtime.cache.get(_SCORES, [key])[0]
-    if scores is None:
+    runtime, mixes = builder.runtime, counter_mixes(space, seed)
+    key = fingerprint(setup, list(map(space.ratio, mixes)), texts_digest(texts))
+    losses = runtime.cache.get(_LOSSES, [key])[0]
+    if losses is None:
         run_bytes = min(builder.run_bytes, _LARGEST_RUN)
         counter = make_proxy(Project(trainer=Trainer(step_bytes=run_bytes)), texts)
         arms = []
-        with runtime.reporter.progress("Arms for the counter's prior", len(ratios)) as advance:
-            for index, ratio in enumerate(ratios):
-                arms.append(builder.arm(ratio, run_bytes, folder / str(index) / "arm"))
+        with runtime.reporter.progress("Arms for the counter's prior", len(mixes)) as advance:
+            for index, mix in enumerate(mixes):
+                arms.append(builder.arm(space.ratio(mix), run_bytes, folder / str(index) / "arm"))
                 advance(1)
-        scores = runtime.map(_score, arms, counter, strategy.seed, label="Counter's prior")
-        runtime.cache.put(_SCORES, [(key, scores)])
+        losses = runtime.map(_losses, arms, counter, seed, label="Counter's prior")
+        runtime.cache.put(_LOSSES, [(key, losses)])
         shutil.rmtree(folder)
-    return Runs.of(space.domains, list(texts), ratios, scores)
+    return Runs(
+        space.domains, tuple(texts), mixes, np.array([[run[name] for name in texts] for run in losses])
+    )
 
 
-def _score(arm: VerifiedArm, counter: Proxy, seed: int) -> dict[str, float]:
-    return {name: metric.loss for name, metric in counter.run(arm, 1, seed, arm.path.parent).items()}
+def _losses(arm: VerifiedArm, counter: Proxy, seed: int) -> dict[str, float]:
+    return {name: metric.value for name, metric in counter.run(arm, 1, seed, arm.path.parent).items()}

@@ -1,4 +1,4 @@
-"""What a search concludes, as it is stored beside the report."""
+"""The recommendation that a search stores beside its report."""
 
 import os
 from dataclasses import dataclass
@@ -32,6 +32,8 @@ class Scale:
 
 @dataclass(frozen=True)
 class Recommendation:
+    """The mix to train on, with the evidence for it."""
+
     ratio: dict[str, float]
     run: int
     """The run that measured this mix."""

@@ -20,50 +20,56 @@ _LOG_RANGE = 40.0
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """A pinned domain has equal bounds. A mix is an array of shares in the order of `domains`."""
+    """The bounds on each domain's share, which are equal where it is pinned.
+
+    A `mix` is an array of shares in the order of `domains`. A `ratio` is the same by name, as files store it.
+    """
 
     domains: tuple[str, ...]
     lower: Array
     upper: Array
 
     @classmethod
-    def of(
+    def within(
         cls,
         domains: Sequence[str],
         lower: Mapping[str, float] | None = None,
         upper: Mapping[str, float] | None = None,
         pins: Mapping[str, float] | None = None,
     ) -> Self:
-        """Refuses bounds that no mix can meet, and a pin outside its domain's bounds."""
+        """Make the space from the user's bounds and pins. Refuses those that no mix can meet."""
         lower, upper, pins = lower or {}, upper or {}, pins or {}
         for name, share in (*lower.items(), *upper.items(), *pins.items()):
             if name not in domains:
-                raise MixkitError(f"{name!r} has a bound or pin but is no domain. {suggest(name, domains)}")
+                raise MixkitError(f"{name!r} has a bound or pin but is no domain.", suggest(name, domains))
             if not share >= 0:
-                raise MixkitError(f"{name}: {share} is no share. Give a number from 0 to 1.")
+                raise MixkitError(f"{name}: {share} is no share.", "Give a number from 0 to 1.")
         low = np.array([max(lower.get(name, 0.0), pins.get(name, 0.0)) for name in domains])
         high = np.array([min(upper.get(name, 1.0), pins.get(name, 1.0), 1.0) for name in domains])
         for name, least, most in zip(domains, low, high, strict=True):
             if least > most + _SLACK:
-                raise MixkitError(
-                    f"{name}: its share must be at least {least:.4g} and at most {most:.4g}. "
-                    "Loosen its bounds or its pin."
-                )
+                cause = f"{name}: its share must be at least {least:.4g} and at most {most:.4g}."
+                raise MixkitError(cause, "Loosen its bounds or its pin.")
         if low.sum() > 1 + _SLACK:
-            raise MixkitError(f"The least shares and pins add up to {low.sum():.4g}, above 1. Lower some.")
+            raise MixkitError(f"The floors and pins add up to {low.sum():.4g}, above 1.", "Lower some.")
         if high.sum() < 1 - _SLACK:
-            raise MixkitError(f"The largest shares and pins add up to {high.sum():.4g}, below 1. Raise some.")
+            raise MixkitError(f"The caps and pins add up to {high.sum():.4g}, below 1.", "Raise some.")
         return cls(tuple(domains), low, np.maximum(low, high))
 
+    @classmethod
+    def of(cls, domains: Sequence[str], *bounds: Mapping[str, float]) -> Self:
+        """The former name of `within`."""
+        return cls.within(domains, *bounds)
+
     @property
-    def free(self) -> int:
+    def dimensions(self) -> int:
         """How many directions a mix can move in. At 0, the space holds one mix."""
         if min(1 - self.lower.sum(), self.upper.sum() - 1) <= _SLACK:
             return 0
         return int((self.upper > self.lower).sum()) - 1
 
     def project(self, weights: Array) -> Array:
-        """The nearest mix to each row by relative entropy: scale the weights, and clip them to the bounds."""
+        """Find the nearest mix to each row by relative entropy: scale it, and clip it to the bounds."""
         weights = np.maximum(weights / weights.sum(-1, keepdims=True), 1e-12)
         mixes: Array = weights / weights.sum(-1, keepdims=True)
         if ((mixes >= self.lower) & (mixes <= self.upper)).all():
@@ -75,23 +81,26 @@ class Space:
             log_scale += np.where(mixes.sum(-1, keepdims=True) < 1, step, -step)
         return mixes
 
-    def above(self, mix: Array, factor: float) -> Self:
-        """The mixes with no share over `factor` times smaller than in `mix`. A tiny one may go to 0."""
+    def trust_region(self, mix: Array, factor: float) -> Self:
+        """Keep the mixes with no share over `factor` times smaller than in `mix`. A tiny one may be 0."""
         small = _SMALL / len(self.domains)
         return replace(self, lower=np.maximum(self.lower, (self.project(mix) + small) / factor - small))
 
-    def tidy(self, mix: Array) -> Array:
-        """The mix without shares too small for an arm to hold, where the bounds let them be 0."""
+    def drop_tiny_shares(self, mix: Array) -> Array:
+        """Set shares that are too small for an arm to hold to 0, where the bounds allow."""
         upper = np.where((mix < _NEGLIGIBLE) & (self.lower == 0), 0.0, self.upper)
         return replace(self, upper=upper).project(mix) if upper.sum() >= 1 else mix
 
     def uniform(self) -> Array:
-        """As near to equal shares as the bounds allow."""
+        """The mix that is as near to equal shares as the bounds allow."""
         return self.project(np.ones(len(self.domains)))
 
     def sample(self, count: int, concentration: float, rng: np.random.Generator) -> Array:
-        """Dirichlet draws, moved inside the bounds. A concentration below 1 favours few domains."""
+        """Draw Dirichlet mixes, moved inside the bounds. A concentration below 1 favours few domains."""
         return self.project(rng.dirichlet(np.full(len(self.domains), concentration), count))
+
+    def mix(self, ratio: Mapping[str, float]) -> Array:
+        return np.array([ratio[name] for name in self.domains])
 
     def ratio(self, mix: Array) -> dict[str, float]:
         return dict(zip(self.domains, mix.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""How well a surrogate predicts runs that it was not fitted on."""
+"""Measure how well a surrogate predicts runs that it was not fitted on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _ENOUGH = 100  # held-out runs; more folds of a large table would only cost time
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`coverage` is the share of held-out scores inside their 90% intervals."""
+    """The results of cross-validation. `coverage` is the fraction of scores inside their 90% intervals."""
 
     held_out_runs: int
     rank_correlation: float | None
@@ -27,20 +27,16 @@ class Accuracy:
 
 
 def rank_correlation(predicted: Array, measured: Array) -> float | None:
-    """Spearman's, or None where one side is constant."""
-    ranks = np.array([_ranks(predicted), _ranks(measured)])
-    return float(np.corrcoef(ranks).flat[1]) if np.ptp(ranks, axis=1).all() else None
+    """Compute Spearman's correlation, or None where one side is constant."""
+    from scipy.stats import spearmanr  # slow to import, and most fits for a prediction never need it
 
-
-def _ranks(values: Array) -> Array:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+    return float(spearmanr(predicted, measured).statistic) if np.ptp(predicted) and np.ptp(measured) else None
 
 
 def cross_validate(
     surrogate: Surrogate, runs: Runs, rng: np.random.Generator, advance: Callable[[float], None]
 ) -> Accuracy:
-    """Each fold is predicted by a whole new fit of the other runs. `advance` is given parts of 1."""
+    """Predict each fold from a whole new fit of the other runs. `advance` is given parts of 1."""
     order = rng.permutation(len(runs))
     folds = np.array_split(order, _FOLDS)[: -(-_ENOUGH * _FOLDS // len(runs))]
     predictions = []

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mixkit.search.journal import RunRecord, open_journal
+from mixkit.search.report import RunRecord, open_report
 
 DOMAINS = ("web", "books", "forums")
 NEEDS = np.array([0.6, 0.3, 0.1])
@@ -73,14 +73,14 @@ def test_the_text_says_which_domain_helps_which_metric(cli, mixes):
 
 def test_a_report_is_fitted_with_its_own_weights_and_directions(cli, mixes):
     weights = {"loss": 0.75, "accuracy": -0.25}
-    with open_journal(Path("report.jsonl")) as journal:
+    with open_report(Path("report.jsonl")) as report:
         for run, (mix, (x, y, _)) in enumerate(zip(mixes.tolist(), losses(mixes).tolist(), strict=True), 1):
             ratio, metrics = dict(zip(DOMAINS, mix, strict=True)), {"loss": x, "accuracy": 5 - y}
-            journal.append(
+            report.append(
                 RunRecord(run, "ok", "initial", ratio, metrics, 0.75 * x - 0.25 * (5 - y), weights=weights)
             )
-        journal.append(RunRecord(25, "failed", "propose", ratio))
-        scores = [row.score for row in journal.rows[:-1]]
+        report.append(RunRecord(25, "failed", "propose", ratio))
+        scores = [row.score for row in report.records[:-1]]
     result = cli("fit", "report.jsonl", "--predict", "ratios.csv", "--json")
     assert [each["mean"] for each in json.loads(result.stdout)["predictions"]] == pytest.approx(
         scores, abs=0.02

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mixkit.search.journal import RunRecord
 from mixkit.search.outliers import outliers
+from mixkit.search.report import RunRecord
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,14 @@ def test_every_mix_of_a_space_meets_its_bounds_and_pins(width, seed):
         {name: share * factor for name, (kind, share) in role.items() if kind == wanted}
         for wanted, factor in enumerate((0.7, 1.4, 1.0))
     )
-    space = Space.of(names, lower, upper, pins)
+    space = Space.within(names, lower, upper, pins)
     draws = space.sample(20, 0.05, rng)
-    for mix in (space.uniform(), *draws, *map(space.tidy, draws), space.above(draws[0], 8).uniform()):
+    for mix in (
+        space.uniform(),
+        *draws,
+        *map(space.drop_tiny_shares, draws),
+        space.trust_region(draws[0], 8).uniform(),
+    ):
         assert mix.sum() == pytest.approx(1, abs=1e-9)
         assert (mix >= space.lower).all()
         assert (mix <= space.upper).all()
@@ -26,12 +31,15 @@ def test_every_mix_of_a_space_meets_its_bounds_and_pins(width, seed):
 
 
 def test_the_uniform_mix_shares_out_what_a_pin_leaves():
-    assert Space.of("abc", pins={"a": 0.1}).uniform() == pytest.approx([0.1, 0.45, 0.45])
+    assert Space.within("abc", pins={"a": 0.1}).uniform() == pytest.approx([0.1, 0.45, 0.45])
 
 
 def test_tidying_drops_a_tiny_share_unless_a_floor_holds_it():
     mix = np.array([1e-6, 5e-5, 1 - 51e-6])
-    assert Space.of("abc", lower={"b": 5e-5}).tidy(mix).tolist()[:2] == [0, pytest.approx(5e-5, rel=1e-3)]
+    assert Space.within("abc", lower={"b": 5e-5}).drop_tiny_shares(mix).tolist()[:2] == [
+        0,
+        pytest.approx(5e-5, rel=1e-3),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -45,4 +53,4 @@ def test_tidying_drops_a_tiny_share_unless_a_floor_holds_it():
 )
 def test_bounds_that_no_mix_meets_are_refused(bounds, message):
     with pytest.raises(MixkitError, match=message):
-        Space.of("ab", **bounds)
+        Space.within("ab", **bounds)

@@ -29,7 +29,7 @@ def assert_usual(table):
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", ", ").replace("\n", ",\n") + ",,,\n  \n",
-        lambda text: "sep=,\nMy swarm,,\n\n" + text,
+        lambda text: "sep=,\nMy runs,,\n\n" + text,
         lambda text: text.replace("index", "Index ").replace("\n1,", "\n1.0,"),
     ],
 )
@@ -80,7 +80,7 @@ def test_runs_that_are_unmatched_or_lack_a_metric_are_left_out_with_a_note():
 
 def test_metrics_are_chosen_and_turned_by_name():
     assert read(choose=["BP*"], maximize=["bpb"]).runs.losses.tolist() == [[-1.5], [-1.25], [-1.75]]
-    assert "--maximize" in read(metrics=METRICS.replace("bpb", "arc/acc_norm")).notes[0]
+    assert "give maximize" in read(metrics=METRICS.replace("bpb", "arc/acc_norm")).notes[0]
     with pytest.raises(MixkitError, match="Did you mean 'loss'"):
         read(choose=["los"])
 

@@ -1,27 +1,16 @@
-"""What scores an arm in a search: the counter, a byte transformer, or the user's own commands."""
+"""Proxies train on an arm and score it: the counter, a byte transformer, or the user's own commands."""
 
 from mixkit.config import Project
-from mixkit.errors import MixkitError, require
+from mixkit.errors import Message, MixkitError, Setting, require
 from mixkit.search.proxies.attempt import log_path, stop
-from mixkit.search.proxies.interface import Metric, Proxy, RunDiverged, RunFailed, RunTimedOut, ScoredText
+from mixkit.search.proxies.interface import Metrics, Proxy, RunFailed, ScoredText
 from mixkit.search.proxies.launcher import run_proxy
 
-__all__ = [
-    "Metric",
-    "Proxy",
-    "RunDiverged",
-    "RunFailed",
-    "RunTimedOut",
-    "ScoredText",
-    "log_path",
-    "make_proxy",
-    "run_proxy",
-    "stop",
-]
+__all__ = ["Metrics", "Proxy", "RunFailed", "ScoredText", "log_path", "make_proxy", "run_proxy", "stop"]
 
 
 def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional: bool = False) -> Proxy:
-    """The project's proxy. The embedded ones are scored on `texts`; a trainer reports for itself.
+    """Make the project's proxy. The built-in ones are scored on `texts`; a trainer reports for itself.
 
     With `tasks_optional`, a trainer that reports none of the tasks is scored on all that it does report.
     """
@@ -32,13 +21,12 @@ def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional
         return ExternalProxy.parse(settings.trainer, project.tasks, settings.time_limit_s, tasks_optional)
     for name, task in project.tasks.items():
         if task.command is not None:
-            raise MixkitError(
-                f"tasks.{name}.command: an evaluator scores your own trainer's model. "
-                "Give --trainer, or remove the command."
-            )
+            cause = "an evaluator scores your own trainer's model."
+            remedy = Message("Give ", Setting("trainer"), ", or remove the command.")
+            raise MixkitError(cause, remedy, setting=f"tasks.{name}.command")
     for name, text in texts.items():
         if not text.mask.any():
-            raise MixkitError(f"{name}: there is no text to score. Leave it out, or give it some.")
+            raise MixkitError(f"{name}: there is no text to score.", "Leave it out, or give it some.")
     if settings.proxy == "transformer":
         require("torch", "torch")
         from mixkit.search.proxies.transformer import TransformerProxy

@@ -1,4 +1,4 @@
-"""One try at a run: its log, its time limit and a folder that no earlier try has written to.
+"""One attempt at a run: its log, its time limit and a folder that no earlier attempt has written to.
 
 The file `running` names the one attempt that may go on. Every proxy looks at it as it works, so
 removing or replacing it ends a run from any thread or machine.
@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mixkit.search.proxies.interface import Metric, RunDiverged, RunFailed, RunTimedOut
+from mixkit.errors import Message, Setting
+from mixkit.search.proxies.interface import Metrics, RunDiverged, RunFailed, RunTimedOut
 
-_LEASE = "running"
+_RUNNING = "running"
 _LARGEST_METRIC = 1e30  # what stands in for infinity, and would overflow once squared
 
 
@@ -23,7 +24,7 @@ def log_path(folder: Path) -> Path:
 
 def stop(folder: Path) -> None:
     """End the run that is going on in this folder, if there is one."""
-    (folder / _LEASE).unlink(missing_ok=True)
+    (folder / _RUNNING).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Attempt:
 
     def is_current(self) -> bool:
         try:
-            return (self.folder / _LEASE).read_text() == self.scratch.name
+            return (self.folder / _RUNNING).read_text() == self.scratch.name
         except FileNotFoundError:
             return False
 
@@ -51,35 +52,33 @@ class Attempt:
         if not self.is_current():
             raise RunFailed("The run was stopped.")
         if self.time_limit_s and time.monotonic() - self.started > self.time_limit_s:
-            raise RunTimedOut(
-                f"The run passed its time limit of {self.time_limit_s:g} s. "
-                "Raise --time-limit, or use fewer steps."
-            )
+            remedy = Message("Raise ", Setting("time_limit_s"), ", or use fewer steps.")
+            raise RunTimedOut(f"The run passed its time limit of {self.time_limit_s:g} s.", remedy)
 
-    def finish(self, metrics: dict[str, Metric]) -> dict[str, Metric]:
+    def finish(self, metrics: Metrics) -> Metrics:
+        """Log the metrics and return them, if all are finite."""
         for name, metric in metrics.items():
-            self.log(
-                f"{name}: {metric.value:g} ({'higher' if metric.higher_is_better else 'lower'} is better)"
-            )
+            self.log(f"{name}: {metric.value:g} ({'higher' if metric.sign < 0 else 'lower'} is better)")
         if broken := [name for name, metric in metrics.items() if not abs(metric.value) < _LARGEST_METRIC]:
-            raise RunDiverged(f"{', '.join(broken)}: not a finite number. Did the training diverge?")
+            raise RunDiverged(f"{', '.join(broken)}: not a finite number.", "Did the training diverge?")
         return metrics
 
 
 @contextmanager
-def attempt(folder: Path, time_limit_s: float | None) -> Iterator[Attempt]:
+def new_attempt(folder: Path, time_limit_s: float | None) -> Iterator[Attempt]:
+    """Begin an attempt in a run's folder, which ends any earlier one there."""
     folder.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix="attempt-", dir=folder.absolute()))
-    (folder / _LEASE).write_text(scratch.name)
-    current = Attempt(scratch, time_limit_s, time.monotonic())
-    current.log(f"== {scratch.name}, {time.strftime('%Y-%m-%d %H:%M:%S')}")
+    (folder / _RUNNING).write_text(scratch.name)
+    attempt = Attempt(scratch, time_limit_s, time.monotonic())
+    attempt.log(f"== {scratch.name}, {time.strftime('%Y-%m-%d %H:%M:%S')}")
     try:
-        yield current
+        yield attempt
     except RunFailed as error:
-        current.log(str(error))
+        attempt.log(str(error))
         raise
     finally:
-        if current.is_current():
+        if attempt.is_current():
             stop(folder)
         with suppress(OSError):
             scratch.rmdir()  # only if it is empty

@@ -1,4 +1,4 @@
-"""A user's command line: split once, filled in argument by argument, and run without a shell."""
+"""Run a user's command line: split once, filled in argument by argument, and without a shell."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from mixkit.search.proxies.attempt import Attempt, log_path
 from mixkit.search.proxies.interface import RunFailed
 
 _PLACEHOLDER = re.compile(r"\{(arm|steps|seed|out|checkpoint)\}")
-_WARDEN = Path(__file__).with_name("supervisor.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _CHECK_EVERY_S = 0.1
 
 
@@ -31,9 +31,9 @@ class Command:
         try:
             words = shlex.split(line.replace("\\\n", ""))
         except ValueError as error:
-            raise MixkitError(f"{setting}: {error} in {line!r}. Quote it as you would in a shell.") from None
+            raise MixkitError(f"{error} in {line!r}.", "Quote it as in a shell.", setting=setting) from None
         if not words or "\0" in line:
-            raise MixkitError(f"{setting}: expected a command, not {line!r}.")
+            raise MixkitError(f"expected a command, not {line!r}.", setting=setting)
         words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
         return cls(tuple(words), os.getcwd())
 
@@ -47,21 +47,21 @@ class Command:
         started = time.monotonic()
         with (
             log_path(attempt.folder).open("ab") as log,
-            # Leaving the block closes the warden's input and waits until it has ended every process.
+            # Leaving the block closes the supervisor's input and waits until it has ended every process.
             subprocess.Popen(
-                [sys.executable, "-P", _WARDEN, attempt.folder / "lock", *words],
+                [sys.executable, "-P", _SUPERVISOR, attempt.folder / "lock", *words],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 cwd=self.directory,
                 env={"PYTHONUNBUFFERED": "1", **os.environ},  # a killed trainer still leaves its log
                 start_new_session=True,
-            ) as warden,
+            ) as supervisor,
         ):
-            while warden.returncode is None:
+            while supervisor.returncode is None:
                 attempt.check()
                 with suppress(subprocess.TimeoutExpired):
-                    warden.wait(_CHECK_EVERY_S)
-        if warden.returncode:
-            raise RunFailed(f"`{shlex.join(self.words)}` ended with status {warden.returncode}.")
+                    supervisor.wait(_CHECK_EVERY_S)
+        if supervisor.returncode:
+            raise RunFailed(f"`{shlex.join(self.words)}` ended with status {supervisor.returncode}.")
         return time.monotonic() - started

@@ -1,4 +1,4 @@
-"""The bytes that a run reads from an arm: whole files, one at a time, in a new order each epoch."""
+"""Load the bytes that a run reads from an arm: whole files, one at a time, in a new order each epoch."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ from mixkit.search.proxies.interface import RunFailed
 from mixkit.seeds import generator
 
 
-def drain(arm: VerifiedArm, run_bytes: int, seed: int) -> NDArray[np.uint8]:
-    """The run's bytes, in the order in which it reads them."""
+def load(arm: VerifiedArm, run_bytes: int, seed: int) -> NDArray[np.uint8]:
+    """Load the run's bytes, in the order in which it reads them."""
     return _text(list(_reads(arm, run_bytes, seed)))
 
 
-def drain_once(
+def load_distinct(
     arm: VerifiedArm, run_bytes: int, seed: int
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint32] | None]:
-    """The run's bytes without repeats and, if there were any, how many times it reads each byte."""
+    """Load the run's bytes without repeats and, if there were any, how many times it reads each byte."""
     same: dict[tuple[int, int], list[tuple[SourceFile, int]]] = defaultdict(list)
     for file, size in _reads(arm, run_bytes, seed):
         same[file.stamp.device, file.stamp.inode].append((file, size))
@@ -37,7 +37,7 @@ def drain_once(
 
 def _reads(arm: VerifiedArm, run_bytes: int, seed: int) -> Iterator[tuple[SourceFile, int]]:
     files = [file for files in arm.domains.values() for file in files if arm.text_bytes[file.path]]
-    rng = generator(seed, "drain")
+    rng = generator(seed, "drain")  # the label fixes the order, and so the scores in stored reports
     while run_bytes:
         for index in rng.permutation(len(files)):
             size = min(run_bytes, arm.text_bytes[files[index].path])
@@ -52,7 +52,7 @@ def _text(reads: list[tuple[SourceFile, int]]) -> NDArray[np.uint8]:
     for file, size in reads:
         data = corpus.read_text(file, 0, size)
         if len(data) != size:
-            raise RunFailed(f"{file.path}: changed since the gate read it. Build the arm again.")
+            raise RunFailed("changed since the gate read it.", "Build the arm again.", path=file.path)
         text[start : start + size] = np.frombuffer(data, np.uint8)
         start += size
     return text

@@ -1,23 +1,22 @@
-"""The user's own trainer and evaluators as a proxy."""
+"""Run the user's own trainer and evaluators as a proxy."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from mixkit.benchmarks.metrics import higher_is_better
 from mixkit.config import Task
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
-from mixkit.search.proxies.attempt import Attempt, attempt
+from mixkit.search.proxies.attempt import Attempt, new_attempt
 from mixkit.search.proxies.command import Command
-from mixkit.search.proxies.interface import Metric, RunFailed
-from mixkit.search.proxies.results import Figure, read_results
-
-_SOUNDS_LIKE_A_SCORE = re.compile(r"(?<![a-z])(acc|accuracy|exact_match|em|f1|pass|bleu|rouge\w?)(?![a-z])")
-_SOUNDS_LIKE_A_LOSS = re.compile(r"loss|bpb|bits|perplexity|ppl")
+from mixkit.search.proxies.interface import Metric, Metrics, RunFailed
+from mixkit.search.proxies.results import Result, read_results
 
 
 @dataclass(frozen=True)
 class ExternalProxy:
+    """Runs the trainer and then each evaluator, and reads the tasks' metrics from what they wrote."""
+
     trainer: Command
     evaluators: dict[str, Command]
     """By task. A task without one is looked up in the trainer's results."""
@@ -30,39 +29,35 @@ class ExternalProxy:
     def parse(
         cls, trainer: str, tasks: dict[str, Task], time_limit_s: float | None, tasks_optional: bool
     ) -> "ExternalProxy":
-        def reporting(line: str, setting: str, reports: bool) -> Command:
-            command = Command.parse(line, setting)
-            if reports and not command.uses("out"):
-                raise MixkitError(f"{setting}: the command lacks {{out}}, the file for its results. Add it.")
-            return command
-
         evaluators = {
-            name: reporting(task.command, f"tasks.{name}.command", True)
+            name: _command(task.command, f"tasks.{name}.command", True)
             for name, task in tasks.items()
             if task.command is not None
         }
         reports = not tasks or len(evaluators) < len(tasks)
         meant_for_it = evaluators or any(t.metric or t.higher_is_better is not None for t in tasks.values())
         optional = not tasks or (tasks_optional and not meant_for_it)
-        return cls(reporting(trainer, "--trainer", reports), evaluators, tasks, time_limit_s, optional)
+        return cls(_command(trainer, "trainer", reports), evaluators, tasks, time_limit_s, optional)
 
-    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> dict[str, Metric]:
-        with attempt(folder, self.time_limit_s) as run:
+    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
+        with new_attempt(folder, self.time_limit_s) as attempt:
             outs: dict[Command, Path] = {}  # tasks with the same command share one call of it
             for command in dict.fromkeys((self.trainer, *self.evaluators.values())):
-                values = _placeholders(arm, steps, seed, run, f"evaluator-{len(outs)}" if outs else "trainer")
-                command.run(values, run)
+                values = _placeholders(
+                    arm, steps, seed, attempt, f"evaluator-{len(outs)}" if outs else "trainer"
+                )
+                command.run(values, attempt)
                 outs[command] = Path(str(values["out"]))
             if self.tasks_optional:
-                figures = read_results(outs[self.trainer])
-                if not any(_is_named(figure, name) for figure in figures for name in self.tasks):
-                    return run.finish(_all_metrics(figures))
+                results = read_results(outs[self.trainer])
+                if not any(_is_named(result, name) for result in results for name in self.tasks):
+                    return attempt.finish(_all_metrics(results))
             metrics = {}
             for name, task in self.tasks.items():
-                figure = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
-                run.log(f"{name} is read from {figure.label}")
-                metrics[name] = Metric(figure.value, _higher_is_better(figure, name, task))
-            return run.finish(metrics)
+                result = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
+                attempt.log(f"{name} is read from {result.label}")
+                metrics[name] = _metric(result, name, task)
+            return attempt.finish(metrics)
 
 
 @dataclass(frozen=True)
@@ -72,71 +67,77 @@ class TrainerTimer:
     trainer: Command
     time_limit_s: float | None
 
-    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> dict[str, Metric]:
-        with attempt(folder, self.time_limit_s) as run:
-            return {"seconds": Metric(self.trainer.run(_placeholders(arm, steps, seed, run, "trainer"), run))}
+    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
+        with new_attempt(folder, self.time_limit_s) as attempt:
+            return {
+                "seconds": Metric(
+                    self.trainer.run(_placeholders(arm, steps, seed, attempt, "trainer"), attempt)
+                )
+            }
 
 
 def time_trainer(
     trainer: Command, arm: VerifiedArm, steps: int, seed: int, folder: Path, time_limit_s: float | None
 ) -> float:
     """The seconds that the trainer takes for that many steps, with its start-up."""
-    with attempt(folder, time_limit_s) as run:
-        return trainer.run(_placeholders(arm, steps, seed, run, "trainer"), run)
+    with new_attempt(folder, time_limit_s) as attempt:
+        return trainer.run(_placeholders(arm, steps, seed, attempt, "trainer"), attempt)
 
 
-def _placeholders(arm: VerifiedArm, steps: int, seed: int, run: Attempt, role: str) -> dict[str, object]:
-    """Each command's `out` lies in a new folder, so whatever is found there is its own work."""
-    out, checkpoint = run.scratch / role / "results.json", run.scratch / "checkpoint"
+def _command(line: str, setting: str, reports: bool) -> Command:
+    command = Command.parse(line, setting)
+    if reports and not command.uses("out"):
+        raise MixkitError("the command lacks {out}, the file for its results.", "Add it.", setting=setting)
+    return command
+
+
+def _placeholders(arm: VerifiedArm, steps: int, seed: int, attempt: Attempt, role: str) -> dict[str, object]:
+    """Give a command its values. `out` lies in a new folder, so whatever is found there is its own work."""
+    out, checkpoint = attempt.scratch / role / "results.json", attempt.scratch / "checkpoint"
     out.parent.mkdir()
     checkpoint.mkdir(exist_ok=True)
     return {"arm": arm.path, "steps": steps, "seed": seed, "out": out, "checkpoint": checkpoint}
 
 
-def _all_metrics(figures: list[Figure]) -> dict[str, Metric]:
+def _all_metrics(results: list[Result]) -> Metrics:
     return {
-        figure.label: Metric(figure.value, bool(figure.higher_is_better))
-        for figure in figures
-        if figure.main and not figure.part
+        result.label: Metric(result.value, bool(result.higher_is_better))
+        for result in results
+        if result.is_main and not result.is_subtask
     }
 
 
-def _choose(figures: list[Figure], name: str, task: Task) -> Figure:
+def _choose(results: list[Result], name: str, task: Task) -> Result:
     if task.metric:
-        fitting = [figure for figure in figures if task.metric in _spellings(figure)]
+        fitting = [result for result in results if task.metric in _spellings(result)]
     else:
-        fitting = [figure for figure in figures if figure.main]
-    named = [figure for figure in fitting if _is_named(figure, name)]
+        fitting = [result for result in results if result.is_main]
+    named = [result for result in fitting if _is_named(result, name)]
     if not named and task.metric:
         named = fitting
     elif not named and task.command:
-        named = [figure for figure in fitting if not figure.part]
+        named = [result for result in fitting if not result.is_subtask]
     if len(named) != 1:
-        raise RunFailed(
-            f"tasks.{name}: {'several figures fit' if named else 'no figure fits'} {task.metric or name!r}. "
-            f"Report one under that name, or set tasks.{name}.metric to one of: "
-            f"{'; '.join(figure.label for figure in named or figures)}."
-        )
+        cause = f"{'several results fit' if named else 'no result fits'} {task.metric or name!r}."
+        labels = "; ".join(result.label for result in named or results)
+        remedy = f"Report one under that name, or set tasks.{name}.metric to one of: {labels}."
+        raise RunFailed(cause, remedy, setting=f"tasks.{name}")
     return named[0]
 
 
-def _is_named(figure: Figure, name: str) -> bool:
-    return name.lower() in (figure.task.lower(), figure.label.lower())
+def _is_named(result: Result, name: str) -> bool:
+    return name.lower() in (result.task.lower(), result.label.lower())
 
 
-def _spellings(figure: Figure) -> set[str]:
-    """The harness's `,filter` may be left off."""
-    return {spelling for whole in (figure.label, figure.name) for spelling in (whole, whole.split(",")[0])}
+def _spellings(result: Result) -> set[str]:
+    """List the names that choose this result. The harness's `,filter` may be left off."""
+    return {spelling for whole in (result.label, result.name) for spelling in (whole, whole.split(",")[0])}
 
 
-def _higher_is_better(figure: Figure, name: str, task: Task) -> bool:
-    for stated in (task.higher_is_better, figure.higher_is_better):
-        if stated is not None:
-            return stated
-    label = figure.label.lower()
-    if _SOUNDS_LIKE_A_SCORE.search(label) and not _SOUNDS_LIKE_A_LOSS.search(label):
-        raise RunFailed(
-            f"tasks.{name}: {figure.label} does not sound like a loss, and the results give no direction. "
-            f"Set tasks.{name}.higher_is_better, or give --maximize {name}."
-        )
-    return False
+def _metric(result: Result, name: str, task: Task) -> Metric:
+    direction = higher_is_better(result.label, task.higher_is_better, result.higher_is_better)
+    if direction is None:
+        cause = f"{result.label} does not sound like a loss, and the results give no direction."
+        remedy = Message(f"Set tasks.{name}.higher_is_better, or give ", Setting("maximize", name), ".")
+        raise RunFailed(cause, remedy, setting=f"tasks.{name}")
+    return Metric(result.value, direction)

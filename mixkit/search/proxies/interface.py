@@ -1,18 +1,15 @@
 """What every proxy takes and gives."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.errors import MixkitError
-
-if TYPE_CHECKING:
-    from mixkit.gate import VerifiedArm
+from mixkit.gate import VerifiedArm
+from mixkit.search.report import Status
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +20,21 @@ class ScoredText:
     mask: NDArray[np.bool_]
 
     def bits_per_byte(self, bits: NDArray[np.floating]) -> float:
-        """The mean of the counted bytes' code lengths, given those of all bytes."""
+        """Average the counted bytes' code lengths, given those of all bytes."""
         return float(bits[self.mask].mean(dtype=np.float64))
 
 
 @dataclass(frozen=True)
 class Metric:
+    """One number that a run measured, with its direction."""
+
     value: float
     higher_is_better: bool = False
 
     @property
-    def loss(self) -> float:
-        """The value, signed so that lower is better."""
-        return -self.value if self.higher_is_better else self.value
+    def sign(self) -> int:
+        """The factor that turns the value into a loss."""
+        return -1 if self.higher_is_better else 1
 
 
 Metrics = dict[str, Metric]
@@ -45,19 +44,25 @@ Metrics = dict[str, Metric]
 class RunFailed(MixkitError):
     """One run gave no usable score. A search records it and goes on."""
 
+    status: Status = "failed"
+
 
 class RunTimedOut(RunFailed):
     """One run passed its time limit."""
+
+    status = "timeout"
 
 
 class RunDiverged(RunFailed):
     """One run gave a score that is NaN or infinite."""
 
+    status = "nan"
+
 
 class Proxy(Protocol):
-    """Proxies are picklable, so that they run on any worker."""
+    """Trains a small model on an arm and scores it. It is picklable, so that it runs on any worker."""
 
-    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> dict[str, Metric]:
+    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         """Train on the arm, and return a finite metric for each task or raise `RunFailed`.
 
         `folder` belongs to this run and holds its log. Running in it again ends whatever an earlier

@@ -62,7 +62,7 @@ def _rotate(heads: Tensor, angles: Tensor) -> Tensor:
 
 class ByteTransformer(nn.Module):
     def __init__(self, preset: Preset, rng: torch.Generator) -> None:
-        """The weights come from `rng`, because runs in other threads share torch's global generator."""
+        """Draw the weights from `rng`, because runs in other threads share torch's global generator."""
         super().__init__()
         self.pairs = preset.width // preset.heads // 2
         self.embedding = nn.Embedding(_BYTES, preset.width)
@@ -78,7 +78,7 @@ class ByteTransformer(nn.Module):
                     nn.init.zeros_(module.bias)
 
     def forward(self, rows: Tensor) -> Tensor:
-        """The cost in nats of each row's bytes after its first."""
+        """Compute the cost in nats of each row's bytes after its first."""
         inputs, targets = rows[:, :-1], rows[:, 1:]
         speeds = 1000.0 ** (-torch.arange(self.pairs, device=rows.device) / self.pairs)
         angles = torch.arange(inputs.shape[1], device=rows.device)[:, None] * speeds

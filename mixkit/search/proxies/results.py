@@ -1,4 +1,4 @@
-"""What a trainer or evaluator wrote: plain JSON, lm-evaluation-harness results or BFCL scores."""
+"""Read what a trainer or evaluator wrote: plain JSON, lm-evaluation-harness results or BFCL scores."""
 
 import json
 import math
@@ -17,29 +17,31 @@ _OTHER_NAMES = ("results_*.json", "BFCL_*_score.json")
 
 
 @dataclass(frozen=True)
-class Figure:
+class Result:
+    """One number in a file of results."""
+
     task: str
     name: str
     """Within the task, such as `exact_match,strict-match`. Empty where the task is one number."""
     value: float
     higher_is_better: bool | None = None
     """None where the file does not say."""
-    main: bool = True
+    is_main: bool = True
     """Whether it stands for its task when no metric is named."""
-    part: bool = False
-    """Whether another figure already sums it up, as a group does its subtasks."""
+    is_subtask: bool = False
+    """Whether another result already sums it up, as a group does its subtasks."""
 
     @property
     def label(self) -> str:
         return f"{self.task}/{self.name}" if self.name else self.task
 
 
-def read_results(out: Path) -> list[Figure]:
-    """The figures in the file `out` or, failing that, in what a harness wrote beside or under it."""
+def read_results(out: Path) -> list[Result]:
+    """Read the results in the file `out` or, failing that, in what a harness wrote beside or under it."""
     files = [out] if out.is_file() else sorted(f for name in _OTHER_NAMES for f in out.parent.rglob(name))
     if not files:
-        raise RunFailed(f'The command wrote no results. Have it write {{"loss": 2.31}} or the like to {out}.')
-    figures: list[Figure] = []
+        raise RunFailed("The command wrote no results.", f'Have it write {{"loss": 2.31}} or so to {out}.')
+    results: list[Result] = []
     bfcl: list[dict[str, Any]] = []
     for file in files:
         try:
@@ -47,26 +49,29 @@ def read_results(out: Path) -> list[Figure]:
             if content.keys() >= _BFCL_KEYS:
                 bfcl.append({key: _number(content[key]) for key in _BFCL_KEYS})
                 if category := _BFCL_NAME.fullmatch(file.name):
-                    figures.append(Figure(category[1], "accuracy", bfcl[-1]["accuracy"], True, part=True))
+                    results.append(
+                        Result(category[1], "accuracy", bfcl[-1]["accuracy"], True, is_subtask=True)
+                    )
             elif "higher_is_better" in content and "results" in content:
-                figures += _harness(content)
+                results += _harness(content)
             else:
-                figures += _plain(content)
+                results += _plain(content)
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-            raise RunFailed(f"{file}: {error}. Write one JSON object of numbers, in UTF-8.") from error
+            raise RunFailed(f"{error}.", "Write one JSON object of numbers, in UTF-8.", path=file) from error
     if bfcl:
         correct, total = (sum(scores[key] for scores in bfcl) for key in ("correct_count", "total_count"))
-        figures.append(Figure("bfcl", "accuracy", correct / total if total else math.nan, True))
-    labels = [figure.label for figure in figures]
+        results.append(Result("bfcl", "accuracy", correct / total if total else math.nan, True))
+    labels = [result.label for result in results]
     if not labels:
-        raise RunFailed(f'{files[0]}: holds no number. Write a JSON object such as {{"loss": 2.31}}.')
+        raise RunFailed("holds no number.", 'Write a JSON object such as {"loss": 2.31}.', path=files[0])
     if len(set(labels)) < len(labels):
-        raise RunFailed(f"{out.parent}: {max(labels, key=labels.count)} is reported twice. Report it once.")
-    return figures
+        twice = max(labels, key=labels.count)
+        raise RunFailed(f"{twice} is reported twice.", "Report it once.", path=out.parent)
+    return results
 
 
 def _first_object(file: Path) -> dict[str, Any]:
-    """A BFCL score file goes on after its first line, with the items that failed."""
+    """Parse the file's JSON object. Only a BFCL file may go on after it, with the items that failed."""
     text = file.read_text(encoding="utf-8-sig").strip()
     content, end = json.JSONDecoder().raw_decode(text)
     if not isinstance(content, dict):
@@ -77,15 +82,15 @@ def _first_object(file: Path) -> dict[str, Any]:
 
 
 def _number(value: Any) -> float:
-    """NaN for null, which many JSON writers make of NaN, and for text such as `N/A` or `2,5`."""
+    """Convert a number. Null, which many JSON writers make of NaN, and text such as `N/A` become NaN."""
     try:
         return float(value)
     except (TypeError, ValueError):
         return math.nan
 
 
-def _plain(content: dict[str, Any], *keys: str) -> Iterator[Figure]:
-    """True, false and text that is not meant as a number, such as a model's name, are not figures."""
+def _plain(content: dict[str, Any], *keys: str) -> Iterator[Result]:
+    """Flatten plain JSON, without booleans and text that is not meant as a number, such as a name."""
     for key, value in content.items():
         path = (*keys, key.strip())
         if isinstance(value, dict):
@@ -93,16 +98,16 @@ def _plain(content: dict[str, Any], *keys: str) -> Iterator[Figure]:
         elif isinstance(value, list):
             yield from _plain({str(index): item for index, item in enumerate(value)}, *path)
         elif _MEANT_AS_A_NUMBER.fullmatch(str(value).strip()):
-            yield Figure(path[0], "/".join(path[1:]), _number(value))
+            yield Result(path[0], "/".join(path[1:]), _number(value))
 
 
-def _harness(content: dict[str, Any]) -> Iterator[Figure]:
-    """A task's main figure is its bits per byte or else the first that the harness lists."""
-    parts = {task for tasks in content.get("group_subtasks", {}).values() for task in tasks}
+def _harness(content: dict[str, Any]) -> Iterator[Result]:
+    """Read lm-evaluation-harness's results. A task's main one is its bits per byte, or else its first."""
+    subtasks = {task for tasks in content.get("group_subtasks", {}).values() for task in tasks}
     for task, reported in content["results"].items():
         directions = content["higher_is_better"].get(task) or {}
         names = [name for name in reported if "," in name and "_stderr," not in name]
         main = next((name for name in names if name.startswith("bits_per_byte,")), names[0] if names else "")
         for name in names:
             direction = directions.get(name.split(",")[0])
-            yield Figure(task, name, _number(reported[name]), direction, name == main, task in parts)
+            yield Result(task, name, _number(reported[name]), direction, name == main, task in subtasks)

@@ -1,8 +1,8 @@
-"""Run a command, and leave none of its processes behind: `python warden.py LOCK COMMAND...`.
+"""Run a command, and leave none of its processes behind: `python supervisor.py LOCK COMMAND...`.
 
 mixkit holds the other end of standard input. The system closes it however mixkit ends, even by kill -9,
-and the warden then ends the command with all its descendants. It holds LOCK until they are gone, so that
-a resumed run never shares the GPU with the trainer that it replaces.
+and the supervisor then ends the command with all its descendants. It holds LOCK until they are gone, so
+that a resumed run never shares the GPU with the trainer that it replaces.
 """
 
 import ctypes
@@ -22,13 +22,13 @@ _PR_SET_CHILD_SUBREAPER = 36
 _COULD_NOT_START = 127
 
 
-def _released() -> bool:
+def _stdin_is_closed() -> bool:
     return bool(select.select([sys.stdin], [], [], _POLL_S)[0])
 
 
 def _wait(child: int) -> int:
-    """The command's exit status as a shell gives it. Adopted orphans are reaped on the way."""
-    while not _released():
+    """Wait for the command's exit status, as a shell gives it. Adopted orphans are reaped on the way."""
+    while not _stdin_is_closed():
         ended, status = os.waitpid(-1, os.WNOHANG)
         if ended == child:
             code = os.waitstatus_to_exitcode(status)
@@ -37,7 +37,7 @@ def _wait(child: int) -> int:
 
 
 def _end_descendants(group: int) -> None:
-    """Ask, and then insist. The group covers orphans on systems where they cannot be adopted."""
+    """Send SIGTERM, then SIGKILL. The group covers orphans on systems where they cannot be adopted."""
     for ending in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
         descendants = psutil.Process().children(recursive=True)
         with suppress(OSError):

@@ -1,6 +1,6 @@
 """The transformer proxy: train on what a run would read, then score.
 
-The run's bytes are chosen by draining files, and then its sequences are shuffled across the whole run.
+The run reads whole files, and then its sequences are shuffled across the whole run.
 Without that shuffle a short run meets the domains one after another, forgets the early ones, and its
 scores say mostly which file came last.
 """
@@ -15,11 +15,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from mixkit.config import SearchSettings
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
-from mixkit.search.proxies.attempt import Attempt, attempt
-from mixkit.search.proxies.dataloader import drain
-from mixkit.search.proxies.interface import Metric, RunFailed, ScoredText
+from mixkit.search.proxies.attempt import Attempt, new_attempt
+from mixkit.search.proxies.dataloader import load
+from mixkit.search.proxies.interface import Metric, Metrics, RunFailed, ScoredText
 from mixkit.search.proxies.network import PRESETS, ByteTransformer
 from mixkit.seeds import generator
 
@@ -35,25 +35,26 @@ class TransformerProxy:
     step_bytes: int
     settings: SearchSettings
 
-    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> dict[str, Metric]:
+    def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         preset, device = PRESETS[self.settings.preset], choose_device(self.settings.device)
         context = min(preset.context, self.step_bytes)
         rng = generator(seed, "transformer")
-        with attempt(folder, self.settings.time_limit_s) as run:
+        with new_attempt(folder, self.settings.time_limit_s) as attempt:
             model = ByteTransformer(preset, torch.Generator().manual_seed(int(rng.integers(2**62))))
             size = sum(weights.numel() for weights in model.parameters())
-            run.log(f"Training {size:,} parameters on {device} for {steps:,} steps of {arm.path}")
-            stream = np.insert(drain(arm, steps * self.step_bytes, seed), 0, _NEWLINE)
+            attempt.log(f"Training {size:,} parameters on {device} for {steps:,} steps of {arm.path}")
+            stream = np.insert(load(arm, steps * self.step_bytes, seed), 0, _NEWLINE)
             rows = rng.permutation(sliding_window_view(stream, context + 1)[::context])
             try:
-                _train(model.to(device), np.array_split(rows, steps), preset.learning_rate, run)
+                _train(model.to(device), np.array_split(rows, steps), preset.learning_rate, attempt)
                 metrics = {
-                    name: Metric(text.bits_per_byte(_bits(model, text, context, run)))
+                    name: Metric(text.bits_per_byte(_bits(model, text, context, attempt)))
                     for name, text in self.texts.items()
                 }
             except torch.OutOfMemoryError as error:
-                raise RunFailed(f"{device} is out of memory. Use a smaller search.preset.") from error
-            return run.finish(metrics)
+                remedy = Message("Use a smaller ", Setting("preset"), ".")
+                raise RunFailed(f"{device} is out of memory.", remedy) from error
+            return attempt.finish(metrics)
 
 
 def choose_device(asked: str) -> str:
@@ -61,7 +62,7 @@ def choose_device(asked: str) -> str:
     if asked == "auto":
         return next(name for name, found in present.items() if found)
     if not present[asked]:
-        raise MixkitError(f'search.device: torch finds no {asked} device here. Use "auto" or "cpu".')
+        raise MixkitError(f"torch finds no {asked} device here.", 'Use "auto" or "cpu".', setting="device")
     return asked
 
 
@@ -78,12 +79,14 @@ def _passes(rows: int, context: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def _train(model: ByteTransformer, batches: list[NDArray[np.uint8]], peak_rate: float, run: Attempt) -> None:
-    """AdamW, with a rate that rises over the first steps and then falls linearly to zero."""
+def _train(
+    model: ByteTransformer, batches: list[NDArray[np.uint8]], peak_rate: float, attempt: Attempt
+) -> None:
+    """Train with AdamW, at a rate that rises over the first steps and then falls linearly to zero."""
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.95), weight_decay=0.05, foreach=True)
     steps = len(batches)
     for step, batch in enumerate(batches, 1):
-        run.check()
+        attempt.check()
         rate = peak_rate * min(step / (_WARM_UP * steps), (steps + 1 - step) / steps)
         optimizer.param_groups[0]["lr"] = rate
         optimizer.zero_grad()
@@ -93,21 +96,21 @@ def _train(model: ByteTransformer, batches: list[NDArray[np.uint8]], peak_rate: 
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         if step % math.ceil(steps / _LOG_LINES) == 0:
-            run.log(f"step {step}: {nats.mean().item() / math.log(2):.3f} bits per byte")
+            attempt.log(f"step {step}: {nats.mean().item() / math.log(2):.3f} bits per byte")
 
 
 @torch.inference_mode()
-def _bits(model: ByteTransformer, text: ScoredText, context: int, run: Attempt) -> NDArray[np.float32]:
-    """Code lengths from windows that overlap by a quarter. Windows with nothing to count are skipped."""
+def _bits(model: ByteTransformer, text: ScoredText, context: int, attempt: Attempt) -> NDArray[np.float32]:
+    """Compute each byte's code length, from rows that overlap by a quarter and have a byte to count."""
     stride = context - context // 4
     tail = -len(text.data) % stride
     padded = np.pad(
         np.frombuffer(text.data, np.uint8), (context - stride + 1, tail), constant_values=_NEWLINE
     )
-    windows = sliding_window_view(padded, context + 1)[::stride]
+    rows = sliding_window_view(padded, context + 1)[::stride]
     wanted = np.flatnonzero(np.pad(text.mask, (0, tail)).reshape(-1, stride).any(axis=1))
-    bits = np.zeros((len(windows), stride), np.float32)
+    bits = np.zeros((len(rows), stride), np.float32)
     for part in _passes(len(wanted), context):
-        run.check()
-        bits[wanted[part]] = _nats(model, windows[wanted[part]])[:, -stride:].cpu().numpy() / math.log(2)
+        attempt.check()
+        bits[wanted[part]] = _nats(model, rows[wanted[part]])[:, -stride:].cpu().numpy() / math.log(2)
     return bits.ravel()[: len(text.data)]

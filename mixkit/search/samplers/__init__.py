@@ -1,1 +1,1 @@
-"""Search methods: each proposes the next mix to run."""
+"""Search methods. Each is one class that implements `interface.Sampler`."""

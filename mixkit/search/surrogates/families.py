@@ -1,7 +1,7 @@
-"""The hypotheses that a surrogate weighs, and their priors.
+"""Build the families of hypotheses that a surrogate weighs, with their priors.
 
 Losses are standardised, and each law is scaled to spread as widely as the losses do over the fitted runs.
-That makes one set of priors serve any number of domains and any swarm.
+That makes one set of priors serve any number of domains and any set of mixes.
 """
 
 from dataclasses import dataclass
@@ -12,38 +12,43 @@ import numpy as np
 
 from mixkit.search.space import Array
 from mixkit.search.surrogates.inference import NOISES, Family
-from mixkit.search.surrogates.kernels import Features, Kernel, Process, scaled
+from mixkit.search.surrogates.kernels import Features, GaussianProcess, Kernel, scaled
 from mixkit.search.surrogates.laws import Law, Linear, LogLinear, Transfer
 from mixkit.search.surrogates.posterior import Posterior
 
 # Prior odds of each family. A law that is right soon outweighs them.
-_MAIN_ODDS, _SPREAD_ODDS, _LOG_LINEAR_ODDS, _ADDITIVE_ODDS, _BOWL_ODDS = 0.5, 0.1, 0.05, 0.015, 0.005
-_BORROWED_ODDS = 4.0
+_MAIN_ODDS, _NO_MAIN_ODDS, _LOG_LINEAR_ODDS, _ADDITIVE_ODDS, _BOWL_ODDS = 0.5, 0.1, 0.05, 0.015, 0.005
+_PRIOR_FIT_ODDS = 4.0
 _HINT_NATS = 4.0
 _OFFSET_SD = 10.0
 _NOISE, _NOISE_LOG_SD = 0.25, 0.9
-_RATIOS = np.array([0.3, 3.0, 20.0])
-_WIDE_RATIOS = np.geomspace(0.03, 1e4, 12)
+_VARIANCE_RATIOS = np.array([0.3, 3.0, 20.0])
+_WIDE_VARIANCE_RATIOS = np.geomspace(0.03, 1e4, 12)
 
 
 @dataclass(frozen=True, eq=False)
 class FitInputs:
-    """What the default families share. A source is one domain, or one group of kindred domains."""
+    """What the default families share.
+
+    A source is what a task's skill transfers from: one domain, or one group of related domains.
+    """
 
     mixes: Array
     groups: Array  # (group, domain)
-    source_prior: Array  # (task, source): the log chance that it is the task's main one
-    process: Process
+    source_prior: Array  # (task, source): the log probability that it is the task's main one
+    process: GaussianProcess
 
     @classmethod
-    def of(cls, mixes: Array, groups: Array, hints: Array) -> Self:
-        """A source is likelier to be the main one if it is hinted at, is large or varies widely."""
+    def make(cls, mixes: Array, groups: Array, hints: Array) -> Self:
+        """Make a source likelier to be the main one if a name hints at it, it is large or it varies."""
         members = np.vstack([np.eye(mixes.shape[1]), groups])
         hinted = np.where(members > 0, hints[:, None], np.inf).min(2)
         variation = np.sqrt(mixes @ members.T).std(0) + 1e-9
-        chances = _HINT_NATS * hinted + np.log(members.sum(1) * (variation + 0.2 * variation.mean()) ** 1.5)
-        process = Process.at(mixes, Kernel(scaled(np.sqrt, mixes), smooth=1.0))
-        return cls(mixes, groups, _normalised(chances, 1), process)
+        log_weights = _HINT_NATS * hinted + np.log(
+            members.sum(1) * (variation + 0.2 * variation.mean()) ** 1.5
+        )
+        process = GaussianProcess.at(mixes, Kernel(scaled(np.sqrt, mixes), smooth=1.0))
+        return cls(mixes, groups, _normalised(log_weights, 1), process)
 
     def by_source(self, domain: float, group: float) -> Array:
         return np.repeat([domain, group], self.groups.shape[::-1])
@@ -52,77 +57,77 @@ class FitInputs:
         return np.hstack([mixes, mixes @ self.groups.T])
 
     def family(
-        self, law: Law, centres: Array, spreads: Array, odds: float, each: Array | float = 0.0
+        self, law: Law, prior_means: Array, prior_sds: Array, odds: float, each: Array | float = 0.0
     ) -> Family:
-        """`each` is the log chance of each candidate."""
-        log_prior = np.log(odds) + each + np.zeros((len(self.source_prior), len(centres)))
-        levels = _normalised(_noise_prior(_RATIOS))
-        return Family(law, centres, spreads, log_prior, self.process, _RATIOS, levels)
+        """Build a family with prior odds `odds`, of which each candidate has the log fraction `each`."""
+        log_prior = np.log(odds) + each + np.zeros((len(self.source_prior), len(prior_means)))
+        levels = _normalised(_noise_prior(_VARIANCE_RATIOS))
+        return Family(law, prior_means, prior_sds, log_prior, self.process, _VARIANCE_RATIOS, levels)
 
 
-def default(setting: FitInputs) -> list[Family]:
-    typical = 1 / setting.mixes.shape[1]
+def default(inputs: FitInputs) -> list[Family]:
+    typical = 1 / inputs.mixes.shape[1]
 
     def scarcity(floor: float, mixes: Array) -> Array:
-        return np.asarray(-np.log(setting.totals(mixes) + floor * typical))
+        return np.asarray(-np.log(inputs.totals(mixes) + floor * typical))
 
     return [
-        *(_main_source(setting, power) for power in (0.52, 0.9)),
-        _spread_sources(setting),
-        _log_linear(setting),
-        *(_additive(setting, partial(scarcity, floor), _ADDITIVE_ODDS / 2) for floor in (0.003, 0.1)),
-        _additive(setting, np.square, _BOWL_ODDS, own_sd=0.1, linear_sd=0.8),
+        *(_main_source(inputs, power) for power in (0.52, 0.9)),
+        _no_main_source(inputs),
+        _log_linear(inputs),
+        *(_additive(inputs, partial(scarcity, floor), _ADDITIVE_ODDS / 2) for floor in (0.003, 0.1)),
+        _additive(inputs, np.square, _BOWL_ODDS, own_sd=0.1, linear_sd=0.8),
     ]
 
 
-def _main_source(setting: FitInputs, power: float) -> Family:
-    """The transfer law, where one source is worth about 70 times any other. One candidate for each source."""
-    law = Transfer(setting.groups, power)
-    main = np.eye(setting.source_prior.shape[1])
-    centres = _rows([0, 0, 0.05, 0], 4.2 * main)
-    spreads = _rows([_OFFSET_SD, 0.2, 0.1, 1.2], np.where(main, 1.1, setting.by_source(1.1, 0.7)))
-    values = law(centres, setting.mixes)[0]
+def _main_source(inputs: FitInputs, power: float) -> Family:
+    """Build the transfer law with one source worth about 70 times any other: a candidate for each source."""
+    law = Transfer(inputs.groups, power)
+    main = np.eye(inputs.source_prior.shape[1])
+    prior_means = _rows([0, 0, 0.05, 0], 4.2 * main)
+    prior_sds = _rows([_OFFSET_SD, 0.2, 0.1, 1.2], np.where(main, 1.1, inputs.by_source(1.1, 0.7)))
+    values = law(prior_means, inputs.mixes)[0]
     spread = np.hypot(values.std(1), 0.1)
-    centres[:, 0], centres[:, 1] = -values.mean(1) / spread, -np.log(spread)
-    return setting.family(law, centres, spreads, _MAIN_ODDS / 2, setting.source_prior)
+    prior_means[:, 0], prior_means[:, 1] = -values.mean(1) / spread, -np.log(spread)
+    return inputs.family(law, prior_means, prior_sds, _MAIN_ODDS / 2, inputs.source_prior)
 
 
-def _spread_sources(setting: FitInputs) -> Family:
-    """The transfer law with no main source."""
-    law = Transfer(setting.groups, 0.6)
-    transfer_sd = setting.by_source(1.5, 1.0)
-    centres = _rows([0, 0, 0.05, 0], 0 * transfer_sd)
-    values, derivatives = law(centres, setting.mixes)
+def _no_main_source(inputs: FitInputs) -> Family:
+    """Build the transfer law with all sources alike."""
+    law = Transfer(inputs.groups, 0.6)
+    transfer_sd = inputs.by_source(1.5, 1.0)
+    prior_means = _rows([0, 0, 0.05, 0], 0 * transfer_sd)
+    values, derivatives = law(prior_means, inputs.mixes)
     spread = np.sqrt(values.var() + derivatives()[0, :, 4:].var(0) @ transfer_sd**2 + 1e-4)
-    centres[0, :2] = -values.mean() / spread, -np.log(spread)
-    return setting.family(law, centres, _rows([_OFFSET_SD, 0.3, 0.3, 1.5], transfer_sd), _SPREAD_ODDS)
+    prior_means[0, :2] = -values.mean() / spread, -np.log(spread)
+    return inputs.family(law, prior_means, _rows([_OFFSET_SD, 0.3, 0.3, 1.5], transfer_sd), _NO_MAIN_ODDS)
 
 
-def _log_linear(setting: FitInputs) -> Family:
-    """One candidate for each source that might dominate the exponent, and a last one for none."""
-    mixes = setting.mixes
+def _log_linear(inputs: FitInputs) -> Family:
+    """Build the log-linear law: a candidate for each source that might dominate, and a last for none."""
+    mixes = inputs.mixes
     variance = mixes.var(0).sum() + 1e-4
-    steep = 1 / np.sqrt(setting.totals(mixes).var(0) + 0.1 * variance / mixes.shape[1])
+    steep = 1 / np.sqrt(inputs.totals(mixes).var(0) + 0.1 * variance / mixes.shape[1])
     main = np.eye(len(steep) + 1, len(steep))
-    others = setting.by_source(0.6, 0.4) / np.sqrt(variance)
-    return setting.family(
-        LogLinear(setting.groups, mixes.mean(0)),
+    others = inputs.by_source(0.6, 0.4) / np.sqrt(variance)
+    return inputs.family(
+        LogLinear(inputs.groups, mixes.mean(0)),
         _rows([0, 0], -steep * main),
         _rows([_OFFSET_SD, 0.6], np.where(main, 0.6 * steep, others)),
         _LOG_LINEAR_ODDS / 2,
-        np.pad(setting.source_prior, ((0, 0), (0, 1))),
+        np.pad(inputs.source_prior, ((0, 0), (0, 1))),
     )
 
 
 def _additive(
-    setting: FitInputs, term: Features, odds: float, own_sd: float = 0.6, linear_sd: float = 0.3
+    inputs: FitInputs, term: Features, odds: float, own_sd: float = 0.6, linear_sd: float = 0.3
 ) -> Family:
-    """A convex term for each source, with a common coefficient and one of its own, and a linear term."""
-    mixes, domains = setting.mixes, setting.mixes.shape[1]
+    """Build a linear law plus a convex `term` for each source, with a common and an own coefficient."""
+    mixes, domains = inputs.mixes, inputs.mixes.shape[1]
     common = scaled(lambda others: term(others)[:, :domains].sum(1, keepdims=True), mixes)
     blocks = (common, scaled(term, mixes), scaled(np.asarray, mixes))
     widths = [1, *(block(mixes).shape[1] for block in blocks)]
-    return setting.family(
+    return inputs.family(
         Linear(lambda others: np.hstack([block(others) for block in blocks])),
         np.repeat([[0, 0.7, 0, 0]], widths, 1),
         np.repeat([[_OFFSET_SD, 0.4, own_sd, linear_sd]], widths, 1),
@@ -131,17 +136,19 @@ def _additive(
 
 
 def quadratic(mixes: Array, tasks: int) -> Family:
-    """A full quadratic with Gaussian coefficients. As a kernel, it costs the same at any number of terms."""
-    process = Process.at(mixes, Kernel(scaled(np.asarray, mixes), linear=1.0, square=0.5))
+    """Build a full quadratic with Gaussian coefficients. As a kernel, its cost is the same at any size."""
+    process = GaussianProcess.at(mixes, Kernel(scaled(np.asarray, mixes), linear=1.0, square=0.5))
     offset = np.full((1, 1), _OFFSET_SD)
     law = Linear(lambda others: others[:, :0])
-    return Family(law, 0 * offset, offset, np.zeros((tasks, 1)), process, _WIDE_RATIOS, _wide_levels(1.0))
+    return Family(
+        law, 0 * offset, offset, np.zeros((tasks, 1)), process, _WIDE_VARIANCE_RATIOS, _wide_levels(1.0)
+    )
 
 
-def borrowed(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family:
-    """A line through what `prior` predicts for one of its tasks, or for its objective, and a correction.
+def from_prior(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family:
+    """Build a line through what `prior` predicts for one of its tasks, or for its score, and a correction.
 
-    Most of a task's chance goes to the prior's task of the same name or, failing that, to the objective.
+    Most of a task's probability goes to the prior's task of the same name or, failing that, to the score.
     """
     usual = np.append(prior.scale, prior.scale @ prior.weights)
 
@@ -153,37 +160,39 @@ def borrowed(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family:
     centre, scale = seen.mean(0), np.hypot(seen.std(0), 0.05 * usual)
     followed = np.eye(len(centre))
     known = prior.runs.tasks
-    namesake = followed[[known.index(task) if task in known else -1 for task in tasks]]
+    same_name = followed[[known.index(task) if task in known else -1 for task in tasks]]
     return Family(
         Linear(lambda others: (predicted(others) - centre) / scale),
         _rows([0], followed),
         _rows([_OFFSET_SD], 0.3 * followed + 0.2 / np.sqrt(len(centre))),
-        np.log(_BORROWED_ODDS * (0.8 * namesake + 0.2 / len(centre))),
-        Process.at(mixes, Kernel(scaled(np.sqrt, mixes), linear=0.5, smooth=0.5)),
-        _WIDE_RATIOS,
+        np.log(_PRIOR_FIT_ODDS * (0.8 * same_name + 0.2 / len(centre))),
+        GaussianProcess.at(mixes, Kernel(scaled(np.sqrt, mixes), linear=0.5, smooth=0.5)),
+        _WIDE_VARIANCE_RATIOS,
         _wide_levels(0.15),
     )
 
 
 def _rows(leading: list[float], rest: Array) -> Array:
-    """A row of parameters for each candidate: the same `leading` ones, then its own."""
+    """Make a row of parameters for each candidate: the same `leading` ones, then its own."""
     rest = np.atleast_2d(rest)
     return np.hstack([np.tile(leading, (len(rest), 1)), rest])
 
 
-def _normalised(log_chances: Array, axis: int | None = None) -> Array:
-    return np.asarray(log_chances - np.logaddexp.reduce(log_chances, axis, keepdims=True))
+def _normalised(log_weights: Array, axis: int | None = None) -> Array:
+    return np.asarray(log_weights - np.logaddexp.reduce(log_weights, axis, keepdims=True))
 
 
 def _log_normal(values: Array, median: float, sd: float) -> Array:
     return np.asarray(-((np.log(values / median) / sd) ** 2) / 2)
 
 
-def _noise_prior(ratios: Array) -> Array:
-    return np.tile(_log_normal(NOISES, _NOISE, _NOISE_LOG_SD), (len(ratios), 1))
+def _noise_prior(variance_ratios: Array) -> Array:
+    return np.tile(_log_normal(NOISES, _NOISE, _NOISE_LOG_SD), (len(variance_ratios), 1))
 
 
 def _wide_levels(amplitude: float) -> Array:
-    """For a process whose sd is near `amplitude` whatever the noise."""
-    given_noise = _normalised(_log_normal(np.sqrt(_WIDE_RATIOS)[:, None] * NOISES, amplitude, 0.7), 0)
-    return _normalised(_noise_prior(_WIDE_RATIOS) + given_noise)
+    """Give the prior over levels for a process whose sd is near `amplitude`, whatever the noise."""
+    given_noise = _normalised(
+        _log_normal(np.sqrt(_WIDE_VARIANCE_RATIOS)[:, None] * NOISES, amplitude, 0.7), 0
+    )
+    return _normalised(_noise_prior(_WIDE_VARIANCE_RATIOS) + given_noise)

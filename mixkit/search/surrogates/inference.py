@@ -1,8 +1,8 @@
-"""Fitting one family of hypotheses to every task at once.
+"""Fit one family of hypotheses to every task at once.
 
 A hypothesis says that a task's standardised loss is a law, plus a Gaussian process, plus noise. The law's
 parameters go to their posterior mode. Linearised there, the model is Gaussian, so the evidence for each
-level of noise and of the process is exact. Arrays lead with an axis over hypotheses.
+level (a variance of the noise, and one of the process) is exact. Arrays lead with an axis over hypotheses.
 """
 
 from dataclasses import dataclass, replace
@@ -12,37 +12,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.search.space import Array
-from mixkit.search.surrogates.kernels import Process
+from mixkit.search.surrogates.kernels import GaussianProcess
 from mixkit.search.surrogates.laws import Law
 
-NOISES = np.geomspace(0.008, 1.0, 9)  # the sd of a run, as a share of its task's spread
+NOISES = np.geomspace(0.008, 1.0, 9)  # the sd of a run, as a fraction of its task's spread
 _FIRST_NOISE = 0.3
-_SETTLED = 0.05  # nats gained by a step
+_TOLERANCE = 0.05  # nats gained by a step
 _HALVINGS = 8
 _BATCH = 4_000_000  # numbers in one array of derivatives
-_HOPELESS = 25.0  # nats behind the likeliest candidate
+_SHORTLIST_MARGIN = 25.0  # nats behind the likeliest candidate
 _TEMPER = 0.8  # no law is exactly true, so evidence overstates the gaps between them
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """A law and a process, with one Gaussian prior on the parameters for each candidate."""
+    """A law and a Gaussian process. Each candidate is one Gaussian prior on the law's parameters."""
 
     law: Law
-    centres: Array  # (candidate, parameter)
-    spreads: Array  # (candidate, parameter)
+    prior_means: Array  # (candidate, parameter)
+    prior_sds: Array  # (candidate, parameter)
     log_prior: Array  # (task, candidate)
-    process: Process
-    ratios: Array  # the process's variance over the noise's
+    process: GaussianProcess
+    variance_ratios: Array  # the process's variance over the noise's
     level_prior: Array  # (ratio, noise), as logs
 
 
 @dataclass(frozen=True, eq=False)
 class Hypotheses:
+    """A batch of hypotheses from one family. Each is one candidate, fitted to one task."""
+
     family: Family
     task: NDArray[np.intp]
     candidate: NDArray[np.intp]
-    position: Array  # parameters, in prior standard deviations from the centre
+    position: Array  # parameters, in prior standard deviations from the mean
     noise: Array  # variance
     amplitude: Array  # the process's variance
     log_weight: Array
@@ -56,22 +58,22 @@ class Hypotheses:
 
     def linearised(self, mixes: Array) -> tuple[Array, Array]:
         values, derivatives = self.family.law(self._parameters(), mixes)
-        spreads = self.family.spreads
-        return values, derivatives() * (spreads[self.candidate, None] if len(spreads) > 1 else spreads)
+        prior_sds = self.family.prior_sds
+        return values, derivatives() * (prior_sds[self.candidate, None] if len(prior_sds) > 1 else prior_sds)
 
     def _parameters(self) -> Array:
-        return self.family.centres[self.candidate] + self.family.spreads[self.candidate] * self.position
+        return self.family.prior_means[self.candidate] + self.family.prior_sds[self.candidate] * self.position
 
     def precision(self) -> Array:
-        """Of what the law leaves unexplained, in the process's basis."""
-        return 1 / (self.amplitude[:, None] * self.family.process.spectrum + self.noise[:, None])
+        """The inverse variance of what the law leaves unexplained, in the process's basis."""
+        return 1 / (self.amplitude[:, None] * self.family.process.eigenvalues + self.noise[:, None])
 
     def residuals(self, losses: Array) -> Array:
         process = self.family.process
         return (losses[self.task] - self.values(process.mixes)) @ process.basis
 
     def regression(self, losses: Array, rotate: bool = True) -> tuple[Array, Array]:
-        """The design and the targets of the linearised law, in the process's basis if `rotate`."""
+        """Give the linearised law's design and targets, in the process's basis if `rotate`."""
         process = self.family.process
         values, design = self.linearised(process.mixes)
         targets = losses[self.task] - values + (design @ self.position[:, :, None])[:, :, 0]
@@ -79,34 +81,36 @@ class Hypotheses:
 
 
 def shortlist(family: Family, losses: Array, count: int) -> list[Hypotheses]:
-    """Each task's likeliest candidates, in batches that are small enough to work on at once."""
-    batch = max(_BATCH // (losses.shape[1] * max(family.centres.shape[1], len(losses))), 1)
-    starts = range(0, len(family.centres), batch)
-    score = family.log_prior + np.hstack([_glance(family, slice(at, at + batch), losses) for at in starts])
-    best = np.argsort(-score, axis=1, kind="stable")[:, :count]
+    """Choose each task's likeliest candidates, in batches that are small enough to work on at once."""
+    batch = max(_BATCH // (losses.shape[1] * max(family.prior_means.shape[1], len(losses))), 1)
+    starts = range(0, len(family.prior_means), batch)
+    log_posterior = family.log_prior + np.hstack(
+        [_quick_evidence(family, slice(at, at + batch), losses) for at in starts]
+    )
+    best = np.argsort(-log_posterior, axis=1, kind="stable")[:, :count]
     task, candidate = np.repeat(np.arange(len(losses)), best.shape[1]), best.ravel()
     zeros = np.zeros(len(task))
-    position = np.zeros((len(task), family.centres.shape[1]))
+    position = np.zeros((len(task), family.prior_means.shape[1]))
     found = Hypotheses(family, task, candidate, position, zeros + _FIRST_NOISE**2, zeros, zeros)
-    hopeful = np.flatnonzero(score[task, candidate] >= score.max(1)[task] - _HOPELESS)
+    hopeful = np.flatnonzero(log_posterior[task, candidate] >= log_posterior.max(1)[task] - _SHORTLIST_MARGIN)
     return [found.take(hopeful[at : at + batch]) for at in range(0, len(hopeful), batch)]
 
 
-def _glance(family: Family, candidates: slice, losses: Array) -> Array:
-    """(task, candidate): the log evidence, with the law linearised at the prior's centre and no process."""
-    values, derivatives = family.law(family.centres[candidates], family.process.mixes)
-    design = derivatives() * family.spreads[candidates, None] / _FIRST_NOISE
+def _quick_evidence(family: Family, candidates: slice, losses: Array) -> Array:
+    """Estimate the log evidence by (task, candidate): linearised at the prior's mean, with no process."""
+    values, derivatives = family.law(family.prior_means[candidates], family.process.mixes)
+    design = derivatives() * family.prior_sds[candidates, None] / _FIRST_NOISE
     targets = (losses.T - values[:, :, None]) / _FIRST_NOISE
     misfit = (targets * (targets - design @ _ridge(design, targets))).sum(1)
     gram = _gram(design)
     return np.asarray(-(misfit.T + np.linalg.slogdet(gram + np.eye(gram.shape[1]))[1]) / 2)
 
 
-def climb(hypotheses: Hypotheses, losses: Array, steps: int) -> Hypotheses:
-    """Gauss-Newton toward the mode. A step is halved until it gains, so no fit can run away."""
+def find_mode(hypotheses: Hypotheses, losses: Array, steps: int) -> Hypotheses:
+    """Take Gauss-Newton steps toward the mode. A step is halved until it gains, so no fit can run away."""
 
-    def cost(of: Hypotheses) -> Array:
-        total: Array = (of.residuals(losses) ** 2 * of.precision()).sum(1) + (of.position**2).sum(1)
+    def cost(batch: Hypotheses) -> Array:
+        total: Array = (batch.residuals(losses) ** 2 * batch.precision()).sum(1) + (batch.position**2).sum(1)
         return total / 2
 
     position, costs = hypotheses.position.copy(), cost(hypotheses)
@@ -128,7 +132,7 @@ def climb(hypotheses: Hypotheses, losses: Array, steps: int) -> Hypotheses:
             trying, step = trying[~gained], step[~gained] / 2
             if not len(trying):
                 break
-        moving = moving[before - costs[moving] > _SETTLED]
+        moving = moving[before - costs[moving] > _TOLERANCE]
     return hypotheses
 
 
@@ -137,43 +141,47 @@ def weigh(hypotheses: Hypotheses, losses: Array) -> Hypotheses:
     family = hypotheses.family
     design, targets = hypotheses.regression(losses)
     levels = family.level_prior + np.stack(
-        [_evidence(design, targets, 1 + ratio * family.process.spectrum) for ratio in family.ratios], 1
+        [
+            _evidence(design, targets, 1 + ratio * family.process.eigenvalues)
+            for ratio in family.variance_ratios
+        ],
+        1,
     )
     total = np.logaddexp.reduce(levels.reshape(len(levels), -1), 1)
-    chances = np.exp(levels - total[:, None, None])
+    probabilities = np.exp(levels - total[:, None, None])
     return replace(
         hypotheses,
-        noise=chances.sum(1) @ NOISES**2,
-        amplitude=family.ratios @ chances @ NOISES**2,
+        noise=probabilities.sum(1) @ NOISES**2,
+        amplitude=family.variance_ratios @ probabilities @ NOISES**2,
         log_weight=_TEMPER * (total + family.log_prior[hypotheses.task, hypotheses.candidate]),
     )
 
 
 def _evidence(design: Array, targets: Array, variances: Array) -> Array:
-    """The log density of the targets at each of `NOISES`, when their errors have these relative variances."""
+    """Compute the targets' log density at each of `NOISES`, given their errors' relative variances."""
     design, targets = design / np.sqrt(variances)[:, None], targets / np.sqrt(variances)
     runs, parameters = design.shape[1:]
-    spectrum, vectors = np.linalg.eigh(_gram(design))
-    spectrum = np.maximum(spectrum, 1e-12)
+    eigenvalues, vectors = np.linalg.eigh(_gram(design))
+    eigenvalues = np.maximum(eigenvalues, 1e-12)
     if runs <= parameters:
         along = (targets[:, None, :] @ vectors)[:, 0] ** 2
     else:
-        along = (targets[:, None, :] @ design @ vectors)[:, 0] ** 2 / spectrum
+        along = (targets[:, None, :] @ design @ vectors)[:, 0] ** 2 / eigenvalues
     across = np.maximum((targets**2).sum(1) - along.sum(1), 0)
     noises = NOISES**2
-    total = spectrum[:, :, None] + noises
+    total = eigenvalues[:, :, None] + noises
     misfit: Array = (along[:, :, None] / total + np.log(total)).sum(1) + across[:, None] / noises
-    volume: Array = (runs - spectrum.shape[1]) * np.log(noises) + np.log(variances).sum()
+    volume: Array = (runs - eigenvalues.shape[1]) * np.log(noises) + np.log(variances).sum()
     return -(misfit + volume) / 2
 
 
 def _gram(design: Array) -> Array:
-    """Over the runs or over the parameters, whichever are fewer."""
+    """Compute the Gram matrix over the runs or over the parameters, whichever are fewer."""
     return design @ design.mT if design.shape[1] <= design.shape[2] else design.mT @ design
 
 
 def _ridge(design: Array, targets: Array) -> Array:
-    """The posterior mean of unit-normal coefficients under unit noise."""
+    """Solve for the posterior mean of unit-normal coefficients under unit noise."""
     gram = _gram(design)
     gram += np.eye(gram.shape[1])
     if design.shape[1] <= design.shape[2]:

@@ -14,7 +14,7 @@ _LENGTH = 2.0  # of the Matern-3/2 kernel, on features of unit total variance
 
 
 def scaled(features: Features, mixes: Array) -> Features:
-    """`features`, centred and scaled to unit total variance over `mixes`, whatever their number."""
+    """Centre `features` and scale them to unit total variance over `mixes`, whatever their number."""
     values = features(mixes)
     centre, spread = values.mean(0), float(np.sqrt(values.var(0).sum()))
     scale = spread if spread > 1e-6 else 1.0
@@ -23,7 +23,7 @@ def scaled(features: Features, mixes: Array) -> Features:
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """`linear * x . y + square * (x . y)^2 + smooth * matern(|x - y|)`, on features of the mixes."""
+    """The kernel `linear * x . y + square * (x . y)^2 + smooth * matern(|x - y|)` on features of mixes."""
 
     features: Features
     linear: float = 0.0
@@ -32,37 +32,37 @@ class Kernel:
 
     def between(self, left: Array, right: Array) -> Array:
         x, y = self.features(left), self.features(right)
-        return self._of(x @ y.T, (x * x).sum(1)[:, None] + (y * y).sum(1))
+        return self._evaluate(x @ y.T, (x * x).sum(1)[:, None] + (y * y).sum(1))
 
     def variance(self, mixes: Array) -> Array:
         norms = np.square(self.features(mixes)).sum(1)
-        return self._of(norms, 2 * norms)
+        return self._evaluate(norms, 2 * norms)
 
-    def _of(self, dot: Array, norms: Array) -> Array:
-        reach = np.sqrt(3 * np.maximum(norms - 2 * dot, 0)) / _LENGTH
-        matern: Array = (1 + reach) * np.exp(-reach)
+    def _evaluate(self, dot: Array, norms: Array) -> Array:
+        distance = np.sqrt(3 * np.maximum(norms - 2 * dot, 0)) / _LENGTH
+        matern: Array = (1 + distance) * np.exp(-distance)
         return self.linear * dot + self.square * dot**2 + self.smooth * matern
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
-    """A kernel at the fitted mixes. In its `basis` the runs are independent, for every task at once."""
+class GaussianProcess:
+    """A kernel at the fitted mixes. In its `basis` of eigenvectors, the runs are independent."""
 
     kernel: Kernel
     mixes: Array
-    spectrum: Array
+    eigenvalues: Array
     basis: Array
 
     @classmethod
     def at(cls, mixes: Array, kernel: Kernel) -> Self:
-        spectrum, basis = np.linalg.eigh(kernel.between(mixes, mixes))
-        return cls(kernel, mixes, np.maximum(spectrum, 0), basis)
+        eigenvalues, basis = np.linalg.eigh(kernel.between(mixes, mixes))
+        return cls(kernel, mixes, np.maximum(eigenvalues, 0), basis)
 
     def rotated(self, columns: Array) -> Array:
-        """(batch, run, column) in the basis, as one matrix product."""
+        """Rotate an array of (batch, run, column) into the basis, as one matrix product."""
         rows = columns.mT
         return (rows.reshape(-1, len(self.basis)) @ self.basis).reshape(rows.shape).mT
 
-    def links(self, mixes: Array) -> Array:
-        """The covariance of each mix with the runs, in the basis."""
+    def covariances(self, mixes: Array) -> Array:
+        """Compute the covariance of each mix with the runs, in the basis."""
         return self.kernel.between(mixes, self.mixes) @ self.basis

@@ -24,13 +24,13 @@ def _exp(exponent: Array) -> Array:
 
 
 def _derivatives(leading: list[Array], by_domain: Array, groups: Array) -> Array:
-    """Those of the offset, of the `leading` parameters, of each domain's and of each group's."""
+    """Stack the derivatives of the offset, the `leading` parameters, each domain's and each group's."""
     first = np.stack([np.ones_like(leading[0]), *leading], -1)
     return np.concatenate([first, by_domain, by_domain @ groups.T], -1)
 
 
 def _by_domain(parameters: Array, groups: Array) -> Array:
-    """Each domain's own parameter, plus those of the groups that it is in."""
+    """Add to each domain's own parameter those of the groups that it is in."""
     domains = groups.shape[1]
     return parameters[:, :domains] + parameters[:, domains:] @ groups
 
@@ -93,7 +93,7 @@ class LogLinear:
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """`c + b . features(w)`. Its derivatives are the same for the whole batch, and are given once."""
+    """The law `c + b . features(w)`. Its derivatives are the same for the whole batch, and given once."""
 
     features: Callable[[Array], Array]
 

@@ -1,4 +1,4 @@
-"""The surrogate's settings, and the fit that weighs its hypotheses against each other."""
+"""Fit a surrogate: shortlist hypotheses for each task, find their modes, and weigh them by evidence."""
 
 import math
 import operator
@@ -8,15 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.search.space import Array
 from mixkit.search.surrogates import families, names
-from mixkit.search.surrogates.inference import Family, Hypotheses, climb, shortlist, weigh
+from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
 from mixkit.search.surrogates.laws import Linear
-from mixkit.search.surrogates.posterior import Conditioned, Posterior, one_thread
+from mixkit.search.surrogates.posterior import Posterior, Predictor, one_thread
 from mixkit.search.surrogates.runs import Runs
-
-Kind = Literal["transfer", "quadratic"]
 
 # Gauss-Newton steps, and how many nats behind its task's best a hypothesis may then lie.
 _ROUNDS = ((3, 8.0), (20, 4.0))
@@ -29,20 +27,21 @@ _CORRELATION_RUNS = 5
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
-    """`weights` are 1 unless given. `own_domains` names the domain that a task is held out from.
+    """A regression from a mix to each task's loss, before it is fitted.
 
+    `weights` are 1 unless given. `own_domains` names the domain that a task is held out from.
     `prior` is a fit of cheaper or earlier runs over the same domains, at any scale of loss. Its predictions
     are one more hypothesis, so they give way where the runs contradict them.
     """
 
-    kind: Kind = "transfer"
+    kind: Literal["transfer", "quadratic"] = "transfer"
     weights: Mapping[str, float] = field(default_factory=dict)
     own_domains: Mapping[str, str] = field(default_factory=dict)
     prior: Posterior | None = None
 
     def fit(self, runs: Runs) -> Posterior:
         if not len(runs) or not runs.tasks or not np.isfinite(runs.losses).all():
-            raise MixkitError("A surrogate needs at least one run, with a finite loss for every task.")
+            raise MixkitError("There is nothing to fit.", "Give a run with a finite loss for every task.")
         _check_size(runs)
         weights = np.array([self.weights.get(task, 1.0) for task in runs.tasks])
         centre = runs.losses.mean(0)
@@ -54,11 +53,16 @@ class Surrogate:
             found = [part for family in self._families(runs) for part in shortlist(family, losses, count)]
             for steps, margin in _ROUNDS:  # a linear law's evidence is the same wherever it stands
                 found = [
-                    of if isinstance(of.family.law, Linear) else climb(of, losses, steps) for of in found
+                    each if isinstance(each.family.law, Linear) else find_mode(each, losses, steps)
+                    for each in found
                 ]
-                found = _contenders([weigh(of, losses) for of in found], margin)
-            parts = tuple(Conditioned.on(climb(of, losses, _LAST_STEPS), losses) for of in found)
+                found = _prune([weigh(each, losses) for each in found], margin)
+            parts = tuple(Predictor.fit(find_mode(each, losses, _LAST_STEPS), losses) for each in found)
             return Posterior(runs, weights / weights.sum(), centre, scale, parts, _error_correlation(parts))
+
+    def with_prior(self, runs: Runs | None) -> "Surrogate":
+        """Add a fit of these runs as the prior. That fit in turn has the present prior as its own."""
+        return self if runs is None else replace(self, prior=replace(self, kind="transfer").fit(runs))
 
     def _families(self, runs: Runs) -> list[Family]:
         if self.kind == "quadratic":
@@ -68,9 +72,9 @@ class Surrogate:
             for row, task in zip(hints, runs.tasks, strict=True):
                 if task in self.own_domains:
                     row[:] = [2.0 * (domain == self.own_domains[task]) for domain in runs.domains]
-            setting = families.FitInputs.of(runs.mixes, names.kindred(runs.domains), hints)
-            own = families.default(setting)
-        return [*own, families.borrowed(runs.mixes, runs.tasks, self.prior)] if self.prior else own
+            inputs = families.FitInputs.make(runs.mixes, names.related_groups(runs.domains), hints)
+            own = families.default(inputs)
+        return [*own, families.from_prior(runs.mixes, runs.tasks, self.prior)] if self.prior else own
 
 
 def _check_size(runs: Runs) -> None:
@@ -79,25 +83,26 @@ def _check_size(runs: Runs) -> None:
         raise MixkitError(
             "{:,} runs of {:,} domains and {:,} metrics are too many to fit. ".format(*size)
             + "The limits are {:,}, {:,} and {:,}, ".format(*_LIMITS)
-            + f"and {_MOST_CELLS:,} for their product. Choose fewer metrics with --metric, or fewer runs."
+            + f"and {_MOST_CELLS:,} for their product.",
+            Message("Choose fewer metrics with ", Setting("choose"), ", or fewer runs."),
         )
 
 
-def _contenders(found: list[Hypotheses], margin: float) -> list[Hypotheses]:
+def _prune(found: list[Hypotheses], margin: float) -> list[Hypotheses]:
     """Drop what lies more than `margin` behind, and normalise the weights of each task's remainder."""
-    task = np.concatenate([of.task for of in found])
-    log_weight = np.concatenate([of.log_weight for of in found])
+    task = np.concatenate([each.task for each in found])
+    log_weight = np.concatenate([each.log_weight for each in found])
     best, total = np.full((2, task.max() + 1), -np.inf)
     np.maximum.at(best, task, log_weight)
     close = log_weight >= best[task] - margin
     np.logaddexp.at(total, task[close], log_weight[close])
-    kept = [of.take(of.log_weight >= best[of.task] - margin) for of in found]
-    return [replace(of, log_weight=of.log_weight - total[of.task]) for of in kept if len(of.task)]
+    kept = [each.take(each.log_weight >= best[each.task] - margin) for each in found]
+    return [replace(each, log_weight=each.log_weight - total[each.task]) for each in kept if len(each.task)]
 
 
-def _error_correlation(parts: tuple[Conditioned, ...]) -> Array:
-    """Between the tasks' leave-one-out errors, drawn toward the usual value while runs are few."""
-    errors: Array = np.sum([part.shares.T @ part.left_out()[0] for part in parts], 0)
+def _error_correlation(parts: tuple[Predictor, ...]) -> Array:
+    """Correlate the tasks' leave-one-out errors, shrunk toward the usual value while runs are few."""
+    errors: Array = np.sum([part.probabilities.T @ part.leave_one_out() for part in parts], 0)
     errors /= np.sqrt((errors**2).mean(1, keepdims=True)) + 1e-100
     correlation = errors @ errors.T + _CORRELATION_RUNS * _USUAL_CORRELATION
     correlation /= errors.shape[1] + _CORRELATION_RUNS

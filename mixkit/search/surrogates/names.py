@@ -1,4 +1,4 @@
-"""What names suggest: which domains are of one kind, and which domain a task is about.
+"""Guess from names which domains are related, and which domain a task is about.
 
 Both only move a prior, so the runs overrule a misleading name.
 """
@@ -23,8 +23,8 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+[+#]*", name.casefold())) - _FILLER
 
 
-def _telling_words(domains: Sequence[str]) -> list[frozenset[str]]:
-    """Each domain's words, without numbers and without what all of them have, such as a common prefix."""
+def _distinctive_words(domains: Sequence[str]) -> list[frozenset[str]]:
+    """List each domain's words, without numbers and what all of them have, such as a common prefix."""
     words = [_words(name) for name in domains]
     common = frozenset.intersection(*words)
     return [frozenset(word for word in own - common if not word.isdigit()) for own in words]
@@ -36,9 +36,9 @@ def _subjects(names: Sequence[str]) -> Array:
     )
 
 
-def kindred(domains: Sequence[str]) -> Array:
-    """(group, domain): 1 for the domains that share a word or a subject, as `code:go` and `code:rust` do."""
-    words = _telling_words(domains)
+def related_groups(domains: Sequence[str]) -> Array:
+    """Group the domains that share a word or a subject, like `code:go` and `code:rust`: (group, domain)."""
+    words = _distinctive_words(domains)
     groups = {tuple(word in own for own in words) for word in frozenset().union(*words)}
     groups |= set(map(tuple, _subjects(domains).T.tolist()))
     kept = sorted(group for group in groups if 1 < sum(group) < len(domains))
@@ -46,11 +46,13 @@ def kindred(domains: Sequence[str]) -> Array:
 
 
 def mentions(tasks: Sequence[str], domains: Sequence[str]) -> Array:
-    """(task, domain): from 0 to 1, how much of the domain's name the task's holds. Rare words count more."""
-    words, said = _telling_words(domains), [_words(task) for task in tasks]
+    """Rate from 0 to 1 how much of a domain's name each task's holds, rare words first: (task, domain)."""
+    words, task_words = _distinctive_words(domains), [_words(task) for task in tasks]
     worth = {word: 1 / sum(word in own for own in words) for own in words for word in own}
     totals = [sum(worth[word] for word in sorted(own)) or 1.0 for own in words]
-    held = np.array([[sum(worth[word] for word in sorted(own & told)) for own in words] for told in said])
-    whole = [[bool(own) and own <= told for own in map(_words, domains)] for told in said]
+    held = np.array(
+        [[sum(worth[word] for word in sorted(own & task)) for own in words] for task in task_words]
+    )
+    whole = [[bool(own) and own <= task for own in map(_words, domains)] for task in task_words]
     related = _SAME_SUBJECT * (_subjects(tasks) @ _subjects(domains).T > 0)
     return np.asarray(np.maximum(np.maximum(held / totals, whole), related))

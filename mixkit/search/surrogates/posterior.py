@@ -1,9 +1,9 @@
-"""What a fitted surrogate believes: each task's hypotheses, averaged by their evidence."""
+"""Predict from a fitted surrogate, by averaging each task's hypotheses under their posterior probability."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -22,7 +22,7 @@ _blas = cache(ThreadpoolController)
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """The matrices are small, and sums split over threads would make results depend on the cores."""
+    """Limit BLAS to one thread. The matrices are small, and results must not depend on the cores."""
     with _blas().limit(limits=1, user_api="blas"):
         yield
 
@@ -35,9 +35,11 @@ class Interval:
     low: float
     high: float
 
-    @classmethod
-    def around(cls, mean: float, sd: float) -> Self:
-        return cls(float(mean), float(mean - Z90 * sd), float(mean + Z90 * sd))
+
+def intervals(names: Sequence[str], means: Array, sds: Array) -> dict[str, Interval]:
+    """Make the 90% interval of each name, from its normal distribution."""
+    bounds = np.column_stack([means, means - Z90 * sds, means + Z90 * sds]).tolist()
+    return {name: Interval(*each) for name, each in zip(names, bounds, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Lift:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """For each mix, the objective and its tasks. `run_sd` adds the noise of one new run to `sd`."""
+    """The predicted score and task losses of some mixes. `run_sd` adds the noise of one new run to `sd`."""
 
     mean: Array
     sd: Array
@@ -60,103 +62,117 @@ class Prediction:
 
 
 @dataclass(frozen=True, eq=False)
-class Conditioned:
+class Predictor:
     """Hypotheses of one family, with what prediction needs worked out once."""
 
     hypotheses: Hypotheses
-    shares: Array  # (hypothesis, task): its posterior probability, under its own task
-    pull: Array  # (hypothesis, run): the process's coefficients
-    leverage: Array  # (hypothesis, run, parameter): the design times the precision
+    probabilities: Array  # (hypothesis, task): 0 except under its own task
+    process_weights: Array  # (hypothesis, run): the process's coefficients
+    weighted_design: Array  # (hypothesis, run, parameter): the design times the precision
     covariance: Array  # (hypothesis, parameter, parameter)
 
     @classmethod
-    def on(cls, hypotheses: Hypotheses, losses: Array) -> Self:
+    def fit(cls, hypotheses: Hypotheses, losses: Array) -> Self:
         design = hypotheses.regression(losses)[0]
         precision = hypotheses.precision()
-        leverage = design * precision[:, :, None]
+        weighted_design = design * precision[:, :, None]
         return cls(
             hypotheses,
             np.eye(len(losses))[hypotheses.task] * np.exp(hypotheses.log_weight)[:, None],
             hypotheses.residuals(losses) * precision,
-            leverage,
-            np.asarray(np.linalg.inv(design.mT @ leverage + np.eye(design.shape[2]))),
+            weighted_design,
+            np.asarray(np.linalg.inv(design.mT @ weighted_design + np.eye(design.shape[2]))),
         )
 
     def means(self, mixes: Array) -> Array:
-        of = self.hypotheses
-        return of.values(mixes) + (of.amplitude[:, None] * self.pull) @ of.family.process.links(mixes).T
+        weights = self.hypotheses.amplitude[:, None] * self.process_weights
+        return self.hypotheses.values(mixes) + weights @ self.hypotheses.family.process.covariances(mixes).T
 
     def moments(self, mixes: Array, baseline: Array | None) -> tuple[Array, Array]:
-        """Each hypothesis's mean and variance of the loss, or of its difference from the baseline's."""
-        of, process = self.hypotheses, self.hypotheses.family.process
+        """Compute each hypothesis's mean and variance of the loss, or of its excess over the baseline's."""
+        hypotheses, process = self.hypotheses, self.hypotheses.family.process
         points = mixes if baseline is None else np.vstack([mixes, baseline])
-        values, design = of.linearised(points)
-        links, prior = process.links(points), process.kernel.variance(points)
+        values, design = hypotheses.linearised(points)
+        covariances, prior = process.covariances(points), process.kernel.variance(points)
         if baseline is not None:
             values, design = values[:, :-1] - values[:, -1:], design[:, :-1] - design[:, -1:]
-            links = links[:-1] - links[-1]
+            covariances = covariances[:-1] - covariances[-1]
             prior = prior[:-1] + prior[-1] - 2 * process.kernel.between(mixes, points[-1:])[:, 0]
-        amplitude = of.amplitude[:, None]
-        unresolved = design - amplitude[:, :, None] * (links @ self.leverage)
-        variances = amplitude * prior - amplitude**2 * (of.precision() @ (links**2).T)
+        amplitude = hypotheses.amplitude[:, None]
+        unresolved = design - amplitude[:, :, None] * (covariances @ self.weighted_design)
+        variances = amplitude * prior - amplitude**2 * (hypotheses.precision() @ (covariances**2).T)
         variances += np.einsum("bmp,bmp->bm", unresolved @ self.covariance, unresolved)
-        return values + (amplitude * self.pull) @ links.T, variances
+        return values + (amplitude * self.process_weights) @ covariances.T, variances
 
-    def left_out(self) -> tuple[Array, Array]:
-        """Each run's error when it is predicted from the others, and that error's variance."""
+    def leave_one_out(self) -> Array:
+        """Compute each run's error when it is predicted from the others."""
         basis = self.hypotheses.family.process.basis
-        leverage = basis @ self.leverage
+        weighted_design = basis @ self.weighted_design
         precision = self.hypotheses.precision() @ (basis**2).T
-        precision = np.maximum(precision - (leverage @ self.covariance * leverage).sum(2), 1e-9)
-        return self.pull @ basis.T / precision, 1 / precision
+        precision = np.maximum(precision - (weighted_design @ self.covariance * weighted_design).sum(2), 1e-9)
+        return np.asarray(self.process_weights @ basis.T / precision)
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """The objective is the mean of the tasks' losses under `weights`."""
+    """A fitted surrogate. The score is the mean of the tasks' losses under `weights`."""
 
     runs: Runs
     weights: Array
     centre: Array
     scale: Array
-    parts: tuple[Conditioned, ...]
+    parts: tuple[Predictor, ...]
     correlation: Array  # between the tasks' errors
 
     @property
+    def scores(self) -> Array:
+        """The measured score of each run."""
+        return self.runs.losses @ self.weights
+
+    @cached_property
+    def best_run(self) -> int:
+        """The index of the run with the lowest predicted score. The lowest measured one would favour luck."""
+        return int(self.mean(self.runs.mixes).argmin())
+
+    @property
+    def incumbent(self) -> Array:
+        """The best run's mix."""
+        return np.asarray(self.runs.mixes[self.best_run])
+
+    @property
     def noise_sd(self) -> float:
-        """How much the objective differs between runs of one mix."""
-        return float(self._overall(self._task_noise()[None])[0])
+        """How much the score differs between runs of one mix."""
+        variance = np.sum([part.hypotheses.noise @ part.probabilities for part in self.parts], 0)
+        return float(self._score_sd(self.scale * np.sqrt(variance)[None])[0])
 
     def task_means(self, mixes: Array) -> Array:
         with one_thread():
             blocks = [
-                sum(part.means(block).T @ part.shares for part in self.parts) for block in self._blocks(mixes)
+                sum(part.means(block).T @ part.probabilities for part in self.parts)
+                for block in self._blocks(mixes)
             ]
         return np.asarray(self.centre + self.scale * np.vstack(blocks))
 
     def mean(self, mixes: Array) -> Array:
-        """The predicted objective alone, which costs far less than `predict`."""
+        """Predict the score alone, which costs far less than `predict`."""
         return self.task_means(mixes) @ self.weights
 
     def predict(self, mixes: Array, baseline: Array | None = None) -> Prediction:
-        """The loss of each mix or, given a baseline mix, how far above the baseline's it lies."""
+        """Predict the losses of each mix or, given a baseline mix, how far above the baseline's they lie."""
         with one_thread():
             means, variances = np.concatenate([self._moments(b, baseline) for b in self._blocks(mixes)], 1)
             task_mean = self.scale * means + (self.centre if baseline is None else 0)
             task_sd = self.scale * np.sqrt(np.maximum(variances, 0))
-            sd = self._overall(task_sd)
+            sd = self._score_sd(task_sd)
             return Prediction(task_mean @ self.weights, sd, np.hypot(sd, self.noise_sd), task_mean, task_sd)
 
     def lift(self, mix: Array, baseline: Array) -> Lift:
         gap = self.predict(baseline, mix)
-        tasks = zip(self.runs.tasks, gap.task_mean[0], gap.task_sd[0], strict=True)
-        return Lift(
-            Interval.around(gap.mean[0], gap.sd[0]),
-            {task: Interval.around(mean, sd) for task, mean, sd in tasks},
-        )
+        overall = intervals(["score"], gap.mean, gap.sd)["score"]
+        return Lift(overall, intervals(self.runs.tasks, gap.task_mean[0], gap.task_sd[0]))
 
     def effects(self, mix: Array) -> Prediction:
-        """For each domain, how the loss changes when a tenth of the mix is handed to it."""
+        """Predict, for each domain, how the loss changes when a tenth of the mix is handed to it."""
         return self.predict((1 - _NUDGE) * mix + _NUDGE * np.eye(len(mix)), mix)
 
     def _blocks(self, mixes: Array) -> list[Array]:
@@ -168,14 +184,10 @@ class Posterior:
         first, second = np.zeros((2, len(mixes), len(self.weights)))
         for part in self.parts:
             means, variances = part.moments(mixes, baseline)
-            first += means.T @ part.shares
-            second += (variances + means**2).T @ part.shares
+            first += means.T @ part.probabilities
+            second += (variances + means**2).T @ part.probabilities
         return np.stack([first, second - first**2])
 
-    def _task_noise(self) -> Array:
-        variance: Array = np.sum([part.hypotheses.noise @ part.shares for part in self.parts], 0)
-        return self.scale * np.sqrt(variance)
-
-    def _overall(self, task_sd: Array) -> Array:
+    def _score_sd(self, task_sd: Array) -> Array:
         weighted = task_sd * self.weights
         return np.asarray(np.sqrt(np.maximum((weighted @ self.correlation * weighted).sum(1), 0)))

@@ -1,6 +1,6 @@
-"""Measured runs: what a surrogate is fitted on."""
+"""Measured runs as arrays, which a surrogate is fitted on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.errors import MixkitError
+from mixkit.search.report import RunRecord
 from mixkit.search.space import Array
 
 
@@ -21,20 +22,12 @@ class Runs:
     losses: Array
 
     @classmethod
-    def of(
-        cls,
-        domains: Sequence[str],
-        tasks: Sequence[str],
-        ratios: Sequence[Mapping[str, float]],
-        losses: Sequence[Mapping[str, float]],
-    ) -> Self:
-        """A domain that a ratio leaves out has no share."""
-        mixes = np.array([[ratio.get(name, 0.0) for name in domains] for ratio in ratios], float)
-        table = np.array([[row[name] for name in tasks] for row in losses], float)
-        shape = len(ratios)
-        return cls(
-            tuple(domains), tuple(tasks), mixes.reshape(shape, len(domains)), table.reshape(shape, len(tasks))
-        )
+    def from_records(cls, domains: Sequence[str], scored: Sequence[RunRecord]) -> Self:
+        """Take runs that succeeded from a report. A metric where higher is better is negated."""
+        weights = scored[0].weights if scored else {}
+        mixes = np.reshape([[run.ratio[name] for name in domains] for run in scored], (-1, len(domains)))
+        losses = [[np.sign(weight) * run.metrics[name] for name, weight in weights.items()] for run in scored]
+        return cls(tuple(domains), tuple(weights), mixes, np.reshape(losses, (len(scored), len(weights))))
 
     def __len__(self) -> int:
         return len(self.mixes)
@@ -42,12 +35,12 @@ class Runs:
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, mixes=self.mixes[rows], losses=self.losses[rows])
 
-    def over(self, domains: Sequence[str]) -> Self:
-        """The same runs with their shares in another order."""
+    def reordered(self, domains: Sequence[str]) -> Self:
+        """Put the shares in the order of `domains`, which must be the same set."""
         if set(domains) != set(self.domains):
-            raise MixkitError(
-                f"The earlier runs mix {', '.join(self.domains)}, but the domains here are "
-                f"{', '.join(domains)}. Give the same domains the same names."
+            cause = (
+                f"The earlier runs mix {', '.join(self.domains)}, but this search mixes {', '.join(domains)}."
             )
+            raise MixkitError(cause, "Give the same domains the same names.")
         order = [self.domains.index(name) for name in domains]
         return replace(self, domains=tuple(domains), mixes=self.mixes[:, order])

@@ -7,8 +7,8 @@ import pytest
 
 from mixkit.api.search import search_mixture
 from mixkit.config import Project
-from mixkit.search.journal import read_report
 from mixkit.search.recommendation import load_recommendation
+from mixkit.search.report import read_report
 
 BEST = {"code": 0.6, "prose": 0.3, "tables": 0.1}
 
@@ -67,7 +67,7 @@ def test_runs_that_blow_up_to_a_finite_loss_do_not_mislead_the_search(search, tr
 
 def test_without_a_task_flag_a_trainer_need_not_report_the_configured_tasks(search, trainer):
     Path("mixkit.toml").write_text('[tasks]\nmine = "code-task.jsonl"\n')
-    assert "no figure fits 'mine'" in search(1, *trainer(), "--task", "mine", exit_code=2).stderr
+    assert "no result fits 'mine'" in search(1, *trainer(), "--task", "mine", exit_code=2).stderr
     result = search(2, *trainer())
     assert result.best["metrics"].keys() == BEST.keys()
     assert "made of code (lower is better), prose" in result.stderr

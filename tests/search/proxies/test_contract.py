@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from mixkit.config import Project
-from mixkit.search.proxies import RunFailed, RunTimedOut, ScoredText, log_path, make_proxy, stop
+from mixkit.search.proxies import RunFailed, ScoredText, log_path, make_proxy
+from mixkit.search.proxies.attempt import stop
+from mixkit.search.proxies.interface import RunTimedOut
 
 UNIGRAM_TRAINER = """
 import collections, math
@@ -36,8 +38,8 @@ def test_more_of_a_domain_scores_better_on_it_and_a_pickled_copy_agrees(proxy_wi
     scores = {most: proxy.run(arm, 50, 0, tmp_path / most) for most, arm in arms.items()}
 
     assert scores["letters"].keys() == {"letters", "digits"}
-    assert scores["letters"]["letters"].loss < scores["digits"]["letters"].loss < 8
-    assert scores["digits"]["digits"].loss < scores["letters"]["digits"].loss < 8
+    assert scores["letters"]["letters"].value < scores["digits"]["letters"].value < 8
+    assert scores["digits"]["digits"].value < scores["letters"]["digits"].value < 8
     assert f"{scores['digits']['digits'].value:g}" in log_path(tmp_path / "digits").read_text()
     assert (
         pickle.loads(pickle.dumps(proxy)).run(arms["digits"], 50, 0, tmp_path / "digits") == scores["digits"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.search.proxies import ScoredText, make_proxy
-from mixkit.search.proxies.dataloader import drain, drain_once
+from mixkit.search.proxies.dataloader import load, load_distinct
 
 
 def whole(text):
@@ -24,19 +24,19 @@ def test_each_epoch_reads_every_file_whole_and_in_a_new_order(arms):
     arm = arms["letters"]
     files = [Path(path).read_bytes() for path in arm.text_bytes]
     size = arm.manifest.text_bytes
-    first, second = (epoch.tobytes() for epoch in drain(arm, 2 * size, 0).reshape(2, size))
+    first, second = (epoch.tobytes() for epoch in load(arm, 2 * size, 0).reshape(2, size))
 
     assert all(first.count(file) == second.count(file) == 1 for file in files)
     assert first != second
-    assert drain(arm, 1000, 0).tobytes() == first[:1000]
-    assert drain(arm, size, 1).tobytes() != first
+    assert load(arm, 1000, 0).tobytes() == first[:1000]
+    assert load(arm, size, 1).tobytes() != first
 
 
 @given(run_bytes=st.integers(1, 200_000), seed=st.integers(0, 9))
 def test_text_counted_once_with_its_repeats_is_what_the_run_reads(arms, run_bytes, seed):
-    text, repeats = drain_once(arms["digits"], run_bytes, seed)
+    text, repeats = load_distinct(arms["digits"], run_bytes, seed)
     assert len(text) == min(run_bytes, arms["digits"].manifest.text_bytes)
-    assert np.array_equal(np.bincount(text, repeats), np.bincount(drain(arms["digits"], run_bytes, seed)))
+    assert np.array_equal(np.bincount(text, repeats), np.bincount(load(arms["digits"], run_bytes, seed)))
 
 
 def test_the_counter_is_not_made_overconfident_by_repeats(arms, fresh_text):
@@ -70,7 +70,7 @@ def test_the_transformers_scores_do_not_follow_the_last_file(arms, fresh_text):
     pytest.importorskip("torch")
     arm, texts = arms["letters"], {name: whole(text) for name, text in fresh_text.items()}
     step_bytes = arm.manifest.text_bytes // 60
-    ends_in_digits = [chr(drain(arm, 60 * step_bytes, seed)[-20:].max()).isdigit() for seed in range(40)]
+    ends_in_digits = [chr(load(arm, 60 * step_bytes, seed)[-20:].max()).isdigit() for seed in range(40)]
     early, late = (
         score(arm, texts, 60, step_bytes, ends_in_digits.index(last), proxy="transformer", device="cpu")
         for last in (False, True)

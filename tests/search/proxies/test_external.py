@@ -12,7 +12,8 @@ import pytest
 
 from mixkit.config import Project
 from mixkit.errors import MixkitError
-from mixkit.search.proxies import Metric, RunFailed, RunTimedOut, log_path, make_proxy
+from mixkit.search.proxies import RunFailed, log_path, make_proxy
+from mixkit.search.proxies.interface import Metric, RunTimedOut
 
 REPORT = 'json.dump({"loss": 1}, open(sys.argv[1], "w"))'
 # A child, and a grandchild that has left the session and lost its parent. Each adds its id to `pids`.
@@ -89,9 +90,9 @@ def test_a_program_that_does_not_exist_is_named(arms):
     [
         ("", {}, "expected a command"),
         ("train 'open {out}", {}, "No closing quotation"),
-        ("train {arm}", {}, "--trainer: the command lacks"),
+        ("train {arm}", {}, "^trainer: the command lacks"),
         ("train {arm}", {"mine": {"command": "score"}}, r"tasks\.mine\.command: the command lacks"),
-        (None, {"mine": {"command": "score {out}"}}, "Give --trainer"),
+        (None, {"mine": {"command": "score {out}"}}, "Give trainer"),
     ],
 )
 def test_commands_that_cannot_work_are_refused_before_any_run(trainer, tasks, message):

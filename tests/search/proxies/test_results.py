@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from mixkit.config import Project
-from mixkit.search.proxies import Metric, RunDiverged, RunFailed, make_proxy
+from mixkit.search.proxies import RunFailed, make_proxy
+from mixkit.search.proxies.interface import Metric, RunDiverged
 
 HARNESS = (Path(__file__).parent / "lm_eval_distilgpt2.json").read_text()
 BITS_PER_BYTE = 1.7777020999516178
@@ -55,7 +56,7 @@ def test_tasks_choose_among_the_harness_metrics(read):
         counting={"metric": "exact_match,flexible-extract"},
         fluency={"metric": "sentences/byte_perplexity"},
     )
-    assert {name: metric.loss for name, metric in metrics.items()} == pytest.approx(
+    assert {name: metric.sign * metric.value for name, metric in metrics.items()} == pytest.approx(
         {"sentences": BITS_PER_BYTE, "opposites": -1.0, "counting": -0.5, "fluency": 2**BITS_PER_BYTE}
     )
 
@@ -76,7 +77,7 @@ def test_bfcl_categories_are_read_alone_or_pooled_by_their_counts(read):
 
 
 def test_a_stated_direction_is_followed(read):
-    assert read('{"mine": 0.4}', mine={"higher_is_better": True})["mine"].loss == -0.4
+    assert read('{"mine": 0.4}', mine={"higher_is_better": True})["mine"] == Metric(0.4, True)
 
 
 @pytest.mark.parametrize(
@@ -88,10 +89,10 @@ def test_a_stated_direction_is_followed(read):
         ('{"loss": 3}\n{"loss": 2}', {}, "more follows the first object"),
         ("[2.3]", {}, "not a JSON object"),
         ('{"model": "tiny"}', {}, "holds no number"),
-        ('{"loss": 2}', {"gsm8k": {}}, "no figure fits 'gsm8k'"),
+        ('{"loss": 2}', {"gsm8k": {}}, "no result fits 'gsm8k'"),
         ('{"mine": {"loss": 2, "acc": 0.3}}', {"mine": {}}, "one of: mine/loss; mine/acc"),
         ('{"val_acc": 0.3}', {"mine": {"metric": "val_acc"}}, "Set tasks.mine.higher_is_better"),
-        (HARNESS, {"counting": {"metric": "exact_match"}}, "several figures fit"),
+        (HARNESS, {"counting": {"metric": "exact_match"}}, "several results fit"),
         ({STAMPED: HARNESS, "results_later.json": HARNESS}, {}, "reported twice"),
     ],
     ids=lambda value: str(value)[:30],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mixkit.errors import MixkitError
 from mixkit.search.surrogates import Z90, Runs, Surrogate
 from mixkit.search.surrogates.laws import LogLinear, Transfer
-from mixkit.search.surrogates.names import kindred, mentions
+from mixkit.search.surrogates.names import mentions, related_groups
 from mixkit.search.tables.reader import read_runs
 from mixkit.search.validation import rank_correlation
 
@@ -113,7 +113,9 @@ def test_degenerate_runs_give_finite_predictions(count, width, scale, repeated, 
 def test_units_and_the_order_of_runs_and_domains_change_nothing():
     runs, unseen = table("power", 6, 14, noise=0.2)
     expected = Surrogate().fit(runs).predict(unseen.mixes)
-    moved = replace(runs, losses=1000 * runs.losses - 7).take(np.arange(14)[::-1]).over(runs.domains[::-1])
+    moved = (
+        replace(runs, losses=1000 * runs.losses - 7).take(np.arange(14)[::-1]).reordered(runs.domains[::-1])
+    )
     found = Surrogate().fit(moved).predict(unseen.mixes[:, ::-1])
     assert found.mean == pytest.approx(1000 * expected.mean - 7, rel=1e-5)
     assert found.sd == pytest.approx(1000 * expected.sd, rel=1e-4)
@@ -133,7 +135,7 @@ def test_derivatives_match_finite_differences(make):
 
 def test_names_give_groups_and_hints_but_bare_numbers_do_not():
     domains = ["web:news", "web:math", "stack-edu:C", "stack-edu:C++", "stackexchange"]
-    assert kindred(domains).tolist() == [[0, 0, 1, 1, 0], [1, 1, 0, 0, 0]]
+    assert related_groups(domains).tolist() == [[0, 0, 1, 1, 0], [1, 1, 0, 0, 0]]
     hints = mentions(["gsm8k", "humaneval", "hellaswag"], domains) > 0
     assert hints.tolist() == [[0, 1, 0, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 0]]
     assert not mentions(["metric_1"], ["domain_0", "domain_1"]).any()

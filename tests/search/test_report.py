@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.errors import MixkitError
-from mixkit.search.journal import RunRecord, open_journal, read_report
+from mixkit.search.report import RunRecord, open_report, read_report
 
 REPORT = Path("report.jsonl")
 
@@ -18,10 +18,10 @@ def row(run, **changes):
 
 
 def append(*rows):
-    with open_journal(REPORT) as journal:
-        journal.repair()
+    with open_report(REPORT) as report:
+        report.repair()
         for each in rows:
-            journal.append(each)
+            report.append(each)
 
 
 @given(st.floats(0, 1))
@@ -82,10 +82,10 @@ def test_damage_that_no_crash_explains_is_refused(old, new, message):
 
 
 def test_one_search_writes_a_report_at_a_time():
-    with open_journal(REPORT) as journal:
+    with open_report(REPORT) as report:
         with pytest.raises(MixkitError, match="another search"):
             append(row(2))
-        journal.append(row(1))
+        report.append(row(1))
     append(row(2))
     assert len(read_report(REPORT)) == 2
 
