@@ -4,14 +4,14 @@ import functools
 import json
 import re
 from collections.abc import Mapping
-from enum import Enum
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from mixkit.corpus import leaves
 from mixkit.corpus.qa_names import ANSWERS, item_names
 
 Record = dict[str, Any]
-Role = Enum("Role", "QUESTION ANSWER OTHER")
+Role = IntEnum("Role", "QUESTION ANSWER OTHER")
 
 
 class Field(NamedTuple):

@@ -15,9 +15,9 @@ def empty_table(least: int) -> Hashes:
 
 
 @inline
-def bucket(table: Hashes, hashed: np.uint64) -> int:
+def bucket(table: Hashes, hashed: np.uint64) -> np.uint64:
     """Where a hash belongs in a table, by its top bits."""
-    return int(np.int64(hashed >> np.uint64(64 - count_bits(len(table) - 1))))
+    return hashed >> np.uint64(64 - count_bits(len(table) - 1))
 
 
 @inline

@@ -69,7 +69,7 @@ def _match(
     symbols, flags, bounds, _, own, shortest, bloom, heads, places = table
     count = document = tried_until = tried_lag = 0
     for at in candidates:
-        slot = bucket(bloom, gram_hash(text, at))
+        slot = np.int64(bucket(bloom, gram_hash(text, at)))
         for entry in range(heads[slot], heads[slot + 1]):
             place: int = places[entry]
             lag = at - place
