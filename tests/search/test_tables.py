@@ -124,3 +124,10 @@ def test_the_published_tables_are_read_as_they_are(shared_data):
     olmix = read_runs(shared_data / "olmix/dclm_ratios.csv", shared_data / "olmix/dclm_metrics.csv")
     assert (regmix.runs.mixes.shape, regmix.runs.losses.shape, regmix.notes) == ((512, 17), (512, 13), ())
     assert (olmix.runs.mixes.shape, olmix.runs.losses.shape, olmix.notes) == ((127, 24), (127, 110), ())
+
+
+def test_full_width_digits_and_names_that_look_like_patterns_are_read():
+    table = read(
+        RATIOS.replace("0.2,", "\uff10\uff0e\uff12,"), METRICS.replace("loss", "^.*$").replace("bpb", "*")
+    )
+    assert (table.runs.mixes.tolist(), table.runs.losses.tolist()) == (MIXES, LOSSES)

@@ -2,11 +2,11 @@
 
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting, require
-from mixkit.search.proxies.attempt import log_path, stop
+from mixkit.search.proxies.attempt import log_path
 from mixkit.search.proxies.interface import Metrics, Proxy, RunFailed, ScoredText
 from mixkit.search.proxies.launcher import run_proxy
 
-__all__ = ["Metrics", "Proxy", "RunFailed", "ScoredText", "log_path", "make_proxy", "run_proxy", "stop"]
+__all__ = ["Metrics", "Proxy", "RunFailed", "ScoredText", "log_path", "make_proxy", "run_proxy"]
 
 
 def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional: bool = False) -> Proxy:

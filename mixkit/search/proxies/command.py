@@ -5,13 +5,12 @@ import re
 import shlex
 import subprocess
 import sys
-import time
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mixkit.errors import MixkitError
+from mixkit.gate import VerifiedArm
 from mixkit.search.proxies.attempt import Attempt, log_path
 from mixkit.search.proxies.interface import RunFailed
 
@@ -40,11 +39,17 @@ class Command:
     def uses(self, placeholder: str) -> bool:
         return any(f"{{{placeholder}}}" in word for word in self.words)
 
-    def run(self, values: Mapping[str, object], attempt: Attempt) -> float:
-        """Run it to its end, with its output in the attempt's log, and return the seconds that it took."""
+    def run(self, arm: VerifiedArm, steps: int, seed: int, attempt: Attempt, role: str) -> Path:
+        """Run it to its end, with its output in the attempt's log, and return the path of its results.
+
+        That lies in a new folder, named `role`, so whatever is found there is this command's own work.
+        """
+        out, checkpoint = attempt.scratch / role / "results.json", attempt.scratch / "checkpoint"
+        out.parent.mkdir()
+        checkpoint.mkdir(exist_ok=True)
+        values = {"arm": arm.path, "steps": steps, "seed": seed, "out": out, "checkpoint": checkpoint}
         words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in self.words]
         attempt.log(f"$ {shlex.join(words)}")
-        started = time.monotonic()
         with (
             log_path(attempt.folder).open("ab") as log,
             # Leaving the block closes the supervisor's input and waits until it has ended every process.
@@ -64,4 +69,4 @@ class Command:
                     supervisor.wait(_CHECK_EVERY_S)
         if supervisor.returncode:
             raise RunFailed(f"`{shlex.join(self.words)}` ended with status {supervisor.returncode}.")
-        return time.monotonic() - started
+        return out

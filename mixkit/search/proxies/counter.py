@@ -26,11 +26,10 @@ class CounterProxy:
     settings: SearchSettings
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
+        run_bytes = steps * self.step_bytes
         with new_attempt(folder, self.settings.time_limit_s) as attempt:
-            attempt.log(
-                f"Counting {self.order}-grams in {format_size(steps * self.step_bytes)} of {arm.path}"
-            )
-            distinct, repeats = load_distinct(arm, steps * self.step_bytes, seed)
+            attempt.log(f"Counting {self.order}-grams in {format_size(run_bytes)} of {arm.path}")
+            distinct, repeats = load_distinct(arm, run_bytes, seed)
             model = counter.train(distinct, self.order, "kneser-ney", repeats)
             metrics = {}
             for name, text in self.texts.items():

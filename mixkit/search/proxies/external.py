@@ -1,5 +1,6 @@
 """Run the user's own trainer and evaluators as a proxy."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from mixkit.benchmarks.metrics import higher_is_better
 from mixkit.config import Task
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
-from mixkit.search.proxies.attempt import Attempt, new_attempt
+from mixkit.search.proxies.attempt import new_attempt
 from mixkit.search.proxies.command import Command
 from mixkit.search.proxies.interface import Metric, Metrics, RunFailed
 from mixkit.search.proxies.results import Result, read_results
@@ -35,19 +36,16 @@ class ExternalProxy:
             if task.command is not None
         }
         reports = not tasks or len(evaluators) < len(tasks)
-        meant_for_it = evaluators or any(t.metric or t.higher_is_better is not None for t in tasks.values())
-        optional = not tasks or (tasks_optional and not meant_for_it)
+        expects_tasks = evaluators or any(t.metric or t.higher_is_better is not None for t in tasks.values())
+        optional = not tasks or (tasks_optional and not expects_tasks)
         return cls(_command(trainer, "trainer", reports), evaluators, tasks, time_limit_s, optional)
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         with new_attempt(folder, self.time_limit_s) as attempt:
             outs: dict[Command, Path] = {}  # tasks with the same command share one call of it
             for command in dict.fromkeys((self.trainer, *self.evaluators.values())):
-                values = _placeholders(
-                    arm, steps, seed, attempt, f"evaluator-{len(outs)}" if outs else "trainer"
-                )
-                command.run(values, attempt)
-                outs[command] = Path(str(values["out"]))
+                role = f"evaluator-{len(outs)}" if outs else "trainer"
+                outs[command] = command.run(arm, steps, seed, attempt, role)
             if self.tasks_optional:
                 results = read_results(outs[self.trainer])
                 if not any(_is_named(result, name) for result in results for name in self.tasks):
@@ -69,19 +67,8 @@ class TrainerTimer:
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         with new_attempt(folder, self.time_limit_s) as attempt:
-            return {
-                "seconds": Metric(
-                    self.trainer.run(_placeholders(arm, steps, seed, attempt, "trainer"), attempt)
-                )
-            }
-
-
-def time_trainer(
-    trainer: Command, arm: VerifiedArm, steps: int, seed: int, folder: Path, time_limit_s: float | None
-) -> float:
-    """The seconds that the trainer takes for that many steps, with its start-up."""
-    with new_attempt(folder, time_limit_s) as attempt:
-        return trainer.run(_placeholders(arm, steps, seed, attempt, "trainer"), attempt)
+            self.trainer.run(arm, steps, seed, attempt, "trainer")
+            return {"seconds": Metric(time.monotonic() - attempt.started)}
 
 
 def _command(line: str, setting: str, reports: bool) -> Command:
@@ -91,17 +78,10 @@ def _command(line: str, setting: str, reports: bool) -> Command:
     return command
 
 
-def _placeholders(arm: VerifiedArm, steps: int, seed: int, attempt: Attempt, role: str) -> dict[str, object]:
-    """Give a command its values. `out` lies in a new folder, so whatever is found there is its own work."""
-    out, checkpoint = attempt.scratch / role / "results.json", attempt.scratch / "checkpoint"
-    out.parent.mkdir()
-    checkpoint.mkdir(exist_ok=True)
-    return {"arm": arm.path, "steps": steps, "seed": seed, "out": out, "checkpoint": checkpoint}
-
-
 def _all_metrics(results: list[Result]) -> Metrics:
+    """Score every main result. One whose direction is not known counts as a loss."""
     return {
-        result.label: Metric(result.value, bool(result.higher_is_better))
+        result.label: Metric(result.value, bool(higher_is_better(result.label, result.higher_is_better)))
         for result in results
         if result.is_main and not result.is_subtask
     }

@@ -22,8 +22,8 @@ _PRIOR_FIT_ODDS = 4.0
 _HINT_NATS = 4.0
 _OFFSET_SD = 10.0
 _NOISE, _NOISE_LOG_SD = 0.25, 0.9
-_VARIANCE_RATIOS = np.array([0.3, 3.0, 20.0])
-_WIDE_VARIANCE_RATIOS = np.geomspace(0.03, 1e4, 12)
+_RATIOS = np.array([0.3, 3.0, 20.0])  # of the process's variance to the noise's
+_WIDE_RATIOS = np.geomspace(0.03, 1e4, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,8 @@ class FitInputs:
     ) -> Family:
         """Build a family with prior odds `odds`, of which each candidate has the log fraction `each`."""
         log_prior = np.log(odds) + each + np.zeros((len(self.source_prior), len(prior_means)))
-        levels = _normalised(_noise_prior(_VARIANCE_RATIOS))
-        return Family(law, prior_means, prior_sds, log_prior, self.process, _VARIANCE_RATIOS, levels)
+        levels = _normalised(_noise_prior(_RATIOS))
+        return Family(law, prior_means, prior_sds, log_prior, self.process, _RATIOS, levels)
 
 
 def default(inputs: FitInputs) -> list[Family]:
@@ -140,9 +140,7 @@ def quadratic(mixes: Array, tasks: int) -> Family:
     process = GaussianProcess.at(mixes, Kernel(scaled(np.asarray, mixes), linear=1.0, square=0.5))
     offset = np.full((1, 1), _OFFSET_SD)
     law = Linear(lambda others: others[:, :0])
-    return Family(
-        law, 0 * offset, offset, np.zeros((tasks, 1)), process, _WIDE_VARIANCE_RATIOS, _wide_levels(1.0)
-    )
+    return Family(law, 0 * offset, offset, np.zeros((tasks, 1)), process, _WIDE_RATIOS, _wide_levels(1.0))
 
 
 def from_prior(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family:
@@ -167,7 +165,7 @@ def from_prior(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family
         _rows([_OFFSET_SD], 0.3 * followed + 0.2 / np.sqrt(len(centre))),
         np.log(_PRIOR_FIT_ODDS * (0.8 * same_name + 0.2 / len(centre))),
         GaussianProcess.at(mixes, Kernel(scaled(np.sqrt, mixes), linear=0.5, smooth=0.5)),
-        _WIDE_VARIANCE_RATIOS,
+        _WIDE_RATIOS,
         _wide_levels(0.15),
     )
 
@@ -192,7 +190,5 @@ def _noise_prior(variance_ratios: Array) -> Array:
 
 def _wide_levels(amplitude: float) -> Array:
     """Give the prior over levels for a process whose sd is near `amplitude`, whatever the noise."""
-    given_noise = _normalised(
-        _log_normal(np.sqrt(_WIDE_VARIANCE_RATIOS)[:, None] * NOISES, amplitude, 0.7), 0
-    )
-    return _normalised(_noise_prior(_WIDE_VARIANCE_RATIOS) + given_noise)
+    given_noise = _normalised(_log_normal(np.sqrt(_WIDE_RATIOS)[:, None] * NOISES, amplitude, 0.7), 0)
+    return _normalised(_noise_prior(_WIDE_RATIOS) + given_noise)

@@ -77,7 +77,8 @@ def read_table(path: str | os.PathLike[str]) -> Table:
     """Read a CSV file. `12%` is 0.12, and a comma is a decimal mark where no cell has a decimal point."""
     sheet, text, number = read_sheet(path), pl.col("text"), pl.col("numbers")
     has_points = text.str.contains(f"(?i)^(?:{FRACTION.pattern})$").any()
-    digits = pl.when(has_points).then(text).otherwise(text.str.replace(",", ".")).str.replace(r"\s*%$", "")
+    digits = pl.when(has_points).then(text).otherwise(text.str.replace(",", "."))
+    digits = digits.str.replace(r"\s*%$", "").str.normalize("NFKC")  # full-width digits
     value = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
     looks_numeric = (number.is_not_null() | text.str.contains(_WITH_UNIT)).filter(~pl.col("missing"))
     columns = (
