@@ -140,6 +140,6 @@ def _fill_table(symbols: Bytes, flags: Bytes, bloom: Hashes, heads: Places, plac
         heads[slot] += heads[slot - 1]
     for at in range(len(flags)):
         if flags[at] & IN_TABLE:
-            slot = bucket(bloom, gram_hash(symbols, at))
-            heads[slot] -= 1
-            places[heads[slot]] = at
+            word = bucket(bloom, gram_hash(symbols, at))
+            heads[word] -= 1
+            places[heads[word]] = at
