@@ -37,6 +37,6 @@ from .errors import MixkitError as MixkitError
 from .report import write_report as write_report
 from .runtime import Reporter as Reporter
 from .runtime import Runtime as Runtime
-from .search.journal import read_report as read_report
 from .search.recommendation import Recommendation as Recommendation
 from .search.recommendation import load_recommendation as load_recommendation
+from .search.report import read_report as read_report

@@ -104,7 +104,7 @@ class Layout:
         """The files of each format, largest first. Compression does not make another format."""
         groups: dict[str, list[SizedFile]] = defaultdict(list)
         for source in self.files:
-            groups[format_name(source[0])].append(source)
+            groups[source[0].format.name].append(source)
         parts = {name: Layout(files) if len(groups) > 1 else self for name, files in groups.items()}
         return dict(sorted(parts.items(), key=lambda item: -item[1].text_bytes))
 
@@ -148,11 +148,6 @@ def spread(text_bytes: int, size: int, wanted: int, seed: int) -> list[int]:
 
 def _hash(parts: Iterable[str]) -> str:
     return xxhash.xxh3_128_hexdigest("\0".join(parts).encode(errors="surrogatepass"))
-
-
-def format_name(file: SourceFile) -> str:
-    """`jsonl`, `parquet` and so on. All plain files are `txt`, or a source tree would have dozens."""
-    return "txt" if file.format.container == "text" else file.format.container
 
 
 def read_excerpts(visit: Visit) -> Iterator[Excerpt]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mixkit.anchors.placement import Excerpt, format_name
+from mixkit.anchors.placement import Excerpt
 from mixkit.anchors.results import AnchorProtocol, Scores, Window
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def measure_window(excerpt: Excerpt, protocol: AnchorProtocol) -> Window:
     counted, scored = split(excerpt.text)
     formats: Counter[str] = Counter()
     for file, size in excerpt.sources:
-        formats[format_name(file)] += size
+        formats[file.format.name] += size
     return Window(
         **vars(score(fit(counted, protocol), scored, protocol)),
         start=excerpt.place.start,

@@ -13,8 +13,8 @@ from mixkit.errors import MixkitError
 from mixkit.gate import Request, Verdict, load_requests, verify_mixture
 from mixkit.gate.run import find_tree
 from mixkit.runtime import Runtime
-from mixkit.search.journal import REPORT_NAME, RunRecord, read_report
 from mixkit.search.recommendation import RECOMMENDATION_NAME, Recommendation, load_recommendation
+from mixkit.search.report import REPORT_NAME, RunRecord, read_report
 
 
 @dataclass(frozen=True)

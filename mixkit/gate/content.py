@@ -7,7 +7,6 @@ from mixkit import corpus
 from mixkit.arms import ArmFile
 from mixkit.config import Trainer
 from mixkit.corpus import FileScan, Problem, ReadOptions, SourceFile
-from mixkit.corpus.discovery.readings import settle
 from mixkit.gate import other_fields
 from mixkit.gate.tree import Tree, folder_of
 from mixkit.leaks import EvalIndex, Leak
@@ -47,7 +46,7 @@ def read_content(
             if stamp.size:  # a kernel file claims no bytes, and reading it may never end
                 entry = listed.get(name)
                 (known if entry else unknown).append(_file(tree, name, entry.reading if entry else _PLAIN))
-        settled, samples = settle(unknown, trainer, runtime, fields.get(folder, ()))
+        settled, samples = corpus.detect_read_options(unknown, trainer, runtime, fields.get(folder, ()))
         content.problems.update((each.path[skip:], each) for each in settled if isinstance(each, Problem))
         readable = [file for file in settled if isinstance(file, SourceFile)]
         again += other_fields.beside_the_text(readable, samples.values())
@@ -60,8 +59,8 @@ def read_content(
             content.problems[name] = problem
         else:
             content.scans[name] = scan
-        if scan.marks and index:
-            content.leaks[name] = index.leaks(scan.marks)
+        if scan.matches and index:
+            content.leaks[name] = index.leaks(scan.matches)
     if index:
         unclear = [
             name for name, problem in content.problems.items() if problem.kind not in ("access", "limit")
@@ -69,7 +68,7 @@ def read_content(
         unclear += (name for name, scan in content.scans.items() if not scan.text_bytes)
         again += other_fields.in_full([_file(tree, name, _PLAIN) for name in unclear], runtime)
         for file, scan in zip(again, corpus.scan(again, runtime, index), strict=True):
-            _add_leaks(content, file.path[skip:], index.leaks(scan.marks))
+            _add_leaks(content, file.path[skip:], index.leaks(scan.matches))
     return content
 
 
@@ -90,5 +89,5 @@ def _add_leaks(content: Content, name: str, leaks: list[Leak]) -> None:
 
 def _lacking_field(file: SourceFile, trainer: Trainer, runtime: Runtime) -> Problem | None:
     """The problem of a file that reads as empty only because its rows lack the recorded field."""
-    (found,) = corpus.find_readings([file], trainer, runtime, file.reading.fields)
+    (found,), _ = corpus.detect_read_options([file], trainer, runtime, file.reading.fields)
     return found if isinstance(found, Problem) else None

@@ -126,7 +126,7 @@ def _eval_index(
         return build_index(eval_sets(project, request.evals, runtime.state, recorded), runtime)
     except MixkitError as error:
         paths = [os.path.abspath(path) for each in recorded.values() for path in each.path]
-        if error.path and any(Path(os.path.abspath(error.path)).is_relative_to(path) for path in paths):
+        if (at := Path(error.path or "")).name and any(at.is_relative_to(p) or at.match(p) for p in paths):
             advice = (
                 "\nThe arm was built against this eval set. Put it back, or build the arm again. "
                 "If it has only moved and kept its name, give its new place with "

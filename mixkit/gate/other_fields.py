@@ -5,15 +5,10 @@ Where nobody has named the text field, the trainer may read any. A copied eval f
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from mixkit import corpus
-from mixkit.corpus import ReadOptions, SourceFile, names
-from mixkit.corpus.discovery.field_sample import FieldSample
+from mixkit.corpus import FieldSample, ReadOptions, SourceFile, names
 from mixkit.runtime import Runtime
-
-_SAMPLED_ROWS = 1000
-_RAW = ReadOptions(raw=True)
 
 
 def beside_the_text(files: Iterable[SourceFile], samples: Iterable[FieldSample]) -> list[SourceFile]:
@@ -30,19 +25,7 @@ def beside_the_text(files: Iterable[SourceFile], samples: Iterable[FieldSample])
 
 def in_full(files: Sequence[SourceFile], runtime: Runtime) -> list[SourceFile]:
     """Files whose text was not found or is damaged, set to read all that they hold."""
-    readings = runtime.map(_full_reading, [file.path for file in files], label="Listing fields")
+    readings = runtime.map(
+        corpus.options_for_everything, [file.path for file in files], label="Listing fields"
+    )
     return [replace(file, reading=each) for file, each in zip(files, readings, strict=True)]
-
-
-def _full_reading(path: str) -> ReadOptions:
-    """Every field, or the raw bytes where a sample cannot show them all, as in a long JSON file."""
-    container = corpus.format_of(path).container
-    if container == "text":
-        return _RAW
-    try:
-        sample = list(islice(corpus.read_records(path), _SAMPLED_ROWS))
-    except corpus.Unreadable:
-        return _RAW
-    fields = dict.fromkeys(name for record in sample for name, _ in corpus.leaves(record))
-    incomplete = container in ("json", "jsonl") and len(sample) == _SAMPLED_ROWS
-    return ReadOptions(tuple(fields)) if fields and not incomplete else _RAW

@@ -27,10 +27,6 @@ class Leak:
     matches: tuple[Match, ...]
 
     @property
-    def marks(self) -> tuple[Match, ...]:
-        return self.matches
-
-    @property
     def row(self) -> int:
         """The first row that holds it, from 1; 0 in a plain file."""
         return self.matches[0].row

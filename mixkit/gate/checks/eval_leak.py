@@ -28,9 +28,9 @@ def eval_leak(evidence: Evidence) -> Assertions:
 
 
 def _message(leak: Leak) -> str:
-    place = f"Row {leak.row:,}" if leak.row else f"The text at byte {leak.marks[0].span.start:,}"
+    place = f"Row {leak.row:,}" if leak.row else f"The text at byte {leak.matches[0].span.start:,}"
     item = f"{leak.item} ({leak.own_id})" if leak.own_id else leak.item
-    others = f" It is in {len(leak.marks):,} places in this file." if len(leak.marks) > 1 else ""
+    others = f" It is in {len(leak.matches):,} places in this file." if len(leak.matches) > 1 else ""
     if leak.kind == "id":
         return f"{place} has the id of {item}.{others}"
     return f'{place} matches {item}: "{" ".join(leak.excerpt.split())}".{others}'
