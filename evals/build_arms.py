@@ -34,8 +34,9 @@ def builds(domains: dict[str, Path], scratch: Path) -> list[tuple[str, ...]]:
     for number, (name, flags) in enumerate(BUILDS.items()):
         cost = measure([*MIXKIT, "build-arm", *corpora, *flags, "--out", f"arm{number}"], scratch)
         manifest = arms.load_manifest(scratch / f"arm{number}")
-        achieved = {name: of.text_bytes for name, of in manifest.domains.items()}
-        error = arms.total_variation(achieved, {name: of.asked for name, of in manifest.domains.items()})
+        achieved = {name: domain.text_bytes for name, domain in manifest.domains.items()}
+        asked = {name: domain.asked for name, domain in manifest.domains.items()}
+        error = arms.total_variation(achieved, asked)
         sizes = map(format_size, (manifest.text_bytes, manifest.copied_bytes))
         rows.append((name, *sizes, f"{error:.5f}", f"{cost.wall_s:.1f} s", f"{cost.peak_mb:.0f} MB"))
     return rows

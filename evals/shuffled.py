@@ -1,4 +1,4 @@
-"""Large corpora made by shuffling the lines of a real one, so that no two files are equal."""
+"""Make large corpora by shuffling the lines of a real one, so that no two files are equal."""
 
 import io
 from pathlib import Path
@@ -23,7 +23,7 @@ class Shuffler:
         with Runtime(state) as runtime:
             listings = list_domains(domains, Trainer(), runtime).values()
         text = np.concatenate(
-            [batch.data.copy() for of in listings for file in of.files for batch in read(file)]
+            [batch.data.copy() for listing in listings for file in listing.files for batch in read(file)]
         )
         self._lines = _strings(np.append(0, np.flatnonzero(text == 10) + 1), pa.py_buffer(text))
         self._line_bytes = len(text) / len(self._lines)

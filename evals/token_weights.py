@@ -34,10 +34,10 @@ if __name__ == "__main__":
     files = verify_mixture(arm).verified().domains
     tokens = {domain: sum(count_tokens(file, tokenizer) for file in files[domain]) for domain in files}
     weights = {
-        "byte shares, unconverted": {domain: of.share for domain, of in exported.items()},
-        "`mixkit export`": {domain: of.weight for domain, of in exported.items()},
+        "byte shares, unconverted": {domain: each.share for domain, each in exported.items()},
+        "`mixkit export`": {domain: each.weight for domain, each in exported.items()},
     }
     print_table(
         ["weights", "total variation from the true token shares"],
-        ([label, f"{total_variation(tokens, of):.4f}"] for label, of in weights.items()),
+        ([label, f"{total_variation(tokens, weights[label]):.4f}"] for label in weights),
     )

@@ -5,8 +5,8 @@ that adds up to the domain's bytes. A domain that misses is cut at the next fine
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -23,19 +23,11 @@ from mixkit.seeds import generator
 from mixkit.units import format_size
 
 _ACCEPTED = 0.95 * SHARE_TOLERANCE  # a piece can differ from its plan by a newline
-_RELATIVE_ERROR = 0.05
+_RELATIVE_ERROR = 0.05  # how far a domain may be from its own bytes
+_RELAXED_ERROR, _RELAXED_SIZE = 0.25, 0.1
 _FEW_BYTES = 200  # a domain that is asked for fewer gets what comes nearest
 _CHUNKS, _CHUNKED_FILES = 32, 8
 _SIZES_TRIED = 33
-
-_STEPS = (
-    # Where text may be cut, how much further the arm's size may move, and how far off a domain may be.
-    (Boundary.FILE, 0.0, _RELATIVE_ERROR),
-    (Boundary.DOCUMENT, 0.0, _RELATIVE_ERROR),
-    (Boundary.LINE, 0.0, _RELATIVE_ERROR),
-    (Boundary.LINE, 0.1, 0.25),
-    (Boundary.WORD, 0.1, math.inf),
-)
 
 Epochs = list[list[FileSlice]]
 """What a domain gives to an arm: its slices in each pass over its text."""
@@ -56,6 +48,7 @@ class Request:
     max_size: int
     seed: int
     max_epochs: float
+    relative_error: float = _RELATIVE_ERROR
     chunking: Chunking | None = None
     """For a run-sized arm, in which each chunk is a file."""
 
@@ -86,18 +79,25 @@ class _Candidates:
 
 def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
     """Select each domain's slices, cut at the coarsest boundary at which the shares hold."""
+
+    def offer(names: Iterable[str], boundary: Boundary) -> dict[str, _Candidates]:
+        return {name: _candidates(request, name, boundary, runtime) for name in names}
+
     offered: dict[str, _Candidates] = {}
     missing = list(request.shares)
-    for boundary, leeway, relative_error in _STEPS:
-        offered |= {name: _candidates(request, name, boundary, runtime) for name in missing}
-        low, high = _size_range(request, leeway)
-        nearby = sorted(np.linspace(low, high, _SIZES_TRIED), key=lambda size: abs(size - request.size))
-        for size in dict.fromkeys([request.size, *nearby]):
-            taken, amounts = _take(request, offered, size)
-            if sum(amounts.values()) >= low and _holds(request, amounts, high, relative_error):
-                return {name: _epochs(request, name, offered[name], taken[name]) for name in offered}
-            if size == request.size:
-                missing = [n for n in amounts if abs(amounts[n] - request.target(n)) > request.tolerance(n)]
+    for boundary in (Boundary.FILE, Boundary.DOCUMENT, Boundary.LINE):
+        offered |= offer(missing, boundary)
+        if found := _fit(request, offered):
+            return found
+        _, amounts = _take(request, offered, request.size)
+        missing = [
+            name for name in amounts if abs(amounts[name] - request.target(name)) > request.tolerance(name)
+        ]
+    # Rather than cut inside a line, let the size move further, and every domain follow it.
+    if found := _fit(_relaxed(request, _RELAXED_ERROR), offer(request.shares, Boundary.LINE)):
+        return found
+    if found := _fit(_relaxed(request, math.inf), offered | offer(missing, Boundary.WORD)):
+        return found
     raise TooCoarse(
         f"No cut of this text gives the shares within {SHARE_TOLERANCE} in an arm of "
         f"{format_size(request.size)}: one word is too large a part of it.",
@@ -111,11 +111,23 @@ def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
     )
 
 
-def _size_range(request: Request, leeway: float) -> tuple[float, float]:
+def _relaxed(request: Request, relative_error: float) -> Request:
     """Widen the request's range of sizes, unless a run sets it. The largest arm can only shrink."""
-    if not leeway or request.chunking:
-        return request.min_size, request.max_size
-    return request.size * (1 - leeway), request.size * (1 + leeway * (request.max_size > request.size))
+    request, room = replace(request, relative_error=relative_error), round(request.size * _RELAXED_SIZE)
+    if request.chunking:
+        return request
+    max_size = request.size + room if request.max_size > request.size else request.size
+    return replace(request, min_size=request.size - room, max_size=max_size)
+
+
+def _fit(request: Request, offered: Mapping[str, _Candidates]) -> dict[str, Epochs] | None:
+    """Find subsets that give the shares: at the wanted size, or else at the nearest that is allowed."""
+    sizes = np.linspace(request.min_size, request.max_size, _SIZES_TRIED)
+    for size in sorted({request.size, *sizes}, key=lambda size: abs(size - request.size)):
+        taken, amounts = _take(request, offered, size)
+        if _holds(request, amounts):
+            return {name: _epochs(request, name, offered[name], taken[name]) for name in offered}
+    return None
 
 
 def _candidates(request: Request, name: str, boundary: Boundary, runtime: Runtime) -> _Candidates:
@@ -198,15 +210,15 @@ def _take(
     return taken, amounts
 
 
-def _holds(request: Request, amounts: Mapping[str, int], max_size: float, relative_error: float) -> bool:
-    """Whether these bytes give the shares, with no domain off by more than `relative_error` of its own."""
+def _holds(request: Request, amounts: Mapping[str, int]) -> bool:
+    """Whether these bytes give the shares, at a size and with relative errors that the request allows."""
     size = sum(amounts.values())
     return (
-        size <= max(max_size, request.size + sum(map(request.tolerance, amounts)))
+        request.min_size <= size <= max(request.max_size, request.size + sum(map(request.tolerance, amounts)))
         and total_variation(amounts, request.shares) <= _ACCEPTED
         and all(0 < amount <= request.limit(name) for name, amount in amounts.items())
         and all(
-            abs(amounts[name] / size / share - 1) <= relative_error
+            abs(amounts[name] / size / share - 1) <= request.relative_error
             for name, share in request.shares.items()
             if share * size > _FEW_BYTES
         )

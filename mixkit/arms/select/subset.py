@@ -19,7 +19,8 @@ def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0) -> Mask:
 
     The moves use the last `small` items first, then ever more items around the prefix's end. Swaps among n
     items offer about n * n / 4 differences, so a few dozen files of unequal size meet a target closely.
-    Where few items offer too few swaps, every sum is tried. At least one item is always taken.
+    If a gap remains, every sum of the small items is tried, or of all where they are few. At least one
+    item is always taken.
     """
     end = int(sizes.cumsum().searchsorted(target, side="right"))
     taken = np.arange(len(sizes)) < end
@@ -37,8 +38,11 @@ def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0) -> Mask:
                 break
             taken[swap] ^= True
             gap = left
-    if abs(gap) > tolerance and not small and len(sizes) <= _FEW_ITEMS:
-        taken = min(taken, _nearest_sum(sizes, target), key=lambda mask: abs(target - sizes[mask].sum()))
+    if abs(gap) > tolerance and (small or len(sizes) <= _FEW_ITEMS):
+        fixed = len(sizes) - small if small else 0
+        exact = np.arange(len(sizes)) < min(end, fixed)
+        exact[fixed:] = _nearest_sum(sizes[fixed:], target - int(sizes[exact].sum()))
+        taken = min(taken, exact, key=lambda mask: abs(target - sizes[mask].sum()))
     if len(sizes) and not taken.any():
         taken[sizes.argmin()] = True
     return taken

@@ -27,3 +27,8 @@ def test_among_few_items_a_sum_that_exists_is_found(items):
     sizes, wanted = map(np.array, zip(*items, strict=True))
     target = int(sizes[wanted].sum()) or int(sizes[0])
     assert sizes[choose(sizes, target, 0)].sum() == target
+
+
+def test_small_items_close_a_gap_that_no_single_swap_narrows():
+    sizes = np.array([901] * 12 + [455, 225, 112, 56, 14])
+    assert sizes[choose(sizes, 11_219, 0, small=5)].sum() == 11_219
