@@ -11,10 +11,15 @@ from mixkit.config import CONFIG_NAME
 
 PathLike = str | os.PathLike[str]
 
+MANIFEST, MARKDOWN = ".manifest.json", ".MANIFEST.md"
+SIDECARS = (MARKDOWN, MANIFEST)
+"""The suffixes of the files that may lie beside a tree. They are replaced and removed with it, in this
+order, so the manifest must be last. `check_replaceable` must know each from a user's file."""
+
 
 @dataclass(frozen=True)
 class ArmPaths:
-    """A tree, its two manifests, and the hidden folder in which a build replaces them."""
+    """A tree, the files beside it, and the hidden folder in which a build replaces them."""
 
     tree: Path
 
@@ -24,13 +29,16 @@ class ArmPaths:
         named = Path(os.path.abspath(arm))
         return cls(Path(os.path.realpath(named.parent), named.name))
 
+    def sidecar(self, suffix: str) -> Path:
+        return self.tree.parent / f"{self.tree.name}{suffix}"
+
     @property
     def json(self) -> Path:
-        return self.tree.parent / f"{self.tree.name}.manifest.json"
+        return self.sidecar(MANIFEST)
 
     @property
     def markdown(self) -> Path:
-        return self.tree.parent / f"{self.tree.name}.MANIFEST.md"
+        return self.sidecar(MARKDOWN)
 
     @property
     def lock(self) -> Path:
@@ -40,23 +48,23 @@ class ArmPaths:
     def work(self) -> Path:
         return self.tree.parent / f".{self.tree.name}.mixkit-build"
 
-    def staged_json(self, tree: Path) -> Path:
-        """Where the manifest of `tree` waits to be moved. A folder keeps its inode when it is renamed."""
-        return self.work / f"{tree.stat().st_ino}.json"
+    def staged(self, tree: Path, suffix: str) -> Path:
+        """Where a sidecar of `tree` waits to be moved. A folder keeps its inode when it is renamed."""
+        return self.work / f"{tree.stat().st_ino}{suffix}"
 
 
-def manifest_path(arm: PathLike) -> Path:
-    """Find `ARM.manifest.json`, or the staged manifest if a build died between its two renames."""
+def manifest_path(arm: PathLike, suffix: str = MANIFEST) -> Path:
+    """Find an arm's manifest, or another sidecar. It is still staged if a build died just after the swap."""
     paths = ArmPaths.of(os.path.realpath(arm))
     with suppress(OSError):
-        if (staged := paths.staged_json(paths.tree)).exists():
+        if (staged := paths.staged(paths.tree, suffix)).exists():
             return staged
-    return paths.json
+    return paths.sidecar(suffix)
 
 
 def tree_of(path: PathLike) -> Path:
-    """Find the tree that a manifest's path stands for, so that `arms/*` names the arms."""
-    return Path(os.fspath(path).removesuffix(".manifest.json").removesuffix(".MANIFEST.md"))
+    """Find the tree that a sidecar's path stands for, so that `arms/*` names the arms."""
+    return Path(functools.reduce(str.removesuffix, SIDECARS, os.fspath(path)))
 
 
 def _checkout_of(folder: Path) -> Path | None:

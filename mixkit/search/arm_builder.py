@@ -59,11 +59,11 @@ class ArmBuilder:
         """Bound the shares by the user's settings, and by what the full-scale run can be given."""
         settings, available = self.project.search, self.available_bytes
         if not settings.target_bytes:
-            return Space.of(list(available), settings.floor, settings.cap, settings.pin)
+            return Space.within(list(available), settings.floor, settings.cap, settings.pin)
         most = {name: settings.max_epochs * size / settings.target_bytes for name, size in available.items()}
         caps = settings.cap | {name: min(share, settings.cap.get(name, 1.0)) for name, share in most.items()}
         try:
-            return Space.of(list(available), settings.floor, caps, settings.pin)
+            return Space.within(list(available), settings.floor, caps, settings.pin)
         except MixkitError as error:
             held = ", ".join(f"{name} to {share:.4g}" for name, share in most.items() if share < 1)
             limit = (

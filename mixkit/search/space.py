@@ -56,11 +56,6 @@ class Space:
             raise MixkitError(f"The caps and pins add up to {high.sum():.4g}, below 1.", "Raise some.")
         return cls(tuple(domains), low, np.maximum(low, high))
 
-    @classmethod
-    def of(cls, domains: Sequence[str], *bounds: Mapping[str, float]) -> Self:
-        """The former name of `within`."""
-        return cls.within(domains, *bounds)
-
     @property
     def dimensions(self) -> int:
         """How many directions a mix can move in. At 0, the space holds one mix."""

@@ -1,5 +1,6 @@
 import glob
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from mixkit.api.export import export_weights
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.trainers import TRAINERS
 from mixkit.trainers.base import apportion
 from tests.arms.corpora import build, documents, project_of, shard, texts_in
 
@@ -130,3 +132,20 @@ def test_what_a_trainer_could_not_use_is_refused(target, options, message):
     build(project, price="uniform")
     with pytest.raises(MixkitError, match=message):
         export_weights(project, "arm", target, **options)
+
+
+@pytest.mark.parametrize("target", TRAINERS)
+def test_every_trainer_is_given_each_domain_at_its_share_of_the_trainers_unit(runtime, target):
+    project = Project(
+        domains={"a": shard("a", documents(1, 900, 50, 50)), "b": shard("b", documents(2, 200, 300, 300))}
+    )
+    build(project, runtime, out="mix", shares={"a": 0.3, "b": 0.7})
+    tokenizer = "bytes" if TRAINERS[target].unit == "tokens" else None
+    export = export_weights(project, "mix", target, tokenizer=tokenizer, runtime=runtime)
+    amounts = {
+        name: len(texts) if export.unit == "documents" else sum(len(text) + 1 for text in texts)
+        for name, texts in texts_in("mix").items()
+    }
+    for name, amount in amounts.items():
+        assert export.domains[name].weight == pytest.approx(amount / sum(amounts.values()))
+        assert target == "folder" or re.search(rf"/mix(\.tokenized)?/{name}", export.text)

@@ -51,6 +51,8 @@ class Request:
     relative_error: float = _RELATIVE_ERROR
     chunking: Chunking | None = None
     """For a run-sized arm, in which each chunk is a file."""
+    keep_prefix: bool = False
+    """Take chunks in the order drawn, so that a larger share holds nearly all the text of a smaller."""
 
     def target(self, name: str) -> float:
         return self.shares[name] * self.size
@@ -115,14 +117,17 @@ def _relaxed(request: Request, relative_error: float) -> Request:
     """Widen the request's range of sizes, unless a run sets it. The largest arm can only shrink."""
     request, room = replace(request, relative_error=relative_error), round(request.size * _RELAXED_SIZE)
     if request.chunking:
-        return request
+        return replace(request, keep_prefix=False)
     max_size = request.size + room if request.max_size > request.size else request.size
     return replace(request, min_size=request.size - room, max_size=max_size)
 
 
 def _fit(request: Request, offered: Mapping[str, _Candidates]) -> dict[str, Epochs] | None:
     """Find subsets that give the shares: at the wanted size, or else at the nearest that is allowed."""
-    sizes = np.linspace(request.min_size, request.max_size, _SIZES_TRIED)
+    if not all(each.slices or each.repeats for each in offered.values()):
+        return None
+    fixed = request.keep_prefix and any(each.small for each in offered.values())
+    sizes = np.linspace(request.min_size, request.max_size, 0 if fixed else _SIZES_TRIED)
     for size in sorted({request.size, *sizes}, key=lambda size: abs(size - request.size)):
         taken, amounts = _take(request, offered, size)
         if _holds(request, amounts):
@@ -158,7 +163,7 @@ def _shared_chunks(
 ) -> tuple[list[FileSlice], list[FileSlice]]:
     """Draw a run-sized arm's chunks, and its halved ones, without regard to the shares.
 
-    So the arms of a search share their pieces, and a larger share holds nearly all the text of a smaller.
+    So the arms of a search share their pieces.
     """
     pool, key = request.pools[name], (request.size, chunking, boundary)
     if boundary == Boundary.FILE and pool.available_bytes <= chunking.size:
@@ -205,7 +210,8 @@ def _take(
         if request.max_epochs % 1:  # a cap inside a pass must not be overshot
             target = min(target, request.limit(name) - aim)
         repeated = candidates.repeats * request.pools[name].available_bytes
-        taken[name] = choose(candidates.sizes, max(round(target) - repeated, 0), aim, candidates.small)
+        rest = max(round(target) - repeated, 0)
+        taken[name] = choose(candidates.sizes, rest, aim, candidates.small, request.keep_prefix)
         amounts[name] = repeated + int(candidates.sizes[taken[name]].sum())
     return taken, amounts
 

@@ -63,7 +63,7 @@ def select_text(
         )
     least = math.ceil(request.size / _RUN_MARGIN) if request.size < largest else request.min_size
     most = min(round(least * (1 + _ACCEPTED_DRIFT)), largest)
-    request = replace(request, min_size=least, max_size=most, chunking=_chunking(request.size / _CHUNKS))
+    request = _chunked(replace(request, min_size=least, max_size=most), request.size / _CHUNKS)
     return Selection(select(request, runtime), limited_by, (*notes, *_repeat_notes(request.size, run)))
 
 
@@ -80,12 +80,14 @@ def _select_for_partial_epoch(request: Request, run: int, runtime: Runtime) -> d
             chunk *= 0.7 * (_ACCEPTED_DRIFT / drift) ** 2  # drift goes with the root of the chunks' size
         if request.size > _MOST_COPIED_RUNS * run or chunk < max(request.size / _MOST_CHUNKS, _LEAST_CHUNK):
             return None
-        request = replace(request, chunking=_chunking(chunk))
+        request = _chunked(request, chunk)
 
 
-def _chunking(chunk: float) -> Chunking:
+def _chunked(request: Request, chunk: float) -> Request:
+    """Ask for files of about `chunk` bytes. They interleave the domains, so no one is read for long."""
     size = max(int(chunk), _LEAST_CHUNK)
-    return Chunking(size, uncut=3 * size, files=_CHUNKED_FILES, max_shift=NEAR_CHUNKS * size)
+    chunking = Chunking(size, uncut=3 * size, files=_CHUNKED_FILES, max_shift=NEAR_CHUNKS * size)
+    return replace(request, chunking=chunking, keep_prefix=True)
 
 
 def _repeat_notes(size: int, run: int) -> tuple[str, ...]:

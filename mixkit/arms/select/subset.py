@@ -14,18 +14,18 @@ _FEW_ITEMS = 64
 _STEPS = 65_536
 
 
-def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0) -> Mask:
+def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0, keep_prefix: bool = False) -> Mask:
     """Take the longest prefix that fits, then add, remove or swap single items while that helps.
 
-    The moves use the last `small` items first, then ever more items around the prefix's end. Swaps among n
-    items offer about n * n / 4 differences, so a few dozen files of unequal size meet a target closely.
-    If a gap remains, every sum of the small items is tried, or of all where they are few. At least one
-    item is always taken.
+    The moves use the last `small` items. Unless those must do (`keep_prefix`), they go on to ever more items
+    around the prefix's end: swaps among n items offer about n * n / 4 differences, so a few dozen files of
+    unequal size meet a target closely. If a gap remains, every sum of the small items is tried, or of all
+    where they are few. At least one item is always taken.
     """
     end = int(sizes.cumsum().searchsorted(target, side="right"))
     taken = np.arange(len(sizes)) < end
     gap = target - int(sizes[:end].sum())
-    for reach in _REACHES:
+    for reach in _REACHES[: 1 if keep_prefix and small else None]:
         if abs(gap) <= tolerance:
             break
         near = np.union1d(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mixkit.arms.manifest import load_manifest
-from mixkit.arms.paths import ArmPaths, manifest_path
+from mixkit.arms.paths import SIDECARS, ArmPaths, manifest_path
 from mixkit.arms.write.markdown import SIGNATURE
 from mixkit.config import Domain, EvalSet
 from mixkit.errors import Message, MixkitError, Setting
@@ -21,9 +21,9 @@ def check_apart(folder: Path, sources: Mapping[str, Domain | EvalSet], state: Pa
     for above in paths.tree.parents[:-1]:
         if ArmPaths(above).json.is_file() and _is_signed(ArmPaths(above).markdown):
             raise MixkitError(f"{paths.tree} lies inside the arm {above}.", _ELSEWHERE)
-    written = (paths.tree, paths.json, paths.markdown, *paths.tree.parents)
-    if paths.tree.is_relative_to(os.path.realpath(state)):
-        written = written[:3]  # no listing enters a hidden folder
+    written = [paths.tree, *map(paths.sidecar, SIDECARS)]
+    if not paths.tree.is_relative_to(os.path.realpath(state)):  # no listing enters that hidden folder
+        written += paths.tree.parents
     for name, settings in sources.items():
         for given in settings.path:
             literal = os.path.lexists(given)
@@ -39,7 +39,7 @@ def check_apart(folder: Path, sources: Mapping[str, Domain | EvalSet], state: Pa
 
 def check_replaceable(paths: ArmPaths) -> None:
     """Refuse unless the tree and both manifests are absent, empty, or mixkit's own work."""
-    for path in (paths.tree, paths.json, paths.markdown, paths.work):
+    for path in (paths.tree, *map(paths.sidecar, SIDECARS), paths.work):
         if path.is_symlink():
             raise MixkitError(f"{path} is a link, and mixkit never writes through one.", _ELSEWHERE)
     if paths.tree.exists() and not paths.tree.is_dir():

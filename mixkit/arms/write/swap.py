@@ -1,6 +1,6 @@
 """Replace an arm so that a build killed at any moment leaves the old one or the new one.
 
-The new tree and its manifests are staged in a hidden folder beside the arm. One system call exchanges
+The new tree and its sidecars are staged in a hidden folder beside the arm. One system call exchanges
 the trees, and that is the moment of the change: the staged manifest is named for its tree's inode, so
 `manifest_path` finds it from then on, and whoever builds next moves it into place. A file system that
 cannot exchange (NFS) takes two renames; a kill between them leaves the old tree for the next build to
@@ -12,15 +12,15 @@ import errno
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mixkit import stored
-from mixkit.arms.paths import ArmPaths
+from mixkit.arms.paths import MANIFEST, SIDECARS, ArmPaths
 
 _CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV)
+_ABSENT = ".absent"  # marks a sidecar that the staged tree does not have
 
 
 @contextmanager
@@ -68,10 +68,13 @@ def stage(paths: ArmPaths) -> Path:
     return staged
 
 
-def commit(paths: ArmPaths, staged: Path, json_text: str, markdown_text: str) -> None:
-    """Put the staged tree and its manifests in the arm's place."""
-    stored.write_text(paths.staged_json(staged).with_suffix(".md"), markdown_text)
-    stored.write_text(paths.staged_json(staged), json_text)
+def commit(paths: ArmPaths, staged: Path, sidecars: Mapping[str, Path]) -> None:
+    """Put the staged tree in the arm's place, with `sidecars`: finished files in `paths.work`, by suffix."""
+    for suffix in SIDECARS:
+        if suffix in sidecars:
+            sidecars[suffix].rename(paths.staged(staged, suffix))
+        else:
+            paths.staged(staged, suffix + _ABSENT).touch()
     if not paths.tree.exists():
         staged.rename(paths.tree)
     elif not _exchange(staged, paths.tree):
@@ -81,24 +84,26 @@ def commit(paths: ArmPaths, staged: Path, json_text: str, markdown_text: str) ->
 
 
 def discard(paths: ArmPaths) -> None:
-    """Take the tree away in one step, then its manifests."""
+    """Take the tree away in one step, then its sidecars."""
     if paths.tree.exists():
         paths.work.mkdir()
         paths.tree.rename(paths.work / "discarded")
-    paths.markdown.unlink(missing_ok=True)
-    paths.json.unlink(missing_ok=True)
+    for suffix in SIDECARS:
+        paths.sidecar(suffix).unlink(missing_ok=True)
 
 
 def _settle(paths: ArmPaths) -> None:
-    """Give the tree that is in place its own manifests, and remove the hidden folder."""
+    """Give the tree that is in place its own sidecars, and remove the hidden folder."""
     if not paths.work.exists() or paths.work.is_symlink():
         return
     if not os.path.lexists(paths.tree) and (paths.work / "old").exists():
         (paths.work / "old").rename(paths.tree)
-    if paths.tree.exists() and (manifest := paths.staged_json(paths.tree)).exists():
-        with suppress(FileNotFoundError):
-            manifest.with_suffix(".md").replace(paths.markdown)
-        manifest.replace(paths.json)
+    if paths.tree.exists() and paths.staged(paths.tree, MANIFEST).exists():
+        for suffix in SIDECARS:
+            if paths.staged(paths.tree, suffix + _ABSENT).exists():
+                paths.sidecar(suffix).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                paths.staged(paths.tree, suffix).replace(paths.sidecar(suffix))
     shutil.rmtree(paths.work)
 
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from mixkit import stored
 from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, Manifest, manifest_text, recast
-from mixkit.arms.paths import ArmPaths, PathLike, relative_from
+from mixkit.arms.paths import MANIFEST, MARKDOWN, ArmPaths, PathLike, relative_from
 from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.write import swap
@@ -49,8 +50,7 @@ def written(
                 staged = swap.stage(paths)
                 files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
                 manifest = _manifest(plan, files)
-                folder = paths.tree.parent
-                swap.commit(paths, staged, manifest_text(manifest, folder), markdown_text(manifest, folder))
+                swap.commit(paths, staged, _stage_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
@@ -107,6 +107,13 @@ def _fill(
                 files[name].append(_record(file, held, link))
                 advance(1)
     return files
+
+
+def _stage_manifests(manifest: Manifest, paths: ArmPaths) -> dict[str, Path]:
+    staged = {suffix: paths.work / f"new{suffix}" for suffix in (MANIFEST, MARKDOWN)}
+    stored.write_text(staged[MANIFEST], manifest_text(manifest, paths.tree.parent))
+    stored.write_text(staged[MARKDOWN], markdown_text(manifest, paths.tree.parent))
+    return staged
 
 
 def _record(planned: PlannedFile, held: FileSlice, link: bool) -> ArmFile:
