@@ -1,4 +1,4 @@
-"""A first `mixkit.toml`, written from a look at a folder of corpora."""
+"""Write a first `mixkit.toml` from a look at a folder of corpora."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 from mixkit.units import count, format_size, printable
 
@@ -51,6 +51,8 @@ _TRAINER = """
 
 @dataclass(frozen=True)
 class Initialized:
+    """The configuration that was written, and what was found on the way."""
+
     path: Path
     domains: dict[str, DomainSummary]
     dna: tuple[str, ...]
@@ -72,7 +74,8 @@ def init_project(
     """Write a commented configuration with the domains in `folder` and example arms. `out` must not exist."""
     path = Path(out)
     if os.path.lexists(path):
-        raise MixkitError(f"{path} exists already, and is left as it is. Move it, or give another --out.")
+        remedy = Message("Move it, or give another ", Setting("out"), ".")
+        raise MixkitError("it exists already, and is left as it is.", remedy, path=path)
     entries = group_entries(os.fspath(folder))
     usable = {name: paths for name, paths in entries.items() if "".join((name[:100], *paths)).isprintable()}
     evals = {name: paths for name, paths in usable.items() if _EVAL_NAMES.fullmatch(name)}
@@ -86,7 +89,9 @@ def init_project(
         if summary.text_bytes or any(problem.kind not in ("not-text", "access") for problem in found):
             summaries[name], faults[name] = summary, found
     if not summaries:
-        raise MixkitError(f"{folder}: found no text. Give the folder that holds one folder or file a corpus.")
+        raise MixkitError(
+            "found no text.", "Give the folder that holds one folder or file a corpus.", path=folder
+        )
     dna = tuple(name for name in summaries if looks_like_dna(listings[name].files))
     skipped = tuple(name for name in entries if name[:100] not in summaries and name not in evals)
 
@@ -119,7 +124,7 @@ def _comment(text: str) -> list[str]:
 
 
 def _entry(name: str, paths: Sequence[str], folder: Path, more: str = "") -> str:
-    """Paths inside the configuration's folder are relative, so that the two can move together."""
+    """Write one entry. Paths inside the configuration's folder are relative, so the two can move together."""
     here = os.path.abspath(folder)
     absolute = [os.path.abspath(path) for path in paths]
     shown = [os.path.relpath(path, here) if f"{path}/".startswith(f"{here}/") else path for path in absolute]

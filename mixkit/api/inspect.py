@@ -1,4 +1,4 @@
-"""What each domain holds, and how it is read."""
+"""Report what each domain holds, and how it is read."""
 
 from mixkit.config import Project
 from mixkit.corpus import DomainSummary, list_domains, size_domains, summarize
@@ -8,7 +8,7 @@ from mixkit.runtime import Runtime, using
 def inspect_domains(
     project: Project, *, exact: bool = False, runtime: Runtime | None = None
 ) -> dict[str, DomainSummary]:
-    """Large domains get estimated sizes, unless `exact` asks for every file to be read."""
+    """Summarise each domain. Large ones get estimated sizes, unless `exact` asks for every file to be read."""
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mixkit.cli.options import corpus_option, json_option, with_project, with_runtime
+from mixkit.errors import Message
 
 if TYPE_CHECKING:
     from mixkit.config import Project
@@ -45,7 +46,7 @@ def command(project: Project, runtime: Runtime, exact: bool, as_json: bool) -> N
 
 
 def show(domains: Mapping[str, DomainSummary]) -> None:
-    """The table of sizes, and what was left out."""
+    """Print the table of sizes, and what was left out."""
     from mixkit.cli import terminal
     from mixkit.units import count, format_size, listed
 
@@ -85,4 +86,4 @@ def show_cautions(domains: Mapping[str, DomainSummary]) -> None:
 
     for name, domain in domains.items():
         for caution in domain.cautions:
-            terminal.note(f"{name}: {caution}")
+            terminal.note(Message(f"{name}: ", str(caution)))

@@ -1,4 +1,4 @@
-"""Files to documents: the only code that knows a format.
+"""Turn files into documents. This is the only code that knows a format.
 
 Positions are text offsets: bytes into a file's text, after decompression and extraction.
 """
@@ -10,11 +10,10 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains
 from mixkit.corpus.discovery.patterns import clutter
-from mixkit.corpus.discovery.readings import find_readings
-from mixkit.corpus.discovery.readings import settle as detect_read_options
+from mixkit.corpus.discovery.readings import detect_read_options, find_readings
 from mixkit.corpus.discovery.walking import LeftOut, expand
-from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable, refuse
-from mixkit.corpus.formats.detection import Format, accepts, format_of
+from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
+from mixkit.corpus.formats.registry import accepts, format_of
 from mixkit.corpus.names import is_metadata, leaves
 from mixkit.corpus.ranges import read_slice, read_text
 from mixkit.corpus.reader import (
@@ -26,11 +25,11 @@ from mixkit.corpus.reader import (
     rows_on_lines,
     source_file,
 )
-from mixkit.corpus.sample.estimates import FileSize
-from mixkit.corpus.sample.sizes import total
+from mixkit.corpus.sample.estimates import FileSize, total
 from mixkit.corpus.sample.stretches import read_ranges, seekable
-from mixkit.corpus.scanning.matcher import Hit, Match, Matcher
-from mixkit.corpus.scanning.scans import FileScan, scan
+from mixkit.corpus.scanning.file_scan import FileScan
+from mixkit.corpus.scanning.matches import Match, Matcher
+from mixkit.corpus.scanning.scans import scan
 from mixkit.corpus.scanning.small_files import scan_small_files
 from mixkit.corpus.summary import DomainSummary, size_domains, summarize
 
@@ -46,7 +45,6 @@ __all__ = [
     "FileScan",
     "FileSize",
     "Format",
-    "Hit",
     "LeftOut",
     "Listing",
     "Match",

@@ -1,6 +1,6 @@
-"""Text as the reader hands it out: many documents in one array."""
+"""Define the batch, in which the reader hands out many documents as one array, and spans of text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,9 +21,12 @@ class Span(NamedTuple):
     def size(self) -> int:
         return self.stop - self.start
 
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.stop + by)
+
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """The same offsets as sorted spans that neither touch nor are empty."""
+    """Return the same offsets as sorted spans that neither touch nor are empty."""
     joined: list[Span] = []
     for start, stop in sorted(spans):
         if joined and start <= joined[-1].stop:
@@ -34,7 +37,7 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 
 class Strings(NamedTuple):
-    """String `i` is `data[offsets[i] : offsets[i + 1]]`."""
+    """Many strings in one array. String `i` is `data[offsets[i] : offsets[i + 1]]`."""
 
     data: Bytes
     offsets: Positions
@@ -42,7 +45,7 @@ class Strings(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Whole rows, or one stretch of a plain file. Document `i` is `data[offsets[i] : offsets[i + 1]]`."""
+    """Whole rows, or some of a plain file. Document `i` is `data[offsets[i] : offsets[i + 1]]`."""
 
     data: Bytes
     """Contiguous and writable, so that a kernel needs one signature."""
@@ -56,39 +59,50 @@ class Batch:
     """Whether the first document began before this batch, as only a plain file's can."""
     ids: Strings | None = None
     """For each document, one line for each id field that was asked for, empty where the row lacks it."""
+    stored_bytes: int = 0
+    """Decompressed bytes read since the last batch."""
+    rows_read: int = 0
+    """Rows or lines up to the end of this batch."""
+    empty: int = 0
+    """Rows without text."""
+    stored_rows: Any = None
+    """The documents' whole rows, in the form that the format's own writer takes."""
 
     @property
     def stop(self) -> int:
         return self.start + len(self.data)
 
+    def rows_in(self, span: Span) -> Iterator[tuple[range, bytes | None]]:
+        """Split a span of `data` into a run of whole rows, with None, and the cut rows at its ends.
 
-@dataclass(frozen=True, slots=True)
-class Block:
-    """What a format's reader yields: a batch, and what only this package needs to know of it.
+        A cut row comes with its text, less the last byte, which the row's newline replaces.
+        """
+        first = int(self.offsets.searchsorted(span.start))
+        last = int(self.offsets.searchsorted(span.stop, "right")) - 1
 
-    The batch's `start` is 0, and its rows count from the start of the part that is being read.
-    """
+        def cut(row: int) -> tuple[range, bytes]:
+            start, stop = max(span.start, self.offsets[row]), min(span.stop, self.offsets[row + 1])
+            if stop - start < 2 or self.data[stop - 1] >= 128:
+                raise ValueError(f"text offsets {self.start + start} to {self.start + stop} cannot be a row")
+            return range(row, row + 1), self.data[start : stop - 1].tobytes()
 
-    batch: Batch
-    stored_bytes: int = 0
-    """Decompressed bytes read since the last block."""
-    rows_passed: int = 0
-    """Rows or lines of the part up to the end of this block."""
-    empty: int = 0
-    source: Any = None
-    """The documents' whole rows, in the form that the format's own writer takes."""
-
-
-def plain_documents(text: Bytes, offsets: Positions, id_fields: int = 0) -> Batch:
-    count = len(offsets) - 1
-    ids = Strings(np.full(count * id_fields, ord("\n"), np.uint8), np.arange(count + 1) * id_fields)
-    return Batch(text, offsets, np.zeros(count, np.int64), ids=ids if id_fields else None)
+        if span.start < self.offsets[first]:
+            yield cut(first - 1)
+        if first < last:
+            yield range(first, last), None
+        if first <= last and self.offsets[last] < span.stop:
+            yield cut(last)
 
 
-def one_document(text: Bytes) -> Batch:
-    return plain_documents(text, np.array([0, len(text)]))
+def plain_batch(text: Bytes, offsets: Positions | None = None, id_fields: int = 0, stored: int = 0) -> Batch:
+    """Make a batch of plain documents, by default one, each with so many empty ids."""
+    offsets = np.array([0, len(text)]) if offsets is None else offsets
+    count, ids = len(offsets) - 1, None
+    if id_fields:
+        ids = Strings(np.full(count * id_fields, ord("\n"), np.uint8), np.arange(count + 1) * id_fields)
+    return Batch(text, offsets, np.zeros(count, np.int64), ids=ids, stored_bytes=stored)
 
 
 def without_empty(bounds: Positions, kept: NDArray[np.bool_]) -> Positions:
-    """Offsets for the rows that are `kept`, where the others take up no room."""
+    """Return offsets for the rows that are `kept`, where the others take up no room."""
     return np.append(bounds[:-1][kept], bounds[-1])

@@ -1,21 +1,82 @@
-"""A source file, the way its text is got, and what can be wrong with it."""
+"""Describe a source file: its format, how its text is read, and what can be wrong with it."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from mixkit.config import Trainer
-from mixkit.corpus.formats.detection import Format, accepts
 from mixkit.errors import Message, MixkitError
 from mixkit.runtime import Stamp
 from mixkit.units import count
 
+if TYPE_CHECKING:
+    from mixkit.corpus.formats.handler import FormatHandler
+
+Compression = Literal["", "gz", "zst", "bz2", "xz"]
 ProblemKind = Literal["access", "format", "not-text", "damage", "field", "limit"]
+
+
+@functools.cache
+def _handler(name: str) -> "FormatHandler":
+    from mixkit.corpus.formats.registry import HANDLERS  # they import this module
+
+    return next(handler for handler in HANDLERS if handler.name == name)
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """How a file is stored, as its name says. The properties without a docstring are its handler's."""
+
+    container: str
+    """The name of its `FormatHandler`."""
+    compression: Compression = ""
+    known: bool = True
+    """False where the name says nothing, and only the content can show that the file is plain text."""
+
+    @property
+    def handler(self) -> "FormatHandler":
+        return _handler(self.container)
+
+    @property
+    def name(self) -> str:
+        """The name to show, which is the usual ending. All plain files are `txt`."""
+        return self.handler.endings[0]
+
+    @property
+    def extension(self) -> str:
+        """The usual ending with its compression: `.txt`, `.jsonl.gz`, `.parquet`."""
+        return f".{self.name}.{self.compression}" if self.compression else f".{self.name}"
+
+    @property
+    def family(self) -> str:
+        """A name that is equal for formats that one loader reads, such as JSON and JSON Lines."""
+        return self.datasets_builder or self.container
+
+    @property
+    def is_plain(self) -> bool:
+        return self.handler.is_plain
+
+    @property
+    def may_be_one_value(self) -> bool:
+        return self.handler.may_be_one_value
+
+    @property
+    def datasets_builder(self) -> str | None:
+        return self.handler.datasets_builder
+
+    @property
+    def datatrove_reader(self) -> str | None:
+        return self.handler.datatrove_reader
+
+    def is_read_raw(self, trainer: Trainer) -> bool:
+        """Say whether the trainer takes such a file's bytes, instead of extracting its text."""
+        return self.container in trainer.raw
 
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """How a file's text is got. The same file and reading always give the same text."""
+    """Which fields of a file are its text. The same file and options always give the same text."""
 
     fields: tuple[str, ...] = ()
     """Dotted names of the fields whose strings, joined by newlines, are a row's text."""
@@ -29,6 +90,8 @@ class ReadOptions:
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
+    """A file as it was when it was listed, with its read options."""
+
     path: str
     """Absolute, and as it was named: links are not resolved."""
     name: str
@@ -40,7 +103,12 @@ class SourceFile:
     @property
     def plain(self) -> bool:
         """Whether the file is one document, and not rows."""
-        return self.reading.raw or self.format.container == "text"
+        return self.reading.raw or self.format.handler.is_plain
+
+    @property
+    def handler(self) -> "FormatHandler":
+        """The handler that gets its text: its format's, or the plain one if it is read raw."""
+        return _handler("text" if self.reading.raw else self.format.container)
 
     @property
     def verbatim(self) -> bool:
@@ -54,10 +122,9 @@ class SourceFile:
         return base[len(base.rsplit(".", self.format.known + bool(self.format.compression))[0]) :]
 
     def is_accepted(self, trainer: Trainer) -> bool:
-        """Whether the trainer reads the file, under its own ending or its format's usual one."""
-        return (
-            not trainer.extensions or accepts(trainer, self.name) or accepts(trainer, self.format.extension)
-        )
+        """Say whether the trainer reads the file, under its own ending or its format's usual one."""
+        endings = trainer.extensions
+        return not endings or self.name.endswith(endings) or self.format.extension.endswith(endings)
 
     @property
     def key(self) -> str | None:
@@ -82,11 +149,11 @@ class Problem:
     remedy: str
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause} {self.remedy}"
+        return Message(f"{self.path}: ", self.cause, " ", self.remedy)
 
 
 class Unreadable(MixkitError):
-    """Every file that cannot be read, in one error."""
+    """The error that lists every file that cannot be read."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(problems[0].cause, problems[0].remedy, path=problems[0].path)
@@ -96,7 +163,7 @@ class Unreadable(MixkitError):
     def message(self) -> Message:
         if len(self.problems) == 1:
             return super().message
-        lines = (Message(f"\n  {each.path}: ", each.cause, " ", each.remedy) for each in self.problems)
+        lines = (Message("\n  ", str(each)) for each in self.problems)
         return Message(f"{count(len(self.problems), 'file')} cannot be read:", *lines)
 
 

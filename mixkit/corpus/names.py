@@ -1,12 +1,14 @@
-"""What the dotted name of a field says about it, and the named strings of a record."""
+"""Judge a field by its dotted name, and list the named strings of a record."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from mixkit.corpus.qa_names import ANSWERS, PROMPTS
 from mixkit.errors import MixkitError
 
 Record = dict[str, Any]
+Fields = tuple[str, ...]
 
 TEXT = ("text", "content", "contents", "raw_content", "body")
 """Names that mean the text wherever they stand, the most telling first."""
@@ -15,15 +17,6 @@ ALSO_TEXT = frozenset(
     page_content paragraph paragraphs passage passage_text passages plain_text raw_text selftext seq sentence
     sentences sequence source_code story transcript txt""".split()  # noqa: SIM905
 )
-PROMPTS = (
-    "system", "system_prompt", "instruction", "context", "passage", "input", "inputs", "prompt", "problem",
-    "question", "query", "choices", "options",
-)  # fmt: skip
-ANSWERS = (
-    "reasoning", "rationale", "solution", "canonical_solution", "generated_solution", "response",
-    "completion", "output", "outputs", "chosen", "answer", "answers", "target", "targets", "explanation",
-)  # fmt: skip
-"""With `PROMPTS`, the parts of a question and its answer, in the order in which they are read."""
 LONG_BYTES = 200
 """A string of this size is more than a title or a label."""
 
@@ -39,52 +32,61 @@ _METADATA = re.compile(
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def plainly(name: str) -> str:
+def normalized(name: str) -> str:
     return name.strip().lower()
 
 
+def dotted(parent: str, key: str) -> str:
+    return f"{parent}.{key}" if parent else key
+
+
 def last_part(name: str) -> str:
-    return plainly(name.rpartition(".")[2])
+    return normalized(name.rpartition(".")[2])
 
 
 def is_chat(name: str) -> bool:
-    return bool(_CHAT.fullmatch(plainly(name)))
+    return bool(_CHAT.fullmatch(normalized(name)))
 
 
 def is_metadata(name: str) -> bool:
-    return bool(_METADATA.fullmatch(plainly(name)))
+    return bool(_METADATA.fullmatch(normalized(name)))
 
 
 def is_text(name: str) -> bool:
-    """Whether the name alone shows that the field holds a row's text."""
-    return plainly(name) in TEXT or is_chat(name)
+    """Say whether the name alone shows that the field holds a row's text."""
+    return normalized(name) in TEXT or is_chat(name)
 
 
 def is_usual(name: str) -> bool:
-    return is_text(name) or plainly(name) in ALSO_TEXT or plainly(name) in PROMPTS + ANSWERS
+    return is_text(name) or normalized(name) in ALSO_TEXT or normalized(name) in PROMPTS + ANSWERS
 
 
 def ends_like_text(name: str) -> bool:
-    """Such as `wiki_context` or `hits.snippet_text`."""
+    """Say whether it ends in a word for text, as do `wiki_context` and `hits.snippet_text`."""
     word = last_part(name).rpartition("_")[2]
     return word in TEXT or word in ALSO_TEXT
 
 
 def selectors(field: str) -> tuple[str, str]:
-    """The names that a field takes in: its own, and the `text` of an object there, as in a chat's parts."""
+    """Return the names that a field selects: its own, and the `text` of an object there, as in a chat."""
     return field, f"{field}.text"
 
 
+def selected(fields: Iterable[str]) -> set[str]:
+    """Return the names that any of these fields selects."""
+    return {name for field in fields for name in selectors(field)}
+
+
 def _members(value: Record | tuple[Any, ...]) -> Record:
-    """Arrow hands out the entries of a map as pairs."""
+    """Return an object's members. Arrow hands out the entries of a map as pairs."""
     return value if isinstance(value, dict) else dict(zip(("key", "value"), value, strict=True))
 
 
 def values(value: object, name: str = "") -> Iterator[tuple[str, object]]:
-    """Each value that is no object and no list, under its dotted name. Lists add nothing to a name."""
+    """Yield each value that is no object or list, with its dotted name. Lists add nothing to a name."""
     if isinstance(value, dict | tuple):
         for key, member in _members(value).items():
-            yield from values(member, f"{name}.{key}" if name else key)
+            yield from values(member, dotted(name, key))
     elif isinstance(value, list):
         for member in value:
             yield from values(member, name)
@@ -93,7 +95,7 @@ def values(value: object, name: str = "") -> Iterator[tuple[str, object]]:
 
 
 def leaves(record: Record) -> Iterator[tuple[str, str]]:
-    """Each string of a record under its dotted name, in order, and safe to encode."""
+    """Yield each string of a record with its dotted name, in order, and safe to encode."""
     for name, value in values(record):
         if isinstance(value, str):
             yield name, value if value.isascii() else _SURROGATE.sub("\ufffd", value)
@@ -101,29 +103,27 @@ def leaves(record: Record) -> Iterator[tuple[str, str]]:
             yield name, value.decode(errors="replace")
 
 
-def text_elsewhere(record: Record, fields: tuple[str, ...]) -> str | None:
-    """For a row in which `fields` gave no text, the field that holds its text instead, if one does."""
+def text_elsewhere(record: Record, fields: Fields) -> str | None:
+    """Find the field that holds the text of a row in which `fields` gave none, if one does."""
     roots = {field.partition(".")[0] for field in fields}
     other_shape = not any(key.partition(".")[0] in roots for key in record)
     for name, text in leaves(record):
-        if text and (is_text(name) or plainly(name.partition(".")[0]) in TEXT):
+        if text and (is_text(name) or normalized(name.partition(".")[0]) in TEXT):
             return name
-        usual = last_part(name) in ALSO_TEXT or plainly(name) in ANSWERS
+        usual = last_part(name) in ALSO_TEXT or normalized(name) in ANSWERS
         if text and other_shape and not is_metadata(name) and (usual or len(text) >= LONG_BYTES):
             return name
     return None
 
 
-def with_text(record: Record, fields: tuple[str, ...], text: str | bytes) -> Record:
-    """A copy whose `fields` hold only `text`, in the first of their strings."""
-    chosen = {name for field in fields for name in selectors(field)}
+def with_text(record: Record, fields: Fields, text: str | bytes) -> Record:
+    """Return a copy whose `fields` hold only `text`, in the first of their strings."""
+    chosen = selected(fields)
     unplaced = [text]
 
     def rewritten(value: Any, name: str) -> Any:
         if isinstance(value, dict | tuple):
-            members = {
-                key: rewritten(of, f"{name}.{key}" if name else key) for key, of in _members(value).items()
-            }
+            members = {key: rewritten(it, dotted(name, key)) for key, it in _members(value).items()}
             return members if isinstance(value, dict) else tuple(members.values())
         if isinstance(value, list):
             return [rewritten(member, name) for member in value]
@@ -134,6 +134,6 @@ def with_text(record: Record, fields: tuple[str, ...], text: str | bytes) -> Rec
     copy: Record = rewritten(record, "")
     if unplaced:
         raise MixkitError(
-            f"A row whose {fields[0]!r} holds only numbers cannot be cut. Name a field of text."
+            f"A row whose {fields[0]!r} holds only numbers cannot be cut.", "Name a field of text."
         )
     return copy

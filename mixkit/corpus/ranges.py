@@ -1,90 +1,89 @@
-"""Reading chosen ranges of a file's text in one pass, skipping what can be skipped."""
+"""Read chosen spans of a file's text in one pass, skipping what can be skipped."""
 
 import bisect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mixkit.corpus.batch import Block, Span
+from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.plain import seek_line
 from mixkit.corpus.formats.streams import open_stream
-from mixkit.corpus.reader import PART_BYTES, blocks, placed
+from mixkit.corpus.reader import partition_spans, with_offsets
 
 
-class Entrance(NamedTuple):
+class SeekPoint(NamedTuple):
     """A place on disk where reading can start, and the text offset there."""
 
     on_disk: int
     in_text: int
 
 
-Enter = Callable[[SourceFile, Span | None], Iterator[Block]]
-
-
-def entrances_of(partitions: Sequence[int]) -> list[Entrance]:
-    """From `FileScan.partitions`."""
-    return [Entrance(i * PART_BYTES, start) for i, start in enumerate(partitions)]
+def seek_points(file: SourceFile, partitions: Sequence[int]) -> list[SeekPoint]:
+    """Turn `FileScan.partitions` into seek points."""
+    return [
+        SeekPoint(span.start, start) for span, start in zip(partition_spans(file), partitions, strict=False)
+    ]
 
 
 def overlaps(
-    file: SourceFile, spans: Iterable[Span], entrances: Sequence[Entrance] = (), enter: Enter = blocks
-) -> Iterator[tuple[int, Block, Span]]:
-    """For each span in turn, its index, each block that it touches, and what it covers of the block's data.
+    file: SourceFile, spans: Iterable[Span], points: Sequence[SeekPoint] = (), to_copy: bool = False
+) -> Iterator[tuple[int, Batch, Span]]:
+    """Yield each span's index with each batch that it touches, and what it covers of that batch's data.
 
-    Spans come in the order of their starts, and are read soonest if they do not overlap.
+    Spans come in the order of their starts, and are read soonest if they do not overlap. With `to_copy`, the
+    batches are those of `FormatHandler.batches_to_copy`.
     """
-    source: Iterator[Block] = iter(())
-    block: Block | None = None
+    handler, source = file.handler, iter(list[Batch]())
+    batch: Batch | None = None
     for index, span in enumerate(spans):
-        if not block or not block.batch.start <= span.start <= block.batch.stop:
-            entrance = _entrance(file, entrances, span.start)
-            if not block or span.start < block.batch.start or entrance.in_text > block.batch.stop:
-                part = Span(entrance.on_disk, file.stamp.size) if entrance.on_disk else None
-                source = placed(enter(file, part), entrance.in_text, file.plain)
-                block = next(source, None)
-        while block:
-            start, stop = max(span.start, block.batch.start), min(span.stop, block.batch.stop)
+        if not batch or not batch.start <= span.start <= batch.stop:
+            point = _point_before(file, points, span.start)
+            if not batch or span.start < batch.start or point.in_text > batch.stop:
+                rest = Span(point.on_disk, file.stamp.size) if point.on_disk else None
+                batches = handler.batches_to_copy(file, rest) if to_copy else handler.batches(file, rest, ())
+                source = with_offsets(file, batches, point.in_text)
+                batch = next(source, None)
+        while batch:
+            start, stop = max(span.start, batch.start), min(span.stop, batch.stop)
             if start < stop:
-                yield index, block, Span(start - block.batch.start, stop - block.batch.start)
-            if span.stop <= block.batch.stop or not (following := next(source, None)):
+                yield index, batch, Span(start, stop).shifted(-batch.start)
+            if span.stop <= batch.stop or not (following := next(source, None)):
                 break
-            block = following
+            batch = following
 
 
-def _entrance(file: SourceFile, entrances: Sequence[Entrance], offset: int) -> Entrance:
+def _point_before(file: SourceFile, points: Sequence[SeekPoint], offset: int) -> SeekPoint:
     if file.verbatim:
         start = seek_line(file, min(offset, file.stamp.size))
-        return Entrance(start, start)
-    after = bisect.bisect_right(entrances, offset, key=lambda entrance: entrance.in_text)
-    return entrances[after - 1] if after else Entrance(0, 0)
+        return SeekPoint(start, start)
+    after = bisect.bisect_right(points, offset, key=lambda point: point.in_text)
+    return points[after - 1] if after else SeekPoint(0, 0)
 
 
-def read_spans(
-    file: SourceFile, spans: Sequence[Span], entrances: Sequence[Entrance] = (), enter: Enter = blocks
-) -> Iterator[bytes]:
-    """The text of each span. One that passes the end of the text comes back short."""
+def read_spans(file: SourceFile, spans: Sequence[Span], points: Sequence[SeekPoint] = ()) -> Iterator[bytes]:
+    """Read the text of each span. One that passes the end of the text comes back short."""
     if file.verbatim:
         with open_stream(file) as stream:
             for span in spans:
                 stream.seek(span.start)
                 yield stream.read(max(0, min(span.stop, file.stamp.size) - span.start))
         return
-    done, pieces = 0, list[bytes]()
-    for index, block, (start, stop) in overlaps(file, spans, entrances, enter):
+    done, texts = 0, list[bytes]()
+    for index, batch, (start, stop) in overlaps(file, spans, points):
         for _ in range(done, index):
-            yield b"".join(pieces)
-            done, pieces = index, []
-        pieces.append(block.batch.data[start:stop].tobytes())
+            yield b"".join(texts)
+            done, texts = index, []
+        texts.append(batch.data[start:stop].tobytes())
     for _ in range(done, len(spans)):
-        yield b"".join(pieces)
-        pieces = []
-
-
-def read_text(file: SourceFile, start: int, stop: int, partitions: Sequence[int] = ()) -> bytes:
-    """The text between two offsets. With a scan's `parts`, a large file is entered near `start`."""
-    return read_slice(file, [Span(start, stop)], partitions)
+        yield b"".join(texts)
+        texts = []
 
 
 def read_slice(file: SourceFile, spans: Sequence[Span], partitions: Sequence[int] = ()) -> bytes:
-    """Read the text of some sorted spans, joined."""
-    return b"".join(read_spans(file, spans, entrances_of(partitions)))
+    """Read the text of some sorted spans, joined. A scan's `partitions` let it seek in a large file."""
+    return b"".join(read_spans(file, spans, seek_points(file, partitions)))
+
+
+def read_text(file: SourceFile, start: int, stop: int, partitions: Sequence[int] = ()) -> bytes:
+    """Read the text between two offsets."""
+    return read_slice(file, [Span(start, stop)], partitions)

@@ -1,4 +1,4 @@
-"""What each domain holds, in figures."""
+"""Summarise what each domain holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,15 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.listing import Listing
 from mixkit.corpus.discovery.walking import LeftOut
 from mixkit.corpus.files import refuse
-from mixkit.corpus.sample.estimates import FileSize
-from mixkit.corpus.sample.sizes import errors, size_files, total
+from mixkit.corpus.sample.estimates import FileSize, total
+from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.runtime import Runtime
 
 
 @dataclass(frozen=True)
 class DomainSummary:
+    """A domain's size, the fields that are read, and what was left out."""
+
     files: int
     documents: int
     empty: int
@@ -30,13 +32,14 @@ class DomainSummary:
 def size_domains(
     listings: Mapping[str, Listing], runtime: Runtime, exact: bool = False
 ) -> dict[str, list[FileSize]]:
-    """A size for each file. A domain that is slow to read gets estimates, unless `exact` is set."""
+    """Size each file. A domain that is slow to read gets estimates, unless `exact` is set."""
     sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime, exact)
     refuse(errors(sizes))
     return sizes
 
 
 def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
+    """Add up a domain's files."""
     size = total(sizes)
     return DomainSummary(
         len(listing.files),

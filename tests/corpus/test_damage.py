@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mixkit.corpus import Unreadable, scan
-from mixkit.corpus.formats import json_rows
+from mixkit.corpus.formats import json_parser
 from tests.corpus.shards import COMPRESSORS, ROWS, documents, jsonl, opened, put, text_of, write
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"a" * 64 + b"\nsize 12345\n"
@@ -75,7 +75,7 @@ def test_a_broken_line_far_into_the_file(line, cause):
 
 
 def test_a_row_past_the_limit(monkeypatch):
-    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_BYTES", 2_000_000)
+    monkeypatch.setattr(json_parser, "MAX_DOCUMENT_BYTES", 2_000_000)
     assert "line 2 is longer than the limit" in refusal(
         write("a.jsonl", [ROWS[0], {"text": "x" * 5_000_000}])
     )
@@ -83,17 +83,17 @@ def test_a_row_past_the_limit(monkeypatch):
 
 @pytest.mark.parametrize("ending", [".jsonl", ".jsonl.zst"])
 def test_long_lines_are_read_and_one_past_the_limit_is_never_held(ending, monkeypatch):
-    monkeypatch.setattr(json_rows, "_LONG_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(json_parser, "_LONG_LINE_BYTES", 1 << 20)
     texts = ["a" * 4_500_000, "b", "c" * 1_200_000, "d" * 4_900_000]
-    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_BYTES", 5_000_000)
+    monkeypatch.setattr(json_parser, "MAX_DOCUMENT_BYTES", 5_000_000)
     assert documents(put(f"a{ending}", jsonl({"text": text} for text in texts).rstrip())) == texts
-    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_BYTES", 30_000_000)
+    monkeypatch.setattr(json_parser, "MAX_DOCUMENT_BYTES", 30_000_000)
     path = write(f"b{ending}", [ROWS[0], {"text": "x" * 33_000_000}])
     tracemalloc.start()
     message, (_, peak) = refusal(path), tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert "line 2 is longer than the limit" in message
-    assert peak < json_rows.MAX_DOCUMENT_BYTES
+    assert peak < json_parser.MAX_DOCUMENT_BYTES
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from mixkit.corpus import Unreadable, read_ranges, size_domains, total
-from mixkit.corpus.formats import parquet_pages
 from mixkit.corpus.formats.streams import zstd
 from mixkit.corpus.sample import sizes
 from tests.corpus.shards import ROWS, jsonl, listed, put, text_of, write
@@ -114,26 +113,12 @@ def test_a_probe_refuses_what_it_finds_damaged(estimating, runtime):
         sized("d", runtime)
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"use_dictionary": False, "compression": "zstd"},
-        {"data_page_version": "2.0", "row_group_size": 5000},
-    ],
-    ids=str,
-)
-def test_a_huge_row_group_is_entered_at_a_page(options, estimating, runtime, monkeypatch):
-    monkeypatch.setattr(parquet_pages, "HUGE_BYTES", 0)
+def test_a_range_of_parquet_is_read_without_the_row_groups_before_it(estimating, runtime):
     rows = [{"id": row["id"], "document": {"html": row["text"]}} for row in numbered(8000)]
-    small = {"data_page_size": 50_000, "dictionary_pagesize_limit": 50_000, "write_batch_size": 16}
-    path = write("a.parquet", rows, write_page_checksum=True, **small, **options)
+    path = write("a.parquet", rows, write_page_checksum=True, row_group_size=3000)
     (file,), (size,) = sized(path, runtime)
     assert fractions_reached(file, size) == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
-    (tail,) = read_ranges(file, size, [(size.text_bytes - 200_000, size.text_bytes)])
-    assert len(tail) > 100_000
-    assert tail in text_of(file)
-    with path.open("r+b") as damaged:  # a page that a pass from the start would have to decode
+    with path.open("r+b") as damaged:
         damaged.seek(file.stamp.size // 4)
         damaged.write(b"damage")
     middle = size.text_bytes // 2

@@ -1,4 +1,4 @@
-"""Sizes, digests and an inspector's matches, whole or in parts, fresh or from the cache."""
+"""Sizes, digests and a matcher's matches, whole or in parts, fresh or from the cache."""
 
 import os
 import re
@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixkit.corpus import Match, Span, ranges, read_text, scan
-from mixkit.corpus.formats import json_rows
+from mixkit.corpus import Match, Span, read_text, reader, scan
+from mixkit.corpus.formats import json_parser
 from mixkit.corpus.scanning import scans, small_files
 from mixkit.runtime import Runtime
 from tests.corpus.shards import ROWS, jsonl, opened, put, text_of, write
@@ -41,8 +41,8 @@ class Finder:
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    for module in (scans, ranges):
-        monkeypatch.setattr(module, "PART_BYTES", 5000)
+    for module in (scans, reader):
+        monkeypatch.setattr(module, "PARTITION_BYTES", 5000)
 
 
 @pytest.mark.parametrize("ending", [".jsonl", ".json", ".parquet", ".jsonl.gz"])
@@ -78,7 +78,7 @@ def test_a_fault_in_a_later_part_is_placed_by_its_byte(small_parts, runtime):
 
 
 def test_a_line_past_the_limit_is_named_as_such_from_a_later_part(small_parts, runtime, monkeypatch):
-    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_BYTES", 20_000)
+    monkeypatch.setattr(json_parser, "MAX_DOCUMENT_BYTES", 20_000)
     (result,) = scan([opened(write("a.jsonl", [*ROWS, {"text": "x" * 50_000}, *ROWS]), "text")], runtime)
     assert "longer than the limit" in result.error.cause
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mixkit.config import Project, Trainer
-from mixkit.corpus import ReadOptions, find_readings, scan, source_file
+from mixkit.corpus import ReadOptions, detect_read_options, scan, source_file
 from mixkit.leaks import build_index, eval_sets
 
 
@@ -40,7 +40,9 @@ class Bench:
         return build_index(eval_sets(project or Project(), paths, self.runtime.state), self.runtime)
 
     def file(self, path, trainer=None):
-        (file,) = find_readings([source_file(str(path), ReadOptions())], trainer or Trainer(), self.runtime)
+        (file,), _ = detect_read_options(
+            [source_file(str(path), ReadOptions())], trainer or Trainer(), self.runtime
+        )
         return file
 
     def scan(self, index, path, trainer=None):

@@ -1,1 +1,1 @@
-"""Where text may be cut, and writing the pieces."""
+"""Find where a file's text may be cut, and write the pieces."""

@@ -1,4 +1,4 @@
-"""Where a file's text may be cut."""
+"""Find where a file's text may be cut."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,8 +9,7 @@ from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.corpus.formats.streams import changed
-from mixkit.corpus.ranges import entrances_of, overlaps
-from mixkit.corpus.reader import blocks, whole_blocks
+from mixkit.corpus.ranges import overlaps, seek_points
 
 _WORD_BYTES = 128
 
@@ -26,20 +25,16 @@ class TextUnits(NamedTuple):
 
 
 def boundaries(file: SourceFile, offsets: Sequence[int], partitions: Sequence[int] = ()) -> list[TextUnits]:
-    """The units around each offset, which must lie inside the text. `parts` is the scan's."""
+    """Find the units around each offset, which must lie inside the text. `partitions` is the scan's."""
     wanted = sorted(set(offsets))
     found: dict[int, TextUnits] = {}
     seen, text = None, b""
     spans = (Span(offset, offset + 1) for offset in wanted)
-    for index, block, inside in overlaps(
-        file, spans, entrances_of(partitions), whole_blocks if file.plain else blocks
-    ):
-        if block is not seen:
-            seen, text = block, block.batch.data.tobytes()
-        units = _units(file, block.batch, text, inside.start)
-        found[wanted[index]] = TextUnits(
-            *(Span(a + block.batch.start, b + block.batch.start) for a, b in units)
-        )
+    for index, batch, inside in overlaps(file, spans, seek_points(file, partitions), to_copy=file.plain):
+        if batch is not seen:
+            seen, text = batch, batch.data.tobytes()
+        units = _units(file, batch, text, inside.start)
+        found[wanted[index]] = TextUnits(*(unit.shifted(batch.start) for unit in units))
     if len(found) < len(wanted):
         raise changed(file)
     return [found[offset] for offset in offsets]
@@ -66,8 +61,9 @@ def _units(file: SourceFile, batch: Batch, text: bytes, at: int) -> tuple[Span, 
 
 
 def _word(text: bytes, at: int, line: Span, plain: bool) -> Span:
-    """Without a space nearby, a plain file is cut at any character, and a row after any ASCII one.
+    """Find the word around a byte.
 
+    Without a space nearby, a plain file is cut at any character, and a row after any ASCII one.
     In a row, no two cuts lie side by side, since the byte between them could not be a row.
     """
 

@@ -1,1 +1,1 @@
-"""From a domain's settings to its files, and to the fields that hold their text."""
+"""Find a domain's files, and the fields that hold their text."""

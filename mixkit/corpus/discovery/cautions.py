@@ -1,4 +1,4 @@
-"""What a user should hear about a domain that can be read, but perhaps not as they think."""
+"""Caution the user about a domain that can be read, but perhaps not as they think."""
 
 import heapq
 import re
@@ -9,38 +9,42 @@ from dataclasses import dataclass
 from mixkit.config import Domain
 from mixkit.corpus import names
 from mixkit.corpus.discovery.field_sample import FieldSample, holds_json_rows
-from mixkit.corpus.discovery.patterns import matcher
+from mixkit.corpus.discovery.patterns import compile_globs
 from mixkit.corpus.discovery.walking import EXCLUDED, LeftOut
 from mixkit.corpus.files import SourceFile
+from mixkit.errors import Message, Setting
 from mixkit.units import count
 
 NOT_TEXT = "not text"
 NOT_ACCEPTED = "the trainer does not read its extension"
+ACCEPT_IT = Message("Add the extension to trainer.extensions, or build arms with ", Setting("format"), ".")
 
 _ENOUGH_READ = 2 / 3
 _PLAIN_FILES_OPENED = 8
 _TRAINING_SPLIT = re.compile(r"(?<![a-z])train(?![a-z])")
 _OTHER_SPLIT = re.compile(r"(?<![a-z])(test|val|valid|validation|dev)(?![a-z])")
 
-Surveyed = Sequence[tuple[SourceFile, FieldSample]]
+Sampled = Sequence[tuple[SourceFile, FieldSample]]
 
 
 @dataclass(frozen=True)
 class Caution:
+    """Why a readable domain may not be what the user thinks, under the name of its `check`."""
+
     check: str
     message: str
     fix: str
 
     def __str__(self) -> str:
-        return f"{self.message} {self.fix}"
+        return Message(self.message, " ", self.fix)
 
 
-def about_fields(surveyed: Surveyed, fields: dict[str, int]) -> Iterator[Caution]:
+def about_fields(sampled: Sampled, fields: dict[str, int]) -> Iterator[Caution]:
     taken, unread = 0.0, Counter[str]()
-    for file, found in surveyed:
+    for file, found in sampled:
         if not file.plain and any(found.field_bytes.values()):
             weight = file.stamp.size / sum(found.field_bytes.values())
-            chosen = {name for field in file.reading.fields for name in names.selectors(field)}
+            chosen = names.selected(file.reading.fields)
             taken += weight * found.bytes_in(file.reading.fields)
             for name, size in found.field_bytes.items():
                 if name not in chosen and not names.is_metadata(name):
@@ -58,12 +62,12 @@ def about_fields(surveyed: Surveyed, fields: dict[str, int]) -> Iterator[Caution
         yield Caution(
             "fields-differ",
             f"Its files keep their text under different fields: {listed}.",
-            "Check that the trainer reads them all, or build arms with --format.",
+            Message("Check that the trainer reads them all, or build arms with ", Setting("format"), "."),
         )
 
 
-def about_syntax(surveyed: Surveyed, files: Sequence[SourceFile]) -> Iterator[Caution]:
-    raw = [(file, found) for file, found in surveyed if file.reading.raw and found.rows]
+def about_syntax(sampled: Sampled, files: Sequence[SourceFile]) -> Iterator[Caution]:
+    raw = [(file, found) for file, found in sampled if file.reading.raw and found.rows]
     if raw:
         strings = [
             file.stamp.size
@@ -72,15 +76,15 @@ def about_syntax(surveyed: Surveyed, files: Sequence[SourceFile]) -> Iterator[Ca
             for file, found in raw
         ]
         syntax = max(0.0, 1 - sum(strings) / sum(file.stamp.size for file, _ in raw))
-        endings = ", ".join(sorted({f".{file.format.container}" for file, _ in raw}))
+        endings = ", ".join(sorted({f".{file.format.name}" for file, _ in raw}))
         kind = "JSON" if "json" in endings else "CSV"
         yield Caution(
             "json-syntax",
             f"The trainer reads {endings} raw: about {syntax:.0%} of those bytes are {kind} syntax, escapes "
             "and metadata, not text.",
-            "To train on the text alone, build arms with --format text.",
+            Message("To train on the text alone, build arms with ", Setting("format", "text"), "."),
         )
-    plain = (file for file in files if file.format.container == "text")
+    plain = (file for file in files if file.format.is_plain)
     for file in heapq.nlargest(_PLAIN_FILES_OPENED, plain, key=lambda file: file.stamp.size):
         if holds_json_rows(file):
             yield Caution(
@@ -94,11 +98,7 @@ def about_syntax(surveyed: Surveyed, files: Sequence[SourceFile]) -> Iterator[Ca
 def about_files(
     domain: Domain, files: Sequence[SourceFile], left_out: Sequence[LeftOut]
 ) -> Iterator[Caution]:
-    fixes = {
-        NOT_TEXT: "Exclude them if that is right.",
-        NOT_ACCEPTED: "Add the extension to trainer.extensions, or build arms with --format.",
-    }
-    for reason, fix in fixes.items():
+    for reason, fix in ((NOT_TEXT, "Exclude them if that is right."), (NOT_ACCEPTED, ACCEPT_IT)):
         if found := [item.name for item in left_out if item.reason == reason]:
             yield Caution(
                 "files-left-out", f"Left out {count(len(found), 'file')}, such as {found[0]}: {reason}.", fix
@@ -107,14 +107,14 @@ def about_files(
     for key, globs in (("include", domain.include), ("exclude", domain.exclude)):
         for glob in globs:
             reached = excluded if key == "exclude" else (file.name for file in files)
-            if not any(map(matcher([glob]).match, reached)):
+            if not any(map(compile_globs([glob]).search, reached)):
                 yield Caution(
                     "glob-unused", f"The {key} glob {glob!r} matches no file.", "Correct or remove it."
                 )
 
 
 def about_splits(files: Sequence[SourceFile]) -> Iterator[Caution]:
-    shards = [file.name for file in files if file.format.container != "text"]
+    shards = [file.name for file in files if not file.format.is_plain]
     others = list(filter(_OTHER_SPLIT.search, shards))
     if 0 < len(others) < len(shards) and any(map(_TRAINING_SPLIT.search, shards)):
         yield Caution(

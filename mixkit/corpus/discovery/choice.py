@@ -1,4 +1,4 @@
-"""Which fields hold the text, judged from a sample of rows by their names and their bytes.
+"""Choose the fields that hold the text, by their names and their bytes in a sample of rows.
 
 A usual name wins only if no other field dwarfs it, so a short column never stands in for a long passage.
 """
@@ -9,10 +9,11 @@ import numpy as np
 
 from mixkit.corpus import names
 from mixkit.corpus.batch import Positions
+from mixkit.corpus.names import Fields
+from mixkit.corpus.qa_names import ANSWERS, PROMPTS
 
 Sizes = Mapping[str, Positions]
 """For each dotted name, the bytes of its strings in each sampled row."""
-Fields = tuple[str, ...]
 
 _PASSAGE_BYTES = 100
 _SENTENCE_BYTES = 20
@@ -21,7 +22,7 @@ _UNUSUAL_SHARE = 0.9
 
 
 def choose(sizes: Sizes) -> Fields:
-    """Empty where no field is clearly the text. Fields that stand in for each other are all chosen."""
+    """Choose the text fields, or none if that is unclear. Fields that stand in for each other all count."""
     sizes = {name: each for name, each in sizes.items() if not names.is_metadata(name) or names.is_chat(name)}
     chosen = more = _best(sizes)
     while more:
@@ -35,7 +36,7 @@ def choose(sizes: Sizes) -> Fields:
 
 
 def _size(sizes: Sizes, fields: Fields) -> Positions:
-    taken = {name for field in fields for name in names.selectors(field)}
+    taken = names.selected(fields)
     total: Positions = np.sum([each for name, each in sizes.items() if name in taken], axis=0)
     return total
 
@@ -62,21 +63,21 @@ def _share(sizes: Sizes, name: str) -> float:
 
 def _dwarfed(sizes: Sizes, fields: Fields) -> bool:
     size = _size(sizes, fields)
-    if names.plainly(fields[0]) == "text" and _mean(size) >= names.LONG_BYTES:
+    if names.normalized(fields[0]) == "text" and _mean(size) >= names.LONG_BYTES:
         return False  # extracted text, beside the larger page that it came from
     bar = size.sum() * (2 if names.is_text(fields[-1]) else 1)
     return any(each.sum() > bar and _mean(each) >= _PASSAGE_BYTES for each in sizes.values())
 
 
 def _usual(sizes: Sizes) -> Iterator[Fields]:
-    """The choices that the names suggest, the most telling first."""
+    """Yield the choices that the names suggest, the most telling first."""
     for usual in names.TEXT:
-        yield from ((name,) for name in sizes if names.plainly(name) == usual)
-    system = tuple(name for name in sizes if names.plainly(name) == "system")
+        yield from ((name,) for name in sizes if names.normalized(name) == usual)
+    system = tuple(name for name in sizes if names.normalized(name) == "system")
     for name in sorted(filter(names.is_chat, sizes), key=lambda name: -sizes[name].sum()):
         parent = name.removesuffix(".text")
         yield (*system, parent if "." in parent else name)
-    prompts, answers = _parts(sizes, names.PROMPTS), _parts(sizes, names.ANSWERS)
+    prompts, answers = _present(sizes, PROMPTS), _present(sizes, ANSWERS)
     if prompts and answers:
         yield prompts + answers
     for name in sizes:
@@ -85,9 +86,10 @@ def _usual(sizes: Sizes) -> Iterator[Fields]:
             yield (name,)
 
 
-def _parts(sizes: Sizes, usual: Fields) -> Fields:
+def _present(sizes: Sizes, usual: Fields) -> Fields:
     forms = [f"{root}{inner}" for root in usual for inner in ("", "_text", ".text", ".content", ".value")]
     found = sorted(
-        (name for name in sizes if names.plainly(name) in forms), key=lambda n: forms.index(names.plainly(n))
+        (name for name in sizes if names.normalized(name) in forms),
+        key=lambda n: forms.index(names.normalized(n)),
     )
     return tuple(name for name in found if name.removesuffix(".text") == name or name[:-5] not in found)

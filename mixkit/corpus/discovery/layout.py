@@ -1,4 +1,4 @@
-"""Guessing the domains in a folder of corpora."""
+"""Guess the domains in a folder of corpora."""
 
 import glob
 import os
@@ -17,7 +17,7 @@ _DNA_SAMPLE_BYTES = 100_000
 
 
 def group_entries(folder: str) -> dict[str, tuple[str, ...]]:
-    """Paths by domain: one for each subfolder, and one for each loose file or run of numbered shards.
+    """Group paths by domain: one for each subfolder, and one for each loose file or run of numbered shards.
 
     A folder of loose files that fall into no such pattern is one domain itself.
     """
@@ -26,7 +26,7 @@ def group_entries(folder: str) -> dict[str, tuple[str, ...]]:
             name for name in os.listdir(folder) if not clutter(name, os.path.isdir(f"{folder}/{name}"))
         )
     except OSError as error:
-        raise MixkitError(f"{folder}: {error.strerror}. Give the folder that holds your corpora.") from error
+        raise MixkitError(f"{error.strerror}.", "Give the folder of your corpora.", path=folder) from error
     own_name = os.path.basename(os.path.abspath(folder)) or "corpus"
     if cache_clutter(f"{folder}/blobs"):
         return {own_name: (folder,)}
@@ -45,14 +45,14 @@ def group_entries(folder: str) -> dict[str, tuple[str, ...]]:
 
 
 def _paths(folder: str, names: list[str]) -> tuple[str, ...]:
-    """One glob, where one matches just these names."""
+    """Return the paths of these names, as one glob where one matches just them."""
     paths = tuple(os.path.normpath(os.path.join(folder, name)) for name in names)
     pattern = glob.escape(os.path.commonprefix(paths).rstrip("0123456789")) + "*"  # noqa: RUF071
     return (pattern,) if len(paths) > 1 and sorted(glob.glob(pattern)) == sorted(paths) else paths
 
 
 def looks_like_dna(files: Sequence[SourceFile]) -> bool:
-    """Whether nearly all of the text, header lines aside, is bases at the start of a few files."""
+    """Say whether nearly all of the text, header lines aside, is bases at the start of a few files."""
     try:
         heads = [read_text(file, 0, _DNA_SAMPLE_BYTES) for file in files[:: len(files) // 4 + 1]]
     except Unreadable:

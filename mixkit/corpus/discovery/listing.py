@@ -1,4 +1,4 @@
-"""A domain's files, ready to be read."""
+"""List a domain's files, ready to be read."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from mixkit.config import Domain, Trainer
 from mixkit.corpus.discovery import cautions
 from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, NOT_TEXT, Caution
-from mixkit.corpus.discovery.readings import settle
+from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, refuse
-from mixkit.corpus.formats.detection import accepts
 from mixkit.corpus.sample.sizes import errors, size_files
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.units import count
 
 
 @dataclass(frozen=True)
 class Listing:
+    """The files of a domain that can be read, and what was left out."""
+
     files: tuple[SourceFile, ...]
     """Sorted by name. Some may hold no text."""
     left_out: tuple[LeftOut, ...] = ()
@@ -40,7 +41,7 @@ def _count_fields(files: Iterable[SourceFile]) -> dict[str, int]:
 
 
 def list_domains(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, Listing]:
-    """Raises `Unreadable` with every problem that shows without reading the files through."""
+    """List each domain, or raise `Unreadable` with every problem that shows without a full read."""
     listings, problems = try_listing(domains, trainer, runtime)
     if found := [problem for each in problems.values() for problem in each]:
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
@@ -51,9 +52,10 @@ def list_domains(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runti
 def try_listing(
     domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime
 ) -> tuple[dict[str, Listing], dict[str, list[Problem]]]:
-    """The files that can be read, and the problems of the others."""
+    """List the files that can be read, and the problems of the others."""
     if not domains:
-        raise MixkitError("No domain is given. Pass --corpus NAME=PATH, or run `mixkit init DIR`.")
+        remedy = Message("Pass ", Setting("domains", {"NAME": "PATH"}), ", or run `mixkit init DIR`.")
+        raise MixkitError("No domain is given.", remedy)
     listings, problems = {}, {}
     for name, domain in domains.items():
         listings[name], problems[name] = _list(name, domain, trainer, runtime)
@@ -69,12 +71,12 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
     walk = Walk(domain)
     found, left_out, bad = walk.files, walk.left_out, walk.problems
     if trainer.extensions:
-        left_out += [LeftOut(file.name, NOT_ACCEPTED) for file in found if not _accepted(trainer, file)]
-        found = [file for file in found if _accepted(trainer, file)]
+        left_out += [LeftOut(file.name, NOT_ACCEPTED) for file in found if not file.is_accepted(trainer)]
+        found = [file for file in found if file.is_accepted(trainer)]
     runtime.workers.require_visible([file.path for file in found])
-    settled, surveys = settle(found, trainer, runtime, domain.field)
-    files = tuple(file for file in settled if isinstance(file, SourceFile))
-    for file, problem in zip(found, settled, strict=True):
+    detected, samples = detect_read_options(found, trainer, runtime, domain.field)
+    files = tuple(file for file in detected if isinstance(file, SourceFile))
+    for file, problem in zip(found, detected, strict=True):
         if isinstance(problem, Problem):
             if problem.kind == "not-text" and files and file.path not in walk.named:
                 left_out.append(LeftOut(file.name, NOT_TEXT))
@@ -82,22 +84,17 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
                 bad.append(problem)
     if not files and not bad:
         bad.append(_nothing_to_read(name, domain, left_out))
-    elif domain.field and not bad and all(file.format.container == "text" for file in files):
+    elif domain.field and not bad and all(file.format.is_plain for file in files):
         cause = f"the domain {name!r} names the field {domain.field[0]!r}, but has only plain files."
         bad.append(Problem(domain.path[0], "field", cause, "Remove field, or correct the files' extensions."))
-    surveyed = [(it, each) for i, each in surveys.items() if isinstance(it := settled[i], SourceFile)]
+    sampled = [(it, each) for i, each in samples.items() if isinstance(it := detected[i], SourceFile)]
     notes = (
-        *cautions.about_fields(surveyed, _count_fields(files)),
-        *cautions.about_syntax(surveyed, files),
+        *cautions.about_fields(sampled, _count_fields(files)),
+        *cautions.about_syntax(sampled, files),
         *cautions.about_files(domain, files, left_out),
         *cautions.about_splits(files),
     )
     return Listing(files, tuple(sorted(left_out, key=lambda item: item.name)), notes), bad
-
-
-def _accepted(trainer: Trainer, file: SourceFile) -> bool:
-    """An arm can give a file its format's usual ending."""
-    return accepts(trainer, file.name) or accepts(trainer, file.format.extension)
 
 
 def _nothing_to_read(name: str, domain: Domain, left_out: list[LeftOut]) -> Problem:
@@ -107,7 +104,7 @@ def _nothing_to_read(name: str, domain: Domain, left_out: list[LeftOut]) -> Prob
     listed = ", ".join(f"{item.name} ({item.reason})" for item in left_out[:5])
     remedy = f"Left out: {listed}. To read such a file, give its name in the domain's path or include."
     if any(item.reason == NOT_ACCEPTED for item in left_out):
-        remedy = f"Left out: {listed}. Add to trainer.extensions, or build arms with --format."
+        remedy = Message(f"Left out: {listed}. ", cautions.ACCEPT_IT)
     return Problem(domain.path[0], "access", cause, remedy)
 
 

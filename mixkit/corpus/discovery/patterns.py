@@ -1,4 +1,4 @@
-"""Globs over the names of a domain's files, and the names that are not data."""
+"""Match globs against the names of a domain's files, and know the names that are not data."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from mixkit.errors import MixkitError
 
 _REVISION_LETTERS = 64
-_WILDCARD = re.compile(r"(?:^|(?<=/))\*\*/|\*\*|\*|\?|\[!?\]?[^\]]*\]")
+_LITERAL = re.compile(r"^[!#]|\\| $|\[\[\]")
 _PAPERWORK = re.compile(
     r"(readme([._-][a-z]{2})?|licen[cs]e|copying|notice|citation|dataset_card|(md5|sha\d+)sums?|checksums?)"
     r"(\.(md|txt|rst|cff))?|(dataset_infos?|dataset_dict|state)\.json|_(success|metadata|common_metadata)"
@@ -23,7 +23,7 @@ _LEFTOVER = re.compile(r".*(~|\.(bak|orig|swp))")
 
 
 def clutter(name: str, is_folder: bool = False) -> str | None:
-    """Why a file or folder of this name, found in a folder, is not data. None if it may be."""
+    """Say why a file or folder of this name, found in a folder, is not data. None if it may be."""
     name = name.rpartition("/")[2]
     if name.startswith("."):
         return "hidden"
@@ -39,7 +39,7 @@ def clutter(name: str, is_folder: bool = False) -> str | None:
 
 
 def cache_clutter(folder: str) -> str | None:
-    """Why this folder of a Hugging Face cache is not data. Its data is reached through one snapshot."""
+    """Say why this folder of a Hugging Face cache is not data, which is reached through one snapshot."""
     parent, name = os.path.split(folder)
     if name in ("blobs", "refs") and all(os.path.isdir(f"{parent}/{it}") for it in ("blobs", "snapshots")):
         return "read through the cache's snapshot"
@@ -51,24 +51,19 @@ def cache_clutter(folder: str) -> str | None:
     return None
 
 
-def _translate(glob: str) -> str:
-    def wildcard(found: str) -> str:
-        if found.startswith("["):
-            members = re.sub(r"[\\\[\]^&~|]", r"\\\g<0>", found[1:-1].removeprefix("!"))
-            return f"[{'^' if found[1] == '!' else ''}{members}]"
-        return {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}[found]
+def compile_globs(globs: Sequence[str]) -> re.Pattern[str]:
+    """Compile globs, as `.gitignore` has them, into a pattern to `search` a relative path with.
 
-    literals, wildcards = _WILDCARD.split(glob), [*map(wildcard, _WILDCARD.findall(glob)), ""]
-    return "".join(re.escape(literal) + then for literal, then in zip(literals, wildcards, strict=True))
+    As in a domain's path, `!`, `#`, spaces and backslashes stand for themselves.
+    """
+    if not globs:
+        return re.compile("(?!)")
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
-
-def matcher(globs: Sequence[str]) -> re.Pattern[str]:
-    """Matches a name, or any folder above it, as in `.gitignore`. Without a slash, at any depth."""
-    patterns = []
-    for glob in globs:
-        glob = glob.removeprefix("./").rstrip("/")
-        patterns.append(_translate(glob.lstrip("/") if "/" in glob else f"**/{glob}"))
+    cleaned = (glob.removeprefix("./").rstrip("/") for glob in globs)
+    escaped = (_LITERAL.sub(lambda found: "\\" + found[0][0], glob) for glob in cleaned)
     try:
-        return re.compile(f"(?:{'|'.join(patterns) or '(?!)'})(?:/|\\Z)", re.DOTALL)
-    except re.error as error:
-        raise MixkitError(f"{list(globs)}: not a glob ({error.msg}). Write a literal [ as [[].") from None
+        patterns = [GitIgnoreBasicPattern.pattern_to_regex(glob)[0] for glob in escaped]
+        return re.compile("|".join(pattern or "(?!)" for pattern in patterns), re.DOTALL)
+    except (re.error, ValueError) as error:
+        raise MixkitError(f"{list(globs)}: not a glob ({error}).", "Write a literal [ as [[].") from None

@@ -1,66 +1,62 @@
-"""Settling how each file of one domain is read, from the user's settings and a look at the files."""
+"""Decide each file's read options, from the user's settings and a look at the domain's files."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from mixkit.config import Trainer
 from mixkit.corpus import names
-from mixkit.corpus.discovery.choice import Fields
-from mixkit.corpus.discovery.field_sample import FieldSample, fits, sniff, survey
+from mixkit.corpus.discovery.field_sample import FieldSample, check_plain, sample_fields, seems_to_hold
 from mixkit.corpus.files import Problem, ProblemKind, ReadOptions, SourceFile
-from mixkit.errors import suggest
+from mixkit.corpus.names import Fields
+from mixkit.errors import Message, Setting, suggest
 from mixkit.runtime import Memo, Runtime
 
 R = TypeVar("R")
 
-_SURVEYED_FILES = 128
-_SURVEYED_PARQUET = 16
-"""Fewer, since a sample costs whole pages, and the others' footers show where their text is."""
 _LOOK_BYTES = 1 << 20
 _SETTINGS_BYTES = 100_000
 
 
-def find_readings(
-    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, field: Fields = ()
-) -> list[SourceFile | Problem]:
-    """Each of one domain's files with its reading settled, or the reason why it cannot be."""
-    return settle(files, trainer, runtime, field)[0]
-
-
-def settle(
-    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, named: Fields
+def detect_read_options(
+    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, named: Fields = ()
 ) -> tuple[list[SourceFile | Problem], dict[int, FieldSample]]:
-    """Also returns the surveys that were made, by the file's index."""
+    """Give each of one domain's files its read options, or the reason why it can have none.
+
+    `named` are the fields that the user asked for. The samples that were taken come back too, by file index.
+    """
     results: list[SourceFile | Problem] = list(files)
     unknown = [i for i, file in enumerate(files) if not file.format.known]
-    for i, found in _look(sniff, FieldSample, files, unknown, runtime).items():
+    for i, found in _look(check_plain, FieldSample, files, unknown, runtime).items():
         results[i] = found.error or files[i]
 
-    with_rows = [i for i, file in enumerate(files) if file.format.container != "text"]
-    parquet = [i for i in with_rows if files[i].format.container == "parquet"]
-    rest = [i for i in with_rows if files[i].format.container != "parquet"]
-    first = parquet[:: len(parquet) // _SURVEYED_PARQUET + 1] + rest[:: len(rest) // _SURVEYED_FILES + 1]
-    surveys = _look(survey, FieldSample, files, first, runtime, named)
-    choices = Counter(found.choice for found in surveys.values() if found.choice)
+    with_rows = [i for i, file in enumerate(files) if not file.format.is_plain]
+    by_limit = defaultdict(list)
+    for i in with_rows:
+        by_limit[files[i].format.handler.sampled_files].append(i)
+    first = [i for most, group in sorted(by_limit.items()) for i in group[:: len(group) // most + 1]]
+    samples = _look(sample_fields, FieldSample, files, first, runtime, named)
+    choices = Counter(found.choice for found in samples.values() if found.choice)
     common = named or next((choice for choice, _ in choices.most_common(1)), ())
-    others = [i for i in with_rows if i not in surveys and files[i].format.container not in trainer.raw]
+    others = [i for i in with_rows if i not in samples and not files[i].format.is_read_raw(trainer)]
     if common and trainer.nested:
-        others = [i for i, fit in _look(fits, bool, files, others, runtime, common).items() if not fit]
-    surveys |= _look(survey, FieldSample, files, others, runtime, named)
+        others = [
+            i for i, fit in _look(seems_to_hold, bool, files, others, runtime, common).items() if not fit
+        ]
+    samples |= _look(sample_fields, FieldSample, files, others, runtime, named)
 
     raw, usual = ReadOptions(raw=True), ReadOptions(common, guessed=not named)
     for i in with_rows:
         file = files[i]
-        reading: ReadOptions | Problem = raw if file.format.container in trainer.raw else usual
-        if i in surveys and reading is usual:
-            reading = _reading(file, surveys[i], usual, trainer)
+        reading: ReadOptions | Problem = raw if file.format.is_read_raw(trainer) else usual
+        if i in samples and reading is usual:
+            reading = _options(file, samples[i], usual, trainer)
         results[i] = (
             SourceFile(file.path, file.name, file.format, file.stamp, reading)
             if isinstance(reading, ReadOptions)
             else reading
         )
-    return results, surveys
+    return results, samples
 
 
 def _look(
@@ -76,14 +72,14 @@ def _look(
         [files[i] for i in indices],
         *fields,
         label="Looking for the text",
-        cost=lambda file: min(file.stamp.size, _LOOK_BYTES) if function is survey else 0,
+        cost=lambda file: min(file.stamp.size, _LOOK_BYTES) if function is sample_fields else 0,
         memo=Memo(f"{function.__name__} {fields}", shape, lambda result: not getattr(result, "error", None)),
         key=lambda file: file.key if file.format.known else file.key and f"{file.key} {file.name}",
     )
     return dict(zip(indices, results, strict=True))
 
 
-def _reading(
+def _options(
     file: SourceFile, found: FieldSample, usual: ReadOptions, trainer: Trainer
 ) -> ReadOptions | Problem:
     if found.error or not found.rows:
@@ -93,13 +89,14 @@ def _reading(
         hidden = [name for field in reading.fields for name in names.selectors(field) if name in found.nested]
         if hidden:
             cause = f"its text is in the nested column {hidden[0]!r}, which the trainer does not read."
-            remedy = f"Build arms with --format, or set field to a top-level column. {_candidates(found)}"
+            other = f", or set field to a top-level column. {_candidates(found)}"
+            remedy = Message("Build arms with ", Setting("format"), other)
             return Problem(file.path, "field", cause, remedy)
     return reading
 
 
 def _guessed(file: SourceFile, found: FieldSample, usual: ReadOptions) -> ReadOptions | Problem:
-    """A shard keeps to the domain's choice unless its own rows speak against it."""
+    """Guess a shard's fields. It keeps to the domain's choice unless its own rows speak against it."""
     if found.rows == 1 and {"columns", "data"} <= found.field_bytes.keys():
         cause = "it holds a table whose cells are not named, as pandas writes with orient='split'."
         return Problem(file.path, "field", cause, "Save it with orient='records'.")
@@ -108,16 +105,17 @@ def _guessed(file: SourceFile, found: FieldSample, usual: ReadOptions) -> ReadOp
     text_bytes = sum(size for name, size in found.field_bytes.items() if not names.is_metadata(name))
     if any(map(found.has, usual.fields)) and 2 * found.bytes_in(usual.fields) >= text_bytes:
         return usual
-    remedy = f"{_candidates(found)} Name it with --field DOMAIN=FIELD or in mixkit.toml, or exclude the file."
-    if file.format.container == "json" and found.rows == 1:
+    naming = Setting("field", {"DOMAIN": "FIELD"})
+    remedy = Message(_candidates(found), " Name it with ", naming, " or in mixkit.toml, or exclude the file.")
+    if file.format.may_be_one_value and found.rows == 1:
         kind: ProblemKind = "not-text" if file.stamp.size < _SETTINGS_BYTES else "field"
-        remedy += " A table from pandas needs orient='records'."
+        remedy = Message(remedy, " A table from pandas needs orient='records'.")
         return Problem(file.path, kind, "it holds one JSON object, with no clear text.", remedy)
     return Problem(file.path, "field", "no field is clearly the text.", remedy)
 
 
 def _lacking(file: SourceFile, found: FieldSample, named: Fields) -> Problem | None:
-    """Of several names for the text itself, such as `text` and `content`, a file needs only one."""
+    """Report a named field that the file lacks. Of names such as `text` and `content`, one is enough."""
     lacking = [field for field in named if not found.has(field)]
     if not lacking or (len(lacking) < len(named) and all(map(names.is_text, lacking))):
         return None
@@ -133,3 +131,12 @@ def _candidates(found: FieldSample) -> str:
     largest = sorted(found.field_bytes.items(), key=lambda item: -item[1])[:8]
     shares = (f"{name} ({size / total:.0%})" for name, size in largest if size)
     return f"Candidates, by bytes: {', '.join(shares)}."
+
+
+settle = detect_read_options
+
+
+def find_readings(
+    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, field: Fields = ()
+) -> list[SourceFile | Problem]:
+    return detect_read_options(files, trainer, runtime, field)[0]

@@ -1,4 +1,4 @@
-"""From a domain's paths to its files: each reached once, in sorted order, with what was passed over."""
+"""Walk a domain's paths to its files: each reached once, in sorted order, with what was left out."""
 
 import glob
 import os
@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mixkit.config import Domain
-from mixkit.corpus.discovery.patterns import cache_clutter, clutter, matcher
+from mixkit.corpus.discovery.patterns import cache_clutter, clutter, compile_globs
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, refuse
-from mixkit.corpus.formats.streams import BLOCK_BYTES, first_bytes, no_access
+from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, no_access
 from mixkit.corpus.reader import source_file
 
 EXCLUDED = "excluded"
@@ -21,25 +21,27 @@ _WILD = re.compile(r"[*?[]")
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A file or folder that a domain's path reaches, but that is not read."""
+
     name: str
     """Relative to its domain. A folder's ends in a slash."""
     reason: str
 
 
 def identity(file: SourceFile) -> tuple[int, ...]:
-    """Equal for all the links to one file."""
+    """Return a key that is equal for all the links to one file."""
     return file.stamp[:4]
 
 
 def expand(paths: Sequence[str]) -> list[str]:
-    """The data files that these files, folders and globs reach."""
+    """List the data files that these files, folders and globs reach."""
     found = Walk(Domain(tuple(paths)))
     refuse(found.problems)
     return [file.path for file in found.files]
 
 
 def _fixed_part(path: str) -> str:
-    """The folder that the names under a path are relative to."""
+    """Return the folder that the names under a path are relative to."""
     if os.path.lexists(path):
         return path if os.path.isdir(path) else os.path.dirname(path)
     parts = path.split("/")
@@ -57,6 +59,8 @@ def _absolute(path: str) -> str:
 
 
 class Walk:
+    """Finds one domain's files when it is made."""
+
     def __init__(self, domain: Domain) -> None:
         self.files: list[SourceFile] = []
         self.left_out: list[LeftOut] = []
@@ -65,10 +69,10 @@ class Walk:
         """The files that the user gave by their own path."""
         paths = [_absolute(path) for path in domain.path]
         self.base = os.path.commonpath([_fixed_part(path) for path in paths]).rstrip("/") + "/"
-        self._include = matcher(domain.include) if domain.include else None
-        self._exclude = matcher(domain.exclude) if domain.exclude else None
+        self._include = compile_globs(domain.include) if domain.include else None
+        self._exclude = compile_globs(domain.exclude) if domain.exclude else None
         last_parts = (each.rstrip("/").rpartition("/")[2] for each in (*paths, *domain.include))
-        self._asked_for = matcher([part for part in last_parts if clutter(part.rstrip("*."))])
+        self._asked_for = compile_globs([part for part in last_parts if clutter(part.rstrip("*."))])
         self._reading = ReadOptions(fasta_headers=domain.fasta_headers)
         for path in paths:
             self._follow(path)
@@ -88,14 +92,14 @@ class Walk:
         for match in sorted(glob.glob(before or "/")):
             is_folder = os.path.isdir(match)
             if deep and is_folder:
-                self._folder(match, matcher([f"**{after or '/*'}"]))
+                self._folder(match, compile_globs([f"**{after or '/*'}"]))
             elif not deep and self._wanted(match, is_folder):
                 self._folder(match, None) if is_folder else self._file(match)
         if reached == len(self.files) + len(self.left_out) + len(self.problems):
             self.problems.append(Problem(path, "access", "it matches nothing.", "Check the path."))
 
     def _folder(self, top: str, glob_rest: re.Pattern[str] | None) -> None:
-        """Real folders come before linked ones, so that a folder reached twice goes by its own name."""
+        """Walk real folders before linked ones, so that a folder reached twice goes by its own name."""
         waiting, linked, visited = [top], list[str](), set()
         while waiting or linked:
             folder = (waiting or linked).pop()
@@ -114,19 +118,19 @@ class Walk:
                 if is_folder:
                     if self._wanted(path, True):
                         (linked if os.path.islink(path) else waiting).append(path)
-                elif (not glob_rest or glob_rest.match(path, len(top) + 1)) and self._wanted(path, False):
+                elif (not glob_rest or glob_rest.search(path[len(top) + 1 :])) and self._wanted(path, False):
                     self._file(path)
 
     def _wanted(self, path: str, is_folder: bool) -> bool:
         name = path[len(self.base) :]
         reason = clutter(name, is_folder)
-        if reason and self._asked_for.match(name.rpartition("/")[2]):
+        if reason and self._asked_for.search(name.rpartition("/")[2]):
             reason = None
         if is_folder and not reason:
             reason = "an arm" if os.path.lexists(f"{path}.manifest.json") else cache_clutter(path)
-        if self._exclude and self._exclude.match(name):
+        if self._exclude and self._exclude.search(name):
             reason = EXCLUDED
-        elif self._include and not is_folder and not self._include.match(name):
+        elif self._include and not is_folder and not self._include.search(name):
             reason = "not included"
         if reason:
             self._leave(f"{path}/" if is_folder else path, reason)
@@ -148,7 +152,7 @@ class Walk:
         self.left_out.append(LeftOut(path[len(self.base) :], reason))
 
     def _drop_doubles(self) -> None:
-        """Of several names for one file, the first that shows its format is kept."""
+        """Keep, of several names for one file, the first that shows its format."""
         kept: dict[tuple[int, ...], SourceFile] = {}
         for file in sorted(self.files, key=lambda file: (not file.format.known, file.name)):
             first = kept.setdefault(identity(file), file)
@@ -157,10 +161,10 @@ class Walk:
         self.files = sorted(kept.values(), key=lambda file: file.name)
 
     def _drop_loading_script(self) -> None:
-        """Many data sets come with one Python file, which tells `datasets` how to load their shards."""
+        """Leave out the one Python file that tells `datasets` how to load a data set's shards."""
         scripts = [file for file in self.files if file.name.endswith(".py")]
         for script in scripts if len(scripts) == 1 < len(self.files) else ():
-            if script.path not in self.named and b"BasedBuilder)" in first_bytes(script, BLOCK_BYTES)[0]:
+            if script.path not in self.named and b"BasedBuilder)" in first_bytes(script, BUFFER_BYTES)[0]:
                 self.files.remove(script)
                 self._leave(script.path, "the data set's loading script")
 

@@ -1,24 +1,25 @@
-"""Arrow tables to text, a column at a time. Parquet, Arrow and CSV files all come this way."""
+"""Turn Arrow record batches into text, a column at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mixkit.corpus.batch import Batch, Block, Positions, Strings, without_empty
+from mixkit.corpus.batch import Batch, Positions, Strings, without_empty
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import BLOCK_BYTES, misplaced_text, unreadable
-from mixkit.corpus.names import is_text, selectors
+from mixkit.corpus.formats.handler import RowSample
+from mixkit.corpus.formats.streams import BUFFER_BYTES, misplaced_text, unreadable
+from mixkit.corpus.names import dotted, is_text, selected, selectors
 
 _BINARY = pa.large_binary()
-_STRINGS = (pa.string(), pa.large_string(), pa.binary(), _BINARY)
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): _BINARY}
+_STRINGS = (pa.string(), pa.large_string(), pa.binary(), _BINARY, *_VIEWS)
 
 
 def _array(data: Any, offsets: Positions) -> Any:
-    """Built from buffers, because `pa.array`, `pa.scalar` and `to_numpy` import pandas, which is slow."""
+    """Wrap buffers as an array. `pa.array`, `pa.scalar` and `to_numpy` import pandas, which is slow."""
     return pa.Array.from_buffers(_BINARY, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
@@ -29,31 +30,39 @@ def _integers(array: Any, more: int = 0) -> Positions:
 _NOTHING, _NEWLINE = _array(b"\n", np.array([0, 0, 1]))
 
 
-def leaf_types(kind: Any, name: str = "", nested: bool = False) -> Iterator[tuple[str, Any, bool]]:
-    """The dotted name and type of each leaf, in Parquet's order, and whether it lies in a struct or list."""
+class Leaf(NamedTuple):
+    """A column of a schema that is no struct and no list, though it may be `nested` in one."""
+
+    name: str
+    kind: Any
+    nested: bool
+
+    @property
+    def is_view(self) -> bool:
+        return self.kind in _VIEWS
+
+    @property
+    def holds_strings(self) -> bool:
+        return self.kind in _STRINGS
+
+
+def schema_leaves(kind: Any, name: str = "", nested: bool = False) -> Iterator[Leaf]:
+    """Yield the leaves of a schema under their dotted names, in Parquet's order."""
     if isinstance(kind, (pa.Schema, pa.StructType)):
         for member in kind:
-            yield from leaf_types(member.type, f"{name}.{member.name}" if name else member.name, bool(name))
+            yield from schema_leaves(member.type, dotted(name, member.name), bool(name))
     elif isinstance(kind, pa.BaseExtensionType):
-        yield from leaf_types(kind.storage_type, name, nested)
+        yield from schema_leaves(kind.storage_type, name, nested)
     elif isinstance(kind, pa.DictionaryType):
-        yield from leaf_types(kind.value_type, name, nested)
+        yield from schema_leaves(kind.value_type, name, nested)
     elif kind.num_fields:
-        yield from leaf_types(kind.field(0).type, name, True)
+        yield from schema_leaves(kind.field(0).type, name, True)
     else:
-        yield name, kind, nested
-
-
-def holds_strings(kind: Any) -> bool:
-    return kind in _STRINGS or is_view(kind)
-
-
-def is_view(kind: Any) -> bool:
-    return kind in _VIEWS
+        yield Leaf(name, kind, nested)
 
 
 def without_views(table: Any) -> Any:
-    """polars writes strings as views, which pyarrow cannot filter, and whose slices carry every row."""
+    """Cast away the string views that polars writes: pyarrow cannot filter them, and slices keep all rows."""
 
     def plain(field: Any) -> Any:
         kind = field.type
@@ -76,7 +85,7 @@ def without_views(table: Any) -> Any:
 
 
 def _leaf(array: Any, name: str, wanted: Sequence[str], bounds: Positions) -> tuple[Any, Positions] | None:
-    """The values of the leaf with a `wanted` name, and the bounds of each row's values among them."""
+    """Find the values of the leaf with a `wanted` name, and the bounds of each row's values among them."""
     if isinstance(array, pa.ExtensionArray):
         return _leaf(array.storage, name, wanted, bounds)
     if isinstance(array, pa.DictionaryArray):
@@ -85,7 +94,7 @@ def _leaf(array: Any, name: str, wanted: Sequence[str], bounds: Positions) -> tu
         is_table = isinstance(array, pa.RecordBatch)
         members = zip(array.schema, array.columns) if is_table else zip(array.type, array.flatten())  # noqa: B905
         for member, values in members:
-            path = f"{name}.{member.name}" if name else member.name
+            path = dotted(name, member.name)
             if any(f"{each}.".startswith(f"{path}.") for each in wanted) and (
                 found := _leaf(values, path, wanted, bounds)
             ):
@@ -108,14 +117,14 @@ def _strings(array: Any) -> Strings:
 
 
 def _field(table: Any, field: str) -> Any:
-    """Each row's strings in this field, each followed by a newline, as one value a row."""
+    """Join each row's strings in this field, each followed by a newline."""
     found = _leaf(table, "", selectors(field), np.arange(table.num_rows + 1))
     if not found or not len(found[0]):
         return pa.repeat(_NOTHING, table.num_rows)
     values, bounds = found
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
-    values = (values if holds_strings(values.type) else values.cast(pa.large_string())).cast(_BINARY)
+    values = (values if values.type in _STRINGS else values.cast(pa.large_string())).cast(_BINARY)
     if values.null_count:
         values = pc.coalesce(values, _NOTHING)
     ending = _NEWLINE
@@ -134,65 +143,64 @@ def _one_line(column: Any) -> Any:
     return pc.binary_join_element_wise(line, _NEWLINE, _NOTHING)
 
 
-def wanted_names(file: SourceFile, id_fields: Sequence[str]) -> set[str]:
-    return {name for field in (*file.reading.fields, *id_fields) for name in selectors(field)}
-
-
-def to_blocks(
+def to_batches(
     file: SourceFile, tables: Iterator[tuple[Any, int]], id_fields: Sequence[str]
-) -> Iterator[Block]:
-    """`tables` yields record batches, each with the stored bytes that it stands for."""
+) -> Iterator[Batch]:
+    """Extract the text of record batches, each given with the stored bytes that it stands for."""
     passed = 0
     for whole, stored in tables:
         if not passed:
             _require_a_field(file, whole)
-        step = max(1, whole.num_rows * 4 * BLOCK_BYTES // max(whole.get_total_buffer_size(), 1))
+        step = max(1, whole.num_rows * 4 * BUFFER_BYTES // max(whole.get_total_buffer_size(), 1))
         for start in range(0, whole.num_rows or 1, step):
             table = whole.slice(start, step)
-            yield _block(file, table, id_fields, passed, 0 if start else stored)
+            yield _batch(file, table, id_fields, passed, 0 if start else stored)
             passed += table.num_rows
 
 
-def one_block(file: SourceFile, tables: Sequence[Any], id_fields: Sequence[str]) -> Block:
-    """Tables of one schema that hold some rows, read as if they were all of `file`."""
+def one_batch(file: SourceFile, tables: Sequence[Any], id_fields: Sequence[str]) -> Batch:
+    """Extract the text of tables of one schema, with some rows, as if they were all of `file`."""
     table = without_views(pa.concat_tables(tables).combine_chunks().to_batches()[0])
     _require_a_field(file, table)
-    return _block(file, table, id_fields, 0, 0)
+    return _batch(file, table, id_fields, 0, 0)
 
 
 def _require_a_field(file: SourceFile, table: Any) -> None:
-    if table.num_rows and wanted_names(file, ()).isdisjoint(name for name, _, _ in leaf_types(table.schema)):
+    if table.num_rows and selected(file.reading.fields).isdisjoint(
+        it.name for it in schema_leaves(table.schema)
+    ):
         cause = f"it has no column {' or '.join(map(repr, file.reading.fields))}."
         raise unreadable(file, "field", cause, "Correct the domain's field, or exclude the file.")
 
 
-def _block(file: SourceFile, table: Any, id_fields: Sequence[str], passed: int, stored: int) -> Block:
+def _batch(file: SourceFile, table: Any, id_fields: Sequence[str], passed: int, stored: int) -> Batch:
     data, bounds = _joined([_field(table, field) for field in file.reading.fields or ("",)])
     rows, kept = table.num_rows, bounds[1:] > bounds[:-1]
     if not kept.all():
         _check_empty_rows(file, table.filter(~kept), np.flatnonzero(~kept) + passed + 1)
         table, bounds = table.filter(kept), without_empty(bounds, kept)
     ids = _joined([_one_line(_field(table, field)) for field in id_fields]) if id_fields else None
-    batch = Batch(data, bounds, np.flatnonzero(kept) + passed + 1, ids=ids)
-    return Block(batch, stored, passed + rows, rows - table.num_rows, table)
+    numbers = np.flatnonzero(kept) + passed + 1
+    return Batch(data, bounds, numbers, 0, False, ids, stored, passed + rows, rows - table.num_rows, table)
 
 
 def _check_empty_rows(file: SourceFile, table: Any, numbers: Positions) -> None:
-    if not file.reading.guessed:
-        return
-    for name, kind, _ in leaf_types(table.schema):
-        if is_text(name) and holds_strings(kind):
-            filled = np.flatnonzero(np.diff(_strings(_field(table, name)).offsets))
+    for leaf in schema_leaves(table.schema) if file.reading.guessed else ():
+        if is_text(leaf.name) and leaf.holds_strings:
+            filled = np.flatnonzero(np.diff(_strings(_field(table, leaf.name)).offsets))
             if len(filled):
-                raise misplaced_text(file, f"row {numbers[filled[0]]}", name)
+                raise misplaced_text(file, f"row {numbers[filled[0]]}", leaf.name)
 
 
-def string_sizes(table: Any) -> dict[str, Positions]:
-    """The bytes in each row of each leaf of text. A binary leaf with zero bytes, such as an image, is not."""
-    sizes = {}
-    for name, kind, _ in leaf_types(table.schema):
-        if holds_strings(kind):
-            data, offsets = _strings(_field(table, name))
-            if "string" in str(kind) or data.all():
-                sizes[name] = np.diff(offsets)
-    return sizes
+def row_sample(table: Any, schema: Any) -> RowSample:
+    """Measure each leaf of `schema` in a table's rows. One with zero bytes, such as an image, is not text."""
+    strings = {}
+    for leaf in schema_leaves(table.schema):
+        if leaf.holds_strings:
+            data, offsets = _strings(_field(table, leaf.name))
+            if "string" in str(leaf.kind) or data.all():
+                strings[leaf.name] = np.diff(offsets)
+    leaves = list(schema_leaves(schema))
+    sizes = {leaf.name: strings.get(leaf.name, np.zeros(table.num_rows, np.int64)) for leaf in leaves}
+    not_text = {leaf.name for leaf in leaves if leaf.name not in strings and leaf.kind != pa.null()}
+    return RowSample(table.num_rows, table.nbytes, sizes, not_text, {it.name for it in leaves if it.nested})

@@ -1,4 +1,4 @@
-"""A validating JSON parser that builds no objects: it copies the strings of named fields as it goes.
+"""Parse and validate JSON without building objects, copying the strings of named fields on the way.
 
 `out` is a row of equal lanes: one for each text field and id field, one for the joined ids, and one for the
 dotted name of the current key. When a row ends, its text is gathered in lane 0, so the order of keys does
@@ -48,7 +48,7 @@ _HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 
 def _literal_automaton() -> tuple[Bytes, Bytes]:
-    """Moves by state and byte (0 is dead, 1 the start), and what each state means: 1 a value, 2 nothing."""
+    """Build the moves by state (0 dead, 1 the start) and byte, and each state's meaning (1 value, 2 null)."""
     digits = "0123456789"
     moves = [
         ("", "-", "-"), ("", "0", "0"), ("-", "0", "0"), ("", digits[1:], "1"), ("-", digits[1:], "1"),
@@ -102,7 +102,7 @@ class _Vectors:
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(places))
 
     def permuted(self, vector: Any, places: Any) -> Any:
-        """LLVM knows this pattern, and makes one instruction of it."""
+        """Reorder a vector. LLVM knows this pattern, and makes one instruction of it."""
         result = vector
         for i in map(_I64, range(vector.type.count)):
             value = self.builder.extract_element(vector, self.builder.extract_element(places, i))
@@ -112,7 +112,7 @@ class _Vectors:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _classify(typing: Any, data: Any, p: Any) -> Any:
-    """A bit for each of 32 bytes: is it a backslash, a quote or control byte, or before a common escape?"""
+    """Flag, of 32 bytes, the backslashes, the quotes and control bytes, and those before a common escape."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vectors = _Vectors(context, builder, signature, arguments)
@@ -157,7 +157,7 @@ def _fault(position: int, code: int) -> int:
 
 @inline
 def _byte(data: Bytes, position: int) -> int:
-    """An unsigned index spares the check for a negative one."""
+    """Read one byte. An unsigned index spares the check for a negative one."""
     return np.int64(data[np.uint64(position)])  # type: ignore[return-value]
 
 
@@ -172,7 +172,7 @@ def _skip_space(data: Bytes, p: int, newlines: bool) -> int:
 
 @inline
 def _hex(data: Bytes, p: int) -> int:
-    """The four digits at `p`, or a negative number."""
+    """Read the four digits at `p`, or a negative number."""
     code = 0
     for i in range(4):
         code = code << 4 | _HEX[data[np.uint64(p + i)]]
@@ -333,7 +333,7 @@ def _gather(out: Bytes, ends: Positions, text_lanes: int, width: int) -> None:
 
 @inline
 def _between_rows(byte: int, layout: int, place: int) -> int:
-    """The place that `byte` leads to, or -1. A row's opening brace leads to `AFTER_ROW`."""
+    """Return the place that `byte` leads to, or -1. A row's opening brace leads to `AFTER_ROW`."""
     if layout != ARRAY:
         if byte == _NEWLINE:
             return BEFORE

@@ -1,4 +1,4 @@
-"""A file's bytes after decompression, with every way that they can fail turned into a `Problem`."""
+"""Open and decompress a file, and turn every way in which that can fail into a `Problem`."""
 
 import bz2
 import io
@@ -12,8 +12,7 @@ from typing import IO, Any, cast
 
 from isal import igzip, igzip_lib
 
-from mixkit.corpus.files import Problem, ProblemKind, SourceFile, Unreadable
-from mixkit.corpus.formats.detection import Compression
+from mixkit.corpus.files import Compression, Problem, ProblemKind, SourceFile, Unreadable
 from mixkit.units import format_size
 
 if sys.version_info >= (3, 14):
@@ -21,10 +20,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 1 << 20
+BUFFER_BYTES = 1 << 20
 MAX_DOCUMENT_BYTES = 500_000_000
 HEAD_BYTES = 1024
-RESTORE = "Download or write it again."
+SNIFF_BYTES = 8192
 
 _FAILED_DOWNLOAD_BYTES = 100_000
 _INPUT_BYTES = 1 << 18
@@ -66,12 +65,18 @@ _REMEDIES = {
 }
 
 
-def unreadable(file: SourceFile, kind: ProblemKind, cause: str, remedy: str = RESTORE) -> Unreadable:
+def unreadable(
+    file: SourceFile, kind: ProblemKind, cause: str, remedy: str = "Download or write it again."
+) -> Unreadable:
     return Unreadable(Problem(file.path, kind, cause, remedy))
 
 
 def changed(file: SourceFile) -> Unreadable:
     return unreadable(file, "access", "it changed while it was read.", "Run again once it is complete.")
+
+
+def damaged(file: SourceFile, error: Exception) -> Unreadable:
+    return unreadable(file, "damage", f"its data is damaged ({str(error).strip()}).")
 
 
 def not_utf8(file: SourceFile, place: str) -> Unreadable:
@@ -95,19 +100,19 @@ def no_access(path: str, error: OSError) -> Problem:
 
 
 def signature(data: bytes) -> str | None:
-    """The kind of file that starts like this. None for most text."""
+    """Name the kind of file that starts like this. None for most text."""
     match = _SIGNATURE.match(data, 0, HEAD_BYTES)
     return match.lastgroup if match else None
 
 
-def check_head(file: SourceFile, head: bytes, expected: str = "") -> None:
+def check_head(file: SourceFile, head: bytes, expected: str | None = None) -> None:
     """Refuse a file whose first bytes show that it is not the `expected` kind, by default some text."""
     found = signature(head)
     if found and found != expected and (expected or not _is_mere_text(file, found)):
         belied = ", which is not what its name says" if file.format.known else ""
         kind: ProblemKind = "not-text" if found == "binary" and not file.format.known else "format"
         remedy = _REMEDIES.get(found, f"Give it a name that ends in .{found}.")
-        if found in _DECOMPRESSORS and expected in ("parquet", "arrow"):
+        if found in _DECOMPRESSORS and expected and expected not in _DECOMPRESSORS:
             belied, remedy = "", f"Decompress it: {_SIGNATURES[expected][1]} cannot be read as a stream."
         raise unreadable(file, kind, f"it holds {_SIGNATURES[found][1]}{belied}.", remedy)
     if expected and not found:
@@ -116,8 +121,8 @@ def check_head(file: SourceFile, head: bytes, expected: str = "") -> None:
 
 
 def _is_mere_text(file: SourceFile, found: str) -> bool:
-    """A plain file may hold a web page, and a large one may start with anything that was crawled."""
-    if file.format.container != "text" or found not in ("html", "error", "lfs"):
+    """Say whether a plain file may start so. It may hold a web page, and a large one anything crawled."""
+    if not file.format.is_plain or found not in ("html", "error", "lfs"):
         return False
     is_named_page = found == "error" and re.search(r"(?i)\.(html?|xml)\b", file.name)
     return found == "html" or bool(is_named_page) or file.stamp.size > _FAILED_DOWNLOAD_BYTES
@@ -134,7 +139,7 @@ def decoding(file: SourceFile) -> Iterator[None]:
     except _FAILURES as error:
         if isinstance(error, OSError) and error.errno:
             raise Unreadable(no_access(file.path, error)) from error
-        raise unreadable(file, "damage", f"its data is damaged ({str(error).strip()}).") from error
+        raise damaged(file, error) from error
 
 
 class Decompressed(io.RawIOBase):
@@ -160,8 +165,8 @@ class Decompressed(io.RawIOBase):
         target[: len(data)] = data
         return len(data)
 
-    def next_bytes(self, most: int = BLOCK_BYTES) -> bytes:
-        """Empty only at the end."""
+    def next_bytes(self, most: int = BUFFER_BYTES) -> bytes:
+        """Decompress some more, which is empty only at the end."""
         data = b""
         while not data:
             source = b""
@@ -178,7 +183,7 @@ class Decompressed(io.RawIOBase):
 
 
 def declared_size(stored: IO[bytes], compression: Compression) -> int:
-    """What a gzip file's last member or a zstd file's first frame says that it holds, or 0."""
+    """Read what a gzip file's last member or a zstd file's first frame says that it holds, or 0."""
     if compression == "zst":
         stored.seek(0)
         return zstd.get_frame_info(stored.read(HEAD_BYTES)).decompressed_size or 0
@@ -187,7 +192,7 @@ def declared_size(stored: IO[bytes], compression: Compression) -> int:
 
 
 def compressing(stored: IO[bytes], compression: Compression) -> io.BufferedIOBase:
-    """The output depends only on the bytes written: it holds no name and no time."""
+    """Wrap a file so that writes are compressed. The output holds no name and no time."""
     if compression == "gz":
         return igzip.IGzipFile("", "wb", fileobj=stored, mtime=0)  # type: ignore[no-untyped-call]
     if compression == "zst":
@@ -199,7 +204,7 @@ def compressing(stored: IO[bytes], compression: Compression) -> io.BufferedIOBas
 
 @contextmanager
 def open_stream(file: SourceFile) -> Iterator[io.BufferedReader]:
-    """The decompressed bytes of a file that holds some form of text, from its start."""
+    """Open the decompressed bytes of a file that holds some form of text, from its start."""
     with decoding(file), open(file.path, "rb", io.DEFAULT_BUFFER_SIZE) as opened:
         stream = cast(io.BufferedReader, opened)
         if compression := file.format.compression:
@@ -209,8 +214,8 @@ def open_stream(file: SourceFile) -> Iterator[io.BufferedReader]:
         yield stream
 
 
-def first_bytes(file: SourceFile, most: int) -> tuple[bytes, bool]:
-    """The decompressed start of a file in three system calls, and whether that is all of it.
+def first_bytes(file: SourceFile, most: int = SNIFF_BYTES) -> tuple[bytes, bool]:
+    """Read the decompressed start of a file in three system calls, and say whether that is all of it.
 
     Nothing is checked, and a file that fails gives no bytes: use `open_stream` to learn why.
     """
@@ -230,20 +235,20 @@ def first_bytes(file: SourceFile, most: int) -> tuple[bytes, bool]:
 
 
 def newlines_ahead(file: SourceFile, start: int) -> Iterator[tuple[int, bool]]:
-    """Where each block of decompressed bytes ends, from `start` or before, and whether it holds a newline."""
+    """Read on from `start` or before, and yield where each buffer ends and whether it holds a newline."""
     with open_stream(file) as stream:
         position = stream.seek(start) if stream.seekable() else 0
-        while block := stream.read(BLOCK_BYTES):
-            position += len(block)
-            yield position, b"\n" in block
+        while buffer := stream.read(BUFFER_BYTES):
+            position += len(buffer)
+            yield position, b"\n" in buffer
 
 
 def line_start(stream: io.BufferedIOBase, position: int, reach: int = MAX_DOCUMENT_BYTES) -> int:
-    """Where the line that holds this byte of an uncompressed file starts, looking at most `reach` back."""
+    """Find the start of the line that holds this byte of an uncompressed file, at most `reach` back."""
     size, first = 1 << 14, max(0, position - reach)
     while position > first:
         start = stream.seek(max(first, position - size))
         if (newline := stream.read(position - start).rfind(b"\n")) >= 0:
             return start + newline + 1
-        position, size = start, BLOCK_BYTES
+        position, size = start, BUFFER_BYTES
     return first

@@ -1,4 +1,4 @@
-"""Checking that bytes are UTF-8, without decoding them."""
+"""Check that bytes are UTF-8, without decoding them."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _STRETCH = 1024
 
 @kernel
 def is_utf8(data: Bytes, start: int, stop: int) -> bool:
-    """Whether `data[start:stop]` is valid. It must be preceded by three ASCII bytes and end in one.
+    """Say whether `data[start:stop]` is valid. It must be preceded by three ASCII bytes and end in one.
 
     Stretches of ASCII are passed over. Neither loop has a branch, so the compiler does many bytes at a time.
     """
@@ -25,7 +25,7 @@ def is_utf8(data: Bytes, start: int, stop: int) -> bool:
 
 @inline
 def _is_well_formed(data: Bytes, start: int, stop: int) -> bool:
-    """Each byte is judged by the three before it."""
+    """Judge each byte by the three before it."""
     bad = np.uint8(0)
     for i in range(start, stop):
         byte, first = data[np.uint64(i)], data[np.uint64(i - 1)]

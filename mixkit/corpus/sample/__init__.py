@@ -1,1 +1,1 @@
-"""Sizes and stretches of text without reading a corpus whole."""
+"""Estimate sizes and read windows of text, without reading a corpus whole."""

@@ -1,12 +1,11 @@
-"""The size of one file's text, and the places of its offsets, from a few small reads."""
+"""Estimate the size of one file's text from a few small reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from mixkit.corpus.batch import Block, Span
+from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.streams import Decompressed, declared_size, decoding
-from mixkit.corpus.reader import blocks, enterable
 
 _PROBE_BYTES = 1 << 17
 _AGREEMENT = 1.4
@@ -14,14 +13,14 @@ _AGREEMENT = 1.4
 
 @dataclass(frozen=True, slots=True)
 class FileSize:
+    """The size of a file's text, exact or estimated. The fields are as in `FileScan`."""
+
     text_bytes: int = 0
     documents: int = 0
     empty: int = 0
-    """Rows without text."""
     stored_bytes: int = 0
     exact: bool = True
     partitions: tuple[int, ...] = ()
-    """As in `FileScan`."""
     error: Problem | None = None
 
     def scaled(self, factor: float, plain: bool) -> "FileSize":
@@ -31,44 +30,56 @@ class FileSize:
         return FileSize(text, min(text, 1) if plain else documents, empty, stored, exact=False)
 
 
+def total(sizes: Iterable[FileSize]) -> FileSize:
+    """Add up sizes."""
+    sizes = list(sizes)
+    return FileSize(
+        sum(size.text_bytes for size in sizes),
+        sum(size.documents for size in sizes),
+        sum(size.empty for size in sizes),
+        sum(size.stored_bytes for size in sizes),
+        all(size.exact for size in sizes),
+    )
+
+
 def estimate(file: SourceFile, probes: int) -> FileSize:
-    """`probes` says how many places of the file may be read, and how far into a compressed one."""
+    """Estimate a size. `probes` says how many places may be read, and how far into a compressed file."""
+    handler, size = file.handler, file.stamp.size
     try:
-        if file.format.container == "parquet":
-            return _parquet_size(file)
-        size = file.stamp.size
-        if enterable(file):
+        if handler.has_index:
+            groups = (FileSize(it.text_bytes, it.rows, 0, it.stored_bytes) for it in handler.row_groups(file))
+            return total(groups).scaled(1, file.plain)
+        if handler.can_seek(file):
             step = max(_PROBE_BYTES, -(-size // (1 if file.verbatim else probes)))
             middles = (
                 start + (min(step, size - start) - _PROBE_BYTES) // 2 for start in range(0, size, step)
             )
             spans = [Span(max(0, middle), min(middle + _PROBE_BYTES, size)) for middle in middles]
-            sample = _sum(block for span in spans for block in blocks(file, span))
+            sample = total(_size(batch) for span in spans for batch in handler.batches(file, span, ()))
             if sample.stored_bytes:
                 return sample.scaled(size / sample.stored_bytes, file.plain)
-        sample = _sum(_first_rows(file, probes))
+        sample = total(map(_size, _first_batches(file, probes)))
         stored = _stream_size(file, probes * _PROBE_BYTES) if file.format.compression else size
         return sample.scaled(stored / max(1, sample.stored_bytes), file.plain)
     except Unreadable as error:
         return FileSize(error=error.problems[0])
 
 
-def _first_rows(file: SourceFile, probes: int) -> Iterator[Block]:
+def _first_batches(file: SourceFile, probes: int) -> Iterator[Batch]:
     stored = 0
-    for block in blocks(file):
-        yield block
-        stored += block.stored_bytes
-        if stored >= probes * _PROBE_BYTES and len(block.batch.data):
+    for batch in file.handler.batches(file, None, ()):
+        yield batch
+        stored += batch.stored_bytes
+        if stored >= probes * _PROBE_BYTES and len(batch.data):
             return
 
 
-def _sum(source: Iterator[Block]) -> FileSize:
-    counts = [(len(b.batch.data), len(b.batch.rows), b.empty, b.stored_bytes) for b in source]
-    return FileSize(*map(sum, zip(*counts, strict=True)))  # type: ignore[arg-type]
+def _size(batch: Batch) -> FileSize:
+    return FileSize(len(batch.data), len(batch.rows), batch.empty, batch.stored_bytes)
 
 
 def _stream_size(file: SourceFile, head_bytes: int) -> float:
-    """A file of several members declares only one of them, so the start of the file must agree."""
+    """Estimate the decompressed size. The declared one may be one member's, so the start must agree."""
     size = file.stamp.size
     with decoding(file), open(file.path, "rb") as stored:
         stated = declared_size(stored, file.format.compression)
@@ -87,11 +98,3 @@ def _stream_size(file: SourceFile, head_bytes: int) -> float:
             if stated < size:
                 break
     return guess
-
-
-def _parquet_size(file: SourceFile) -> FileSize:
-    from mixkit.corpus.sample.row_groups import row_groups
-
-    groups = row_groups(file)
-    rows, stored = sum(group.rows for group in groups), sum(group.stored_bytes for group in groups)
-    return FileSize(sum(group.text_bytes for group in groups), rows, 0, stored, exact=False)

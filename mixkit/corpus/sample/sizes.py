@@ -1,41 +1,29 @@
-"""The size of each file of a domain: exact where the domain is quick to read, and else estimated."""
+"""Find the size of each file of a domain: exactly where the domain is quick to read, else by estimate."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from mixkit.corpus.files import Problem, SourceFile
-from mixkit.corpus.formats.detection import Format
-from mixkit.corpus.formats.streams import BLOCK_BYTES
-from mixkit.corpus.sample.estimates import FileSize, estimate
+from mixkit.corpus.files import Format, Problem, SourceFile
+from mixkit.corpus.formats.streams import BUFFER_BYTES
+from mixkit.corpus.sample.estimates import FileSize, estimate, total
 from mixkit.corpus.scanning.scans import scan
 from mixkit.runtime import Memo, Runtime
 
 EXACT_COST = 600_000_000
 """A domain is read whole if that costs less than so many bytes of JSON Lines: about a second of one core."""
 
-_SLOWDOWN = {"gz": 8, "zst": 6, "xz": 60, "bz2": 150, "parquet": 5, "csv": 15, "tsv": 15}
+_SLOWDOWN = {"gz": 8, "zst": 6, "xz": 60, "bz2": 150}
 _FILE_COST = 40_000
 _PROBED_FILES = 128
 _PROBES = 256
 
 
-def total(sizes: Iterable[FileSize]) -> FileSize:
-    sizes = list(sizes)
-    return FileSize(
-        sum(size.text_bytes for size in sizes),
-        sum(size.documents for size in sizes),
-        sum(size.empty for size in sizes),
-        sum(size.stored_bytes for size in sizes),
-        all(size.exact for size in sizes),
-    )
-
-
 def size_files(
     domains: Mapping[str, Sequence[SourceFile]], runtime: Runtime, exact: bool = False
 ) -> dict[str, list[FileSize]]:
-    """A size for each file, with the `error` of one that cannot be read. The cache changes no result."""
+    """Size each file, giving the `error` of one that cannot be read. The cache changes no result."""
     found: dict[str, dict[int, FileSize]] = {name: {} for name in domains}
     for name, files in domains.items():
         for indices in () if exact else _too_costly(files):
@@ -49,13 +37,12 @@ def size_files(
 
 
 def _too_costly(files: Sequence[SourceFile]) -> Iterator[list[int]]:
-    """The files that are not read: the dearest formats, and large plain files, which need not be."""
+    """Group the files to estimate: the slowest formats, and large plain files, which need no reading."""
     groups: dict[tuple[Format, bool], list[int]] = defaultdict(list)
     unread: list[int] = []
     for i, file in enumerate(files):
-        (
-            unread if file.verbatim and file.stamp.size > BLOCK_BYTES else groups[file.format, file.verbatim]
-        ).append(i)
+        is_large_plain = file.verbatim and file.stamp.size > BUFFER_BYTES
+        (unread if is_large_plain else groups[file.format, file.verbatim]).append(i)
     yield from [unread] if unread else ()
     spent = 0
     for cost, indices in sorted((sum(_cost(files[i]) for i in each), each) for each in groups.values()):
@@ -65,12 +52,12 @@ def _too_costly(files: Sequence[SourceFile]) -> Iterator[list[int]]:
 
 
 def _cost(file: SourceFile) -> int:
-    slowdown = _SLOWDOWN.get(file.format.compression, 0) + _SLOWDOWN.get(file.format.container, 0)
+    slowdown = _SLOWDOWN.get(file.format.compression, 0) + file.format.handler.read_cost
     return _FILE_COST + file.stamp.size * (slowdown or 1)
 
 
 def _probed(files: list[SourceFile], runtime: Runtime) -> list[FileSize]:
-    """Files beyond those that are probed get their ratio of text to bytes on disk."""
+    """Estimate sizes. Files beyond those that are probed get their ratio of text to bytes on disk."""
     most = _PROBED_FILES // (8 if files[0].format.compression in ("xz", "bz2") else 1)
     picked = list(range(len(files)))
     if len(files) > most:

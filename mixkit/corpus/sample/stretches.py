@@ -1,50 +1,55 @@
-"""Ranges of a file's text, given its exact or its estimated size."""
+"""Read ranges of a file's text, given its exact or its estimated size."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from mixkit.corpus.batch import Span
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import BLOCK_BYTES, MAX_DOCUMENT_BYTES, line_start, open_stream
-from mixkit.corpus.ranges import Entrance, entrances_of, read_spans
-from mixkit.corpus.reader import enterable, read
+from mixkit.corpus.formats.streams import BUFFER_BYTES, MAX_DOCUMENT_BYTES, line_start, open_stream
+from mixkit.corpus.ranges import SeekPoint, read_spans, seek_points
+from mixkit.corpus.reader import read
 from mixkit.corpus.sample.estimates import FileSize
 
 _TOLERANCE = 0.03
 
 
 def seekable(file: SourceFile, size: FileSize) -> bool:
-    """Whether ranges cost no more to read apart than together."""
-    if file.verbatim:
-        return True
-    return not size.exact and file.format.container != "parquet" and enterable(file)
+    """Say whether ranges cost no more to read apart than together."""
+    return file.verbatim or (not size.exact and not file.handler.has_index and file.handler.can_seek(file))
 
 
 def read_ranges(file: SourceFile, size: FileSize, ranges: Sequence[tuple[int, int]]) -> Iterator[bytes]:
-    """The text of sorted, disjoint ranges, in one pass. A range comes back short at the true end.
+    """Read sorted, disjoint ranges, in one pass. A range comes back short at the true end.
 
-    With an estimated size, a range starts at that fraction of the file. A file that cannot be entered is
+    With an estimated size, a range starts at that fraction of the file. A file that cannot seek is
     read to its end, and once more if its size proves wrong, which would leave some of it out of reach.
     """
     spans = [Span(*each) for each in ranges]
     if size.exact or not any(span.start for span in spans):
-        return read_spans(file, spans, entrances_of(size.partitions))
-    starts = [span.start for span in spans]
-    if file.format.container == "parquet":
-        from mixkit.corpus.sample.row_groups import enter, entrances
-
-        return read_spans(file, spans, entrances(file, size.text_bytes, starts), enter)
-    if enterable(file):
-        return read_spans(file, spans, list(_line_entrances(file, size.text_bytes, starts)))
+        return read_spans(file, spans, seek_points(file, size.partitions))
+    if file.handler.has_index:
+        return read_spans(file, spans, _row_group_points(file, size.text_bytes))
+    if file.handler.can_seek(file):
+        return read_spans(file, spans, list(_line_points(file, size.text_bytes, spans)))
     return _from_stream(file, size.text_bytes, spans)
 
 
-def _line_entrances(file: SourceFile, text_bytes: int, offsets: Sequence[int]) -> Iterator[Entrance]:
+def _row_group_points(file: SourceFile, text_bytes: int) -> list[SeekPoint]:
+    groups = file.handler.row_groups(file)
+    *starts, size = accumulate((group.text_bytes for group in groups), initial=0)
+    scale = text_bytes / max(1, size)
+    return sorted(
+        SeekPoint(it.on_disk, round(scale * start)) for it, start in zip(groups, starts, strict=True)
+    )
+
+
+def _line_points(file: SourceFile, text_bytes: int, spans: Sequence[Span]) -> Iterator[SeekPoint]:
     ratio = max(1, text_bytes) / max(1, file.stamp.size)
     with open_stream(file) as stream:
-        for offset in offsets:
+        for offset, _ in spans:
             position = min(round(offset / ratio), file.stamp.size)
-            start = line_start(stream, position, BLOCK_BYTES if file.plain else MAX_DOCUMENT_BYTES)
-            yield Entrance(start, min(offset, round(start * ratio)))
+            start = line_start(stream, position, BUFFER_BYTES if file.plain else MAX_DOCUMENT_BYTES)
+            yield SeekPoint(start, min(offset, round(start * ratio)))
 
 
 def _from_stream(file: SourceFile, text_bytes: int, spans: Sequence[Span]) -> Iterator[bytes]:
@@ -59,7 +64,7 @@ def _from_stream(file: SourceFile, text_bytes: int, spans: Sequence[Span]) -> It
 
 
 def _moved(spans: Sequence[Span], factor: float) -> Iterator[Span]:
-    """The same sizes, around middles that are scaled by `factor`, and still disjoint."""
+    """Scale the middles of spans by `factor`, and keep them disjoint and of the same sizes."""
     stop = 0
     for span in spans:
         start = max(stop, round(factor * (span.start + span.stop) / 2 - span.size / 2)) if span.start else 0

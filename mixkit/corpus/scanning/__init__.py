@@ -1,1 +1,1 @@
-"""The one full read of each file: exact sizes, digests, and an inspector's findings."""
+"""Read each file whole, once, for its exact size, its digest and a matcher's matches."""

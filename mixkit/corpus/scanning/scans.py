@@ -1,161 +1,122 @@
-"""One cached, parallel read of each file, for its exact size, its digest and an inspector's findings."""
+"""Read each file once, in parallel and with a cache, for its exact size, its digest and its matches."""
 
 import dataclasses
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from itertools import accumulate
 from typing import NamedTuple
 
 import xxhash
 
 from mixkit.corpus.batch import Span
-from mixkit.corpus.files import Problem, SourceFile, Unreadable
+from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.streams import changed, no_access
 from mixkit.corpus.ranges import read_text
-from mixkit.corpus.reader import PART_BYTES, blocks, enterable
-from mixkit.corpus.scanning.matcher import Match, Matcher
-from mixkit.corpus.scanning.matches import Matches
-from mixkit.corpus.scanning.small_files import count_small, is_small
+from mixkit.corpus.reader import PARTITION_BYTES, partition_spans
+from mixkit.corpus.scanning.file_scan import FileScan
+from mixkit.corpus.scanning.matches import FileMatches, Matcher
+from mixkit.corpus.scanning.small_files import scan_small_files
 from mixkit.runtime import Memo, Runtime
 
 _INFLATION = 4
 
 
-@dataclass(frozen=True, slots=True)
-class FileScan:
-    """With an `error`, the other fields mean nothing: unreadable data is never zero."""
+class _Task(NamedTuple):
+    """A file, or one partition of it."""
 
-    text_bytes: int = 0
-    documents: int = 0
-    stored_bytes: int = 0
-    """After decompression, with syntax and every other field."""
-    digest: str = ""
-    """Of the text."""
-    empty: int = 0
-    """Rows without text."""
-    rows: int = 0
-    """For a file that is read in parts, the number of its last row."""
-    matches: tuple[Match, ...] = ()
-    partitions: tuple[int, ...] = ()
-    """The text offset of each part of a large file, which lets later reads start near their place."""
-    error: Problem | None = None
-
-    @property
-    def marks(self) -> tuple[Match, ...]:
-        return self.matches
-
-    @property
-    def parts(self) -> tuple[int, ...]:
-        return self.partitions
-
-
-class _Part(NamedTuple):
     file: SourceFile
-    span: Span | None = None
+    on_disk: Span | None = None
 
 
 def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None = None) -> list[FileScan]:
-    """A file is read again only if it, its reading or the inspector's key has changed."""
+    """Scan each file. It is read again only if it, its read options or the matcher's key has changed."""
     runtime.workers.require_visible([file.path for file in files])
-    split = {i: _spans(file) for i, file in enumerate(files) if file.stamp.size > PART_BYTES}
-    parts = list(map(_Part, files))
-    for i, spans in split.items():
-        parts[i] = _Part(files[i], spans[0])
-        parts += (_Part(files[i], span) for span in spans[1:])
+    large = {i: _split(file) for i, file in enumerate(files) if file.stamp.size > PARTITION_BYTES}
+    tasks = [large[i][0] if i in large else _Task(file) for i, file in enumerate(files)]
     results = runtime.map_bundles(
-        _scan_parts,
-        parts,
+        _scan_tasks,
+        tasks + [task for own in large.values() for task in own[1:]],
         matcher,
         label="Reading",
         cost=_cost,
         memo=Memo(f"scan {matcher.key if matcher else ''}", FileScan, lambda result: not result.error),
-        key=lambda part: f"{key} {part.span}" if (key := part.file.key) and part.span else key,
+        key=lambda task: f"{key} {task.on_disk}" if (key := task.file.key) and task.on_disk else key,
     )
     scans, later = results[: len(files)], iter(results[len(files) :])
-    for i, spans in split.items():
-        scans[i] = _joined(files[i], [scans[i], *(next(later) for _ in spans[1:])])
+    for i, own in large.items():
+        scans[i] = _joined(files[i], [scans[i], *(next(later) for _ in own[1:])])
     for i, result in enumerate(scans):
         if result.matches and files[i].plain:
-            whole = Span(0, result.text_bytes)
-            matches = tuple(match._replace(document=whole) for match in result.matches)
+            matches = tuple(match._replace(document=Span(0, result.text_bytes)) for match in result.matches)
             scans[i] = dataclasses.replace(result, matches=matches)
     return scans
 
 
-def _spans(file: SourceFile) -> Sequence[Span | None]:
-    size = file.stamp.size
+def _split(file: SourceFile) -> list[_Task]:
+    with suppress(Unreadable):  # the scan itself reports it
+        if file.verbatim if file.plain else file.handler.can_seek(file):
+            return [_Task(file, span) for span in partition_spans(file)]
+    return [_Task(file)]
+
+
+def _cost(task: _Task) -> int:
+    size = task.on_disk.size if task.on_disk else task.file.stamp.size
+    return size * _INFLATION if task.file.format.compression else size
+
+
+def _scan_tasks(tasks: list[_Task], matcher: Matcher | None) -> list[FileScan]:
+    done = scan_small_files({i: task.file for i, task in enumerate(tasks) if not task.on_disk}, matcher)
+    return [done.get(i) or _scan_task(*task, matcher) for i, task in enumerate(tasks)]
+
+
+def _scan_task(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> FileScan:
     try:
-        if file.verbatim if file.plain else enterable(file):
-            return [Span(start, min(start + PART_BYTES, size)) for start in range(0, size, PART_BYTES)]
-    except Unreadable:
-        pass  # the scan itself reports it
-    return [None]
-
-
-def _cost(part: _Part) -> int:
-    size = part.span.size if part.span else part.file.stamp.size
-    return size * _INFLATION if part.file.format.compression else size
-
-
-def _scan_parts(parts: list[_Part], matcher: Matcher | None) -> list[FileScan]:
-    small = {i: file for i, (file, span) in enumerate(parts) if not span and is_small(file)}
-    settled = dict(count_small(small, matcher))
-    return [
-        FileScan(*settled[i]) if i in settled else _scan_part(part, matcher) for i, part in enumerate(parts)
-    ]
-
-
-def _scan_part(part: _Part, matcher: Matcher | None) -> FileScan:
-    try:
-        result, status = _read(*part, matcher), os.stat(part.file.path)
-        if (status.st_size, status.st_mtime_ns) != (part.file.stamp.size, part.file.stamp.mtime_ns):
-            raise changed(part.file)
+        result, status = _read(file, on_disk, matcher), os.stat(file.path)
+        if (status.st_size, status.st_mtime_ns) != (file.stamp.size, file.stamp.mtime_ns):
+            raise changed(file)
     except Unreadable as error:
         return FileScan(error=error.problems[0])
     except OSError as error:
-        return FileScan(error=no_access(part.file.path, error))
+        return FileScan(error=no_access(file.path, error))
     return result
 
 
-def _read(file: SourceFile, span: Span | None, matcher: Matcher | None) -> FileScan:
+def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> FileScan:
     before = b""
-    if matcher and span and file.plain:
-        before = read_text(file, max(0, span.start - matcher.overlap), span.start)
-    digest, matches = xxhash.xxh3_128(), Matches()
+    if matcher and on_disk and file.plain:
+        before = read_text(file, max(0, on_disk.start - matcher.overlap), on_disk.start)
+    digest, matches = xxhash.xxh3_128(), FileMatches()
     size = documents = stored = empty = rows = 0
-    for block in blocks(file, span, matcher.id_fields if matcher else ()):
-        batch = block.batch
+    for batch in file.handler.batches(file, on_disk, matcher.id_fields if matcher else ()):
         digest.update(batch.data.data)
         if matcher and len(batch.data) and file.plain:
-            before = matches.inspect_plain(matcher, before, batch, size)
+            before = matches.search_plain(matcher, before, batch, size)
         elif matcher and len(batch.data):
-            matches.inspect(matcher, batch, size)
+            matches.search(matcher, batch, size)
         size, documents = size + len(batch.data), documents + len(batch.rows)
-        stored, empty, rows = stored + block.stored_bytes, empty + block.empty, block.rows_passed
-    documents = min(size, 1) if file.plain else documents
-    return FileScan(
-        size, documents, stored, digest.hexdigest(), empty, rows if span else 0, tuple(matches.found)
-    )
+        stored, empty, rows = stored + batch.stored_bytes, empty + batch.empty, batch.rows_read
+    documents, rows = min(size, 1) if file.plain else documents, rows if on_disk else 0
+    return FileScan(size, documents, stored, digest.hexdigest(), empty, rows, tuple(matches.found))
 
 
-def _joined(file: SourceFile, parts: list[FileScan]) -> FileScan:
-    if failed := next((part for part in parts if part.error), None):
-        return failed
-    if len(parts) == 1:
-        return parts[0]
-    matches, starts, size, rows = Matches(), [], 0, 0
-    for part in parts:
-        for match in part.matches:
-            span, document = (Span(start + size, stop + size) for start, stop in (match.span, match.document))
-            matches.add(Match(span, match.detail, match.row + rows, document, match.excerpt))
-        starts.append(size)
-        size, rows = size + part.text_bytes, rows + part.rows
+def _joined(file: SourceFile, scans: list[FileScan]) -> FileScan:
+    """Combine the scans of a file's partitions."""
+    if len(scans) == 1 or any(each.error for each in scans):
+        return next((each for each in scans if each.error), scans[0])
+    *starts, size = accumulate((each.text_bytes for each in scans), initial=0)
+    matches, rows = FileMatches(), 0
+    for start, each in zip(starts, scans, strict=True):
+        for match in each.matches:
+            span, document = match.span.shifted(start), match.document.shifted(start)
+            matches.add(match._replace(span=span, row=match.row + rows, document=document))
+        rows += each.rows
     return FileScan(
         size,
-        1 if file.plain else sum(part.documents for part in parts),
-        sum(part.stored_bytes for part in parts),
-        xxhash.xxh3_128_hexdigest("".join(part.digest for part in parts).encode()),
-        sum(part.empty for part in parts),
+        1 if file.plain else sum(each.documents for each in scans),
+        sum(each.stored_bytes for each in scans),
+        xxhash.xxh3_128_hexdigest("".join(each.digest for each in scans).encode()),
+        sum(each.empty for each in scans),
         rows,
         tuple(matches.found),
         tuple(starts),

@@ -1,27 +1,26 @@
-"""JSON Lines, and `.json` files that hold lines, one array of records, or objects spread over lines."""
+"""Feed a JSON file to the kernel a buffer at a time, and put what it finds wrong into words."""
 
 import codecs
 import functools
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from mixkit.corpus.batch import Batch, Block, Bytes, Positions, Span, Strings, without_empty
+from mixkit.corpus.batch import Batch, Bytes, Positions, Span, Strings, without_empty
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats import json_kernels as kernels
 from mixkit.corpus.formats.json_kernels import ARRAY, LINES, NUMBER, PADDING, PLACE, POSITION, ROWS, VALUES
 from mixkit.corpus.formats.streams import (
-    BLOCK_BYTES,
+    BUFFER_BYTES,
     MAX_DOCUMENT_BYTES,
     line_start,
     misplaced_text,
     newlines_ahead,
     not_utf8,
-    open_stream,
     too_long,
     unreadable,
 )
@@ -48,18 +47,23 @@ class StoredRows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, row: int) -> memoryview:
-        return self.buffer.data[self.starts[row] : self.stops[row]]
+    @property
+    def in_array(self) -> bool:
+        return self.layout == ARRAY
+
+    def verbatim(self, rows: range) -> bytes | memoryview:
+        """Return a run of rows as written, but with objects that were spread over lines on one each."""
+        data = self.buffer.data
+        if self.layout != VALUES:
+            return data[self.starts[rows[0]] : self.stops[rows[-1]]]
+        return b"\n".join(bytes(data[self.starts[i] : self.stops[i]]).replace(b"\n", b" ") for i in rows)
+
+    def record(self, row: int) -> Record:
+        return _decode(self.buffer.data[self.starts[row] : self.stops[row]])
 
 
-def is_lines(file: SourceFile) -> bool:
-    if file.format.container == "jsonl":
-        return True
-    with open_stream(file) as stream:
-        return _layout(stream.read(BLOCK_BYTES)) == LINES
-
-
-def _layout(head: bytes) -> int:
+def detect_layout(head: bytes) -> int:
+    """Tell from a file's start whether it holds lines, one array, or objects spread over lines."""
     head = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if head.startswith(b"["):
         return ARRAY
@@ -67,41 +71,15 @@ def _layout(head: bytes) -> int:
     return LINES if first_line.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{") else VALUES
 
 
-def blocks(file: SourceFile, part: Span | None = None, id_fields: Sequence[str] = ()) -> Iterator[Block]:
-    """`part` is a range of an uncompressed file of lines. A line belongs to the part that it ends in."""
-    with open_stream(file) as stream:
-        yield from _blocks(_Parser(file, stream, part), tuple(id_fields))
-
-
-def line_blocks(like: SourceFile, stream: io.BytesIO, id_fields: Sequence[str]) -> Iterator[Block]:
-    """JSON Lines in memory, read as the file `like` would be."""
-    return _blocks(_Parser(like, stream, None, lines=True), tuple(id_fields))
-
-
-def _lines_ending_in(file: SourceFile, stream: io.BufferedIOBase, part: Span) -> Span:
-    stop = part.stop if part.stop >= file.stamp.size else line_start(stream, part.stop, part.size)
-    if stop == part.start < file.stamp.size:
+def _lines_ending_in(file: SourceFile, stream: io.BufferedIOBase, span: Span) -> Span:
+    """Find the lines that belong to a partition: those that end in it."""
+    stop = span.stop if span.stop >= file.stamp.size else line_start(stream, span.stop, span.size)
+    if stop == span.start < file.stamp.size:
         return Span(stop, stop)
-    start = line_start(stream, part.start, MAX_DOCUMENT_BYTES)
-    if 0 < start == part.start - MAX_DOCUMENT_BYTES:
-        raise too_long(file, f"the line around byte {part.start:,}")
+    start = line_start(stream, span.start, MAX_DOCUMENT_BYTES)
+    if 0 < start == span.start - MAX_DOCUMENT_BYTES:
+        raise too_long(file, f"the line around byte {span.start:,}")
     return Span(start, stop)
-
-
-def _blocks(parser: "_Parser", id_fields: tuple[str, ...]) -> Iterator[Block]:
-    for found, out in parser.parse(parser.file.reading.fields, id_fields):
-        bounds = np.append(0, found[kernels.TEXT_STOP])
-        kept = bounds[1:] > bounds[:-1]
-        empty, ids = found[:, ~kept], None
-        if id_fields:
-            id_bounds = np.append(0, found[kernels.ID_STOP])
-            ids = Strings(out[-2, : id_bounds[-1]], id_bounds)
-        if empty.size:
-            parser.check_empty_rows(empty)
-            found, bounds, ids = found[:, kept], without_empty(bounds, kept), ids and _kept_strings(ids, kept)
-        batch = Batch(out[0, : bounds[-1]], bounds, found[kernels.ROW_NUMBER].copy(), ids=ids)
-        source = parser.stored_rows(found, empty)
-        yield Block(batch, parser.take_stored(), int(parser.state[NUMBER]) - 1, empty.shape[1], source)
 
 
 def _kept_strings(strings: Strings, kept: np.typing.NDArray[np.bool_]) -> Strings:
@@ -109,16 +87,8 @@ def _kept_strings(strings: Strings, kept: np.typing.NDArray[np.bool_]) -> String
     return Strings(strings.data[np.repeat(kept, sizes)], np.append(0, np.cumsum(sizes[kept])))
 
 
-def stored_rows(file: SourceFile) -> Iterator[StoredRows]:
-    """Every row, many at a time."""
-    with open_stream(file) as stream:
-        parser = _Parser(file, stream, None)
-        for found, _ in parser.parse((), ()):
-            yield parser.stored_rows(found, found[:, :0])
-
-
-def decode(row: memoryview) -> Record:
-    """msgspec needs no copy of a huge row, but takes no NaN, half surrogate pair or endless number."""
+def _decode(row: memoryview) -> Record:
+    """Decode a row. msgspec needs no copy of it, but takes no NaN, half surrogate pair or endless number."""
     try:
         record: Record = msgspec.json.decode(row)
     except msgspec.DecodeError:
@@ -141,16 +111,16 @@ def _name_table(fields: tuple[str, ...], id_fields: tuple[str, ...]) -> tuple[By
     return np.frombuffer(spelled or bytearray(1), np.uint8), np.array(names, np.int64).reshape(-1, 5)
 
 
-class _Parser:
-    """The buffer that the kernel works through, and the words for what it finds wrong."""
+class Parser:
+    """Reads the rows of one stream, or of the partition `on_disk` of a file of lines."""
 
     def __init__(
-        self, file: SourceFile, stream: io.BufferedIOBase, part: Span | None, lines: bool = False
+        self, file: SourceFile, stream: io.BufferedIOBase, on_disk: Span | None, lines: bool
     ) -> None:
         self.file, self.stream = file, stream
         self.left, self.offset = 1 << 62, 0
-        if part:
-            start, stop = _lines_ending_in(file, stream, part)
+        if on_disk:
+            start, stop = _lines_ending_in(file, stream, on_disk)
             self.offset = stream.seek(start)
             self.left = stop - self.offset
         self.from_start = not self.offset
@@ -162,11 +132,35 @@ class _Parser:
         self.refill()
         if self.from_start and self.buffer[LEAD : LEAD + 3].tobytes() == codecs.BOM_UTF8:
             self.buffer[LEAD : LEAD + 3] = ord(" ")
-        lines = lines or bool(part) or file.format.container == "jsonl"
-        self.layout = LINES if lines else _layout(self.buffer[LEAD : self.stop].tobytes())
+        self.layout = LINES if lines else detect_layout(self.buffer[LEAD : self.stop].tobytes())
+
+    def batches(self, id_fields: tuple[str, ...]) -> Iterator[Batch]:
+        """Yield the text of the rows."""
+        for found, out in self.parse(self.file.reading.fields, id_fields):
+            bounds = np.append(0, found[kernels.TEXT_STOP])
+            kept = bounds[1:] > bounds[:-1]
+            empty, ids = found[:, ~kept], None
+            if id_fields:
+                id_bounds = np.append(0, found[kernels.ID_STOP])
+                ids = Strings(out[-2, : id_bounds[-1]], id_bounds)
+            if empty.size:
+                self.check_empty_rows(empty)
+                found, bounds, ids = (
+                    found[:, kept],
+                    without_empty(bounds, kept),
+                    ids and _kept_strings(ids, kept),
+                )
+            stored, self.stored = self.stored, 0
+            text, rows = out[0, : bounds[-1]], found[kernels.ROW_NUMBER].copy()
+            counts = stored, int(self.state[NUMBER]) - 1, empty.shape[1]
+            yield Batch(text, bounds, rows, 0, False, ids, *counts, self.stored_rows(found, empty))
+
+    def all_rows(self) -> Iterator[StoredRows]:
+        """Yield every row, many at a time."""
+        return (self.stored_rows(found, found[:, :0]) for found, _ in self.parse((), ()))
 
     def parse(self, fields: tuple[str, ...], id_fields: tuple[str, ...]) -> Iterator[tuple[Positions, Bytes]]:
-        """The kernel's `found` and `out`, for one run of rows after another."""
+        """Yield the kernel's `found` and `out`, for one run of rows after another."""
         spelled, names = _name_table(fields, id_fields)
         names, text_lanes = names.copy(), len(fields) or 1
         ends = np.empty(text_lanes + len(id_fields) + 2, np.int64)
@@ -208,8 +202,8 @@ class _Parser:
         coming = self._rest_of_line(kept) if kept >= _LONG_LINE_BYTES and self.layout == LINES else 0
         if kept + coming > MAX_DOCUMENT_BYTES:
             raise too_long(self.file, self._place(int(self.state[NUMBER]), position))
-        wanted = min(coming + BLOCK_BYTES if coming else max(BLOCK_BYTES, kept), self.left + 1)
-        wanted = min(wanted, MAX_DOCUMENT_BYTES + BLOCK_BYTES - kept)
+        wanted = min(coming + BUFFER_BYTES if coming else max(BUFFER_BYTES, kept), self.left + 1)
+        wanted = min(wanted, MAX_DOCUMENT_BYTES + BUFFER_BYTES - kept)
         buffer = np.empty(LEAD + kept + wanted + PADDING, np.uint8)
         buffer[:LEAD], buffer[LEAD : LEAD + kept] = 0, self.buffer[position : self.stop]
         self.offset += position - LEAD
@@ -221,7 +215,7 @@ class _Parser:
         return True
 
     def _rest_of_line(self, kept: int) -> int:
-        """The unread bytes of the line, less up to a block. So one past the limit is never held."""
+        """Count the line's unread bytes, less up to a buffer, so that one past the limit is never held."""
         here, rest = self.offset + self.stop, 0
         self.ahead = self.ahead or newlines_ahead(self.file, here)
         for position, has_newline in self.ahead:
@@ -229,10 +223,6 @@ class _Parser:
                 break
             rest = max(0, position - here)
         return rest
-
-    def take_stored(self) -> int:
-        stored, self.stored = self.stored, 0
-        return stored
 
     def check(self, start: int, found: Positions, code: int, position: int) -> None:
         """Raise unless the kernel stopped for want of room or of input."""
@@ -252,7 +242,7 @@ class _Parser:
     def check_empty_rows(self, found: Positions) -> None:
         if self.file.reading.guessed:
             for start, stop, number in found[:3].T.tolist():
-                if name := text_elsewhere(decode(self.buffer.data[start:stop]), self.file.reading.fields):
+                if name := text_elsewhere(_decode(self.buffer.data[start:stop]), self.file.reading.fields):
                     raise misplaced_text(self.file, self._place(number, start), name)
 
     def _place(self, number: int, position: int) -> str:

@@ -1,0 +1,136 @@
+"""Define what a format must provide. Every handler passes tests/corpus/test_format_contract.py."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import IO, NamedTuple
+
+from mixkit.corpus.batch import Batch, Positions, Span
+from mixkit.corpus.files import SourceFile
+from mixkit.corpus.names import Fields, Record
+
+
+class RowGroup(NamedTuple):
+    """Rows that a file's own index lists, and that can be read without those before them."""
+
+    on_disk: int
+    rows: int
+    text_bytes: int
+    """An estimate."""
+    stored_bytes: int
+
+
+class RowSample(NamedTuple):
+    """Some rows of a file, as the bytes that each dotted name holds in each row."""
+
+    rows: int
+    stored_bytes: int
+    sizes: dict[str, Positions]
+    not_text: set[str]
+    """The names that hold numbers or binary data."""
+    nested: set[str]
+
+
+class JoinedFiles(NamedTuple):
+    """Many small files read into one batch."""
+
+    batch: Batch
+    bounds: Positions
+    """The index of each file's first document, and then the number of documents."""
+    empty: Positions
+    stored_bytes: Sequence[int]
+
+
+class Writer(ABC):
+    """Writes one new file of a format."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self.out = out
+
+    @abstractmethod
+    def copy(self, batch: Batch, span: Span, fields: Fields) -> None:
+        """Copy a span of a batch that was read from this format. Rows keep their other fields."""
+
+    @abstractmethod
+    def add_texts(self, texts: Sequence[str], field: str) -> None:
+        """Write each text as a row with one field."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Write whatever was held back."""
+
+
+class FormatHandler(ABC):
+    """Reads and writes one format. Every command imports its module, so it imports heavy libraries late.
+
+    The methods that are not abstract are short cuts, which a format may do without.
+    """
+
+    name: str
+    endings: tuple[str, ...]
+    """In lower case and without the dot, the usual one first."""
+    signature: str | None = None
+    """For a binary format, its name in `streams.signature`. Such a file is never compressed as a whole."""
+    is_plain = False
+    """Whether a file is one document, and not rows."""
+    has_schema = False
+    """Whether any one row shows all the fields."""
+    has_index = False
+    """Whether `row_groups` lists a file's rows."""
+    may_be_one_value = False
+    """Whether a file of one row may be settings, or a wrapper around the real rows."""
+    read_cost = 0
+    """How many times slower than JSON Lines a byte on disk is to read, if it is slower."""
+    sampled_files = 128
+    """How many of a domain's files are sampled to choose its fields."""
+    datasets_builder: str | None = None
+    datatrove_reader: str | None = None
+    levanter_reads = False
+
+    @abstractmethod
+    def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:
+        """Read a file's text, or raise `Unreadable`. Each `start` is 0, and rows count from `on_disk`.
+
+        `on_disk` is a range of a file that `can_seek`. Ranges that tile the file share out its rows.
+        """
+
+    @abstractmethod
+    def records(self, file: SourceFile) -> Iterator[Record]:
+        """Read each row with all its fields."""
+
+    @abstractmethod
+    def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
+        """Sample the sizes of the fields. The sample may grow in search of a `named` one that it lacks."""
+
+    @abstractmethod
+    def writer(self, out: IO[bytes]) -> Writer:
+        """Start a new file."""
+
+    def batches_to_copy(self, file: SourceFile, on_disk: Span | None) -> Iterator[Batch]:
+        """Read batches that `Writer.copy` can take."""
+        return self.batches(file, on_disk, ())
+
+    def rows_are_lines(self, file: SourceFile) -> bool:
+        """Say whether each row is one line, and `Batch.rows` holds line numbers."""
+        return False
+
+    def can_seek(self, file: SourceFile) -> bool:
+        """Say whether reading can start in the middle of the file."""
+        return not file.format.compression and (self.is_plain or self.has_index or self.rows_are_lines(file))
+
+    def row_groups(self, file: SourceFile) -> list[RowGroup]:
+        """Read the index of a format that `has_index`."""
+        return []
+
+    def seems_to_hold(self, file: SourceFile, fields: Fields) -> bool:
+        """Say, far sooner than a sample could, whether the text is in all these fields. False if unsure."""
+        return False
+
+    def can_join(self, file: SourceFile) -> bool:
+        """Say whether `join` can take the file, if it is small."""
+        return False
+
+    def join(self, like: SourceFile, contents: list[bytes], id_fields: Sequence[str]) -> JoinedFiles | None:
+        """Read the decompressed contents of small files at once, each as the file `like` would be read.
+
+        It may stop before the last file, or raise `Unreadable`. The rest are then read one by one.
+        """
+        return None

@@ -1,0 +1,204 @@
+"""Read and write Parquet files, decoding only the columns and row groups that are needed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+
+from mixkit.corpus.batch import Batch, Span
+from mixkit.corpus.files import SourceFile, Unreadable
+from mixkit.corpus.formats.handler import JoinedFiles, RowGroup, RowSample
+from mixkit.corpus.formats.streams import BUFFER_BYTES, unreadable
+from mixkit.corpus.formats.tables import TableHandler, Tables, open_binary
+from mixkit.corpus.names import Fields, is_metadata, is_text, selected
+
+_MAX_ROWS = 1 << 12
+_SAMPLED_ROWS_OF_A_GROUP = 32
+_READ_BYTES = 1 << 16
+"""A page that is larger than this is read without a second copy."""
+_JOINED_BYTES = 1 << 25
+
+
+class Parquet(TableHandler):
+    """Row groups of columns, with a footer that lists them."""
+
+    name = signature = datasets_builder = "parquet"
+    endings = ("parquet", "parq", "pq")
+    has_index = levanter_reads = True
+    read_cost = 5
+    sampled_files = 16  # a sample costs whole pages, and the other files' footers show where their text is
+    datatrove_reader = "ParquetReader"
+
+    def tables(self, file: SourceFile, on_disk: Span | None = None) -> Tables:
+        return _read(file, on_disk, lambda name: True)
+
+    def table_writer(self, out: IO[bytes], schema: Any) -> Any:
+        import pyarrow.parquet as pq
+
+        return pq.ParquetWriter(out, schema)
+
+    def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:
+        from mixkit.corpus.formats import columns
+
+        wanted = selected((*file.reading.fields, *id_fields))
+        return columns.to_batches(file, _read(file, on_disk, wanted.__contains__), id_fields)
+
+    def batches_to_copy(self, file: SourceFile, on_disk: Span | None) -> Iterator[Batch]:
+        return super().batches(file, on_disk, ())
+
+    def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
+        """Sample the first, the middle and the last row group."""
+        from mixkit.corpus.formats import columns
+
+        with _open(file) as parquet:
+            strings = [i for i, leaf in enumerate(parquet.leaves) if leaf.holds_strings] or [0]
+            numbers = list(parquet.groups())
+            for number in sorted({numbers[0], numbers[len(numbers) // 2], numbers[-1]} if numbers else ()):
+                for table in islice(parquet.read_group(number, strings, _SAMPLED_ROWS_OF_A_GROUP), 1):
+                    yield columns.row_sample(table, parquet.schema)
+
+    def row_groups(self, file: SourceFile) -> list[RowGroup]:
+        """Estimate text from the size of its pages, in which four bytes of length stand for each newline.
+
+        Pages that only point into a dictionary hide how often they repeat it, so their rows are sampled.
+        """
+        groups, pointing = list[RowGroup](), list[int]()
+        with _open(file) as parquet:
+            chosen = parquet.columns(selected(file.reading.fields).__contains__)
+            for group in parquet.groups().values():
+                chunks = [group.column(column) for column in chosen]
+                pointing += [len(groups)] if any(map(_only_points, chunks)) else []
+                text = max(0, sum(chunk.total_uncompressed_size - 3 * chunk.num_values for chunk in chunks))
+                groups.append(RowGroup(_start(group), group.num_rows, text, group.total_byte_size))
+        if pointing:
+            middle = groups[pointing[len(pointing) // 2]]
+            sample = list(islice(self.batches(file, Span(middle.on_disk, middle.on_disk + 1), ()), 2))
+            row_bytes = sum(len(batch.data) for batch in sample) / sample[-1].rows_read
+            for i in pointing if row_bytes * middle.rows > 1.5 * middle.text_bytes else ():
+                groups[i] = groups[i]._replace(text_bytes=round(row_bytes * groups[i].rows))
+        return groups
+
+    def seems_to_hold(self, file: SourceFile, fields: Fields) -> bool:
+        sizes = {}
+        with suppress(Unreadable), _open(file) as parquet:
+            for group in islice(parquet.groups().values(), 1):
+                sizes = {
+                    leaf.name: group.column(i).total_uncompressed_size
+                    for i, leaf in enumerate(parquet.leaves)
+                    if leaf.name in fields or (leaf.holds_strings and not is_metadata(leaf.name))
+                }
+        return sizes.keys() >= set(fields) and 2 * sum(map(sizes.__getitem__, fields)) >= sum(sizes.values())
+
+    def can_join(self, file: SourceFile) -> bool:
+        return True
+
+    def join(self, like: SourceFile, contents: list[bytes], id_fields: Sequence[str]) -> JoinedFiles | None:
+        """Stop at a file that is damaged, has another schema than the first, or could be large in memory."""
+        import pyarrow as pa
+
+        from mixkit.corpus.formats import columns
+
+        wanted = selected((*like.reading.fields, *id_fields))
+        tables, stored, chosen, schema, room = [], [], list[int](), None, _JOINED_BYTES
+        with suppress(pa.ArrowException, OSError, UnicodeDecodeError):
+            for data in contents:
+                parquet = _File(pa.BufferReader(data))
+                if schema is None:
+                    schema, chosen = parquet.schema, parquet.columns(lambda it: it in wanted or is_text(it))
+                groups = parquet.groups().values()
+                most = sum(group.num_rows * group.total_byte_size for group in groups)
+                if most > room or not chosen or not schema.equals(parquet.schema):
+                    break
+                table = parquet.reader.read_all(chosen, use_threads=False)
+                if table.num_rows != sum(group.num_rows for group in groups):
+                    break
+                room -= table.get_total_buffer_size()
+                tables.append(table)
+                stored.append(sum(group.total_byte_size for group in groups))
+        rows = np.cumsum([0, *map(len, tables)])
+        if not rows[-1]:
+            return None
+        batch = columns.one_batch(like, tables, id_fields)
+        bounds = batch.rows.searchsorted(rows, "right")
+        return JoinedFiles(batch, bounds, np.diff(rows - bounds), stored)
+
+
+class _File:
+    """An open Parquet file."""
+
+    def __init__(self, source: Any) -> None:
+        import pyarrow.parquet as pq
+
+        self.reader = pq.ParquetReader()
+        self.reader.open(source, buffer_size=_READ_BYTES, pre_buffer=False, page_checksum_verification=True)
+        self.schema = self.reader.schema_arrow
+
+    @property
+    def leaves(self) -> list[Any]:
+        """The leaf of the schema that each stored column holds."""
+        from mixkit.corpus.formats.columns import schema_leaves
+
+        return list(schema_leaves(self.schema))
+
+    def columns(self, wanted: Callable[[str], bool]) -> list[int]:
+        return [i for i, leaf in enumerate(self.leaves) if wanted(leaf.name)]
+
+    def groups(self) -> dict[int, Any]:
+        """Return the footer's entry for each row group that has rows, by its number."""
+        groups = map(self.reader.metadata.row_group, range(self.reader.num_row_groups))
+        return {number: group for number, group in enumerate(groups) if group.num_rows}
+
+    def read_group(self, number: int, columns: list[int], most_rows: int = _MAX_ROWS) -> Iterator[Any]:
+        """Read one row group, a few megabytes at a time."""
+        group = self.reader.metadata.row_group(number)
+        stored = sum(group.column(column).total_uncompressed_size for column in columns)
+        rows = min(most_rows, group.num_rows * 2 * BUFFER_BYTES // max(stored, 1) + 1)
+        yield from self.reader.iter_batches(rows, [number], columns, use_threads=False)
+
+
+@contextmanager
+def _open(file: SourceFile) -> Iterator[_File]:
+    with open_binary(file, "the Parquet footer", lambda head: b"PAR1") as source:
+        yield _File(source)
+
+
+def _read(file: SourceFile, on_disk: Span | None, wanted: Callable[[str], bool]) -> Tables:
+    """Read the row groups that start in `on_disk`.
+
+    Where a guessed field may be empty, other columns of text are read too, to see whether they hold it.
+    """
+    from mixkit.corpus.formats.columns import without_views
+
+    with _open(file) as parquet:
+        columns = parquet.columns(wanted) or [0]
+        with_others = sorted({*columns, *parquet.columns(is_text)}) if file.reading.guessed else columns
+        has_views = any(leaf.is_view for leaf in parquet.leaves)
+        for number, group in parquet.groups().items():
+            if on_disk and not on_disk.start <= _start(group) < on_disk.stop:
+                continue
+            chosen = with_others if with_others != columns and _may_be_empty(group, columns) else columns
+            stored, rows = group.total_byte_size, 0
+            for table in parquet.read_group(number, chosen):
+                yield without_views(table) if has_views else table, stored
+                stored, rows = 0, rows + table.num_rows
+            if rows != group.num_rows:
+                cause = f"row group {number} has {rows:,} rows, not the {group.num_rows:,} in the footer."
+                raise unreadable(file, "damage", cause)
+
+
+def _start(group: Any) -> int:
+    """Return where a row group's first page lies in the file."""
+    first = group.column(0)
+    return int(first.dictionary_page_offset or first.data_page_offset)
+
+
+def _may_be_empty(group: Any, columns: list[int]) -> bool:
+    known = (group.column(column).statistics for column in columns)
+    return any(not stats or stats.null_count != 0 or stats.min_raw == b"" for stats in known)
+
+
+def _only_points(chunk: Any) -> bool:
+    dictionary = chunk.data_page_offset - chunk.dictionary_page_offset if chunk.has_dictionary_page else 0
+    return bool(dictionary and chunk.total_compressed_size - dictionary < 3 * chunk.num_values + 4096)

@@ -1,0 +1,34 @@
+"""Define the result of scanning one file."""
+
+from dataclasses import dataclass
+
+from mixkit.corpus.files import Problem
+from mixkit.corpus.scanning.matches import Match
+
+
+@dataclass(frozen=True, slots=True)
+class FileScan:
+    """A file's size, digest and matches. With an `error` they mean nothing: unreadable data is never zero."""
+
+    text_bytes: int = 0
+    documents: int = 0
+    stored_bytes: int = 0
+    """After decompression, with syntax and every other field."""
+    digest: str = ""
+    """Of the text."""
+    empty: int = 0
+    """Rows without text."""
+    rows: int = 0
+    """For a file that is read in partitions, the number of its last row."""
+    matches: tuple[Match, ...] = ()
+    partitions: tuple[int, ...] = ()
+    """The text offset of each partition of a large file, which lets later reads start near their place."""
+    error: Problem | None = None
+
+    @property
+    def marks(self) -> tuple[Match, ...]:
+        return self.matches
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return self.partitions
