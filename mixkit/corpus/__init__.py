@@ -10,7 +10,7 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains
 from mixkit.corpus.discovery.patterns import clutter
-from mixkit.corpus.discovery.readings import detect_read_options, find_readings
+from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.registry import accepts, format_of
@@ -33,11 +33,7 @@ from mixkit.corpus.scanning.scans import scan
 from mixkit.corpus.scanning.small_files import scan_small_files
 from mixkit.corpus.summary import DomainSummary, size_domains, summarize
 
-Around = TextUnits
-converted_reading = converted_options
-
 __all__ = [
-    "Around",
     "Batch",
     "Caution",
     "DomainSummary",
@@ -62,10 +58,8 @@ __all__ = [
     "boundaries",
     "clutter",
     "converted_options",
-    "converted_reading",
     "detect_read_options",
     "expand",
-    "find_readings",
     "format_of",
     "is_metadata",
     "leaves",

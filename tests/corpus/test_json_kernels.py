@@ -4,13 +4,17 @@ import json
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mixkit.corpus import Unreadable
+from mixkit.corpus.formats import json_parser
 from mixkit.corpus.formats.utf8 import is_utf8
 from mixkit.corpus.names import values
 from tests.corpus.shards import opened, put, text_of, texts
+
+pytestmark = pytest.mark.kernels
 
 keys = st.sampled_from(["a", "b", "a.b", "text", "é"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | texts
@@ -69,6 +73,53 @@ def test_utf8_is_judged_as_python_judges_it(sample, before):
     assert is_utf8(np.frombuffer(bytearray(data), np.uint8), 3, len(data)) == (
         data.decode(errors="ignore").encode() == data
     )
+
+
+@pytest.mark.parametrize("bad", [b"\xff", b"\xc0\xaf", b"\xed\xa0\x80", b"\xe2\x82"])
+@pytest.mark.parametrize("key", [b"text", b"unread"])
+def test_bytes_that_are_not_utf8_are_refused_in_any_field(bad, key):
+    with pytest.raises(Unreadable, match="line 2 is not UTF-8"):
+        text_of(opened(put("a.jsonl", b'{"text": "a"}\n{"%b": "%b"}\n' % (key, bad)), "text"))
+
+
+@pytest.mark.parametrize(
+    ("later", "text"),
+    [
+        ('{"a.b": "x"}', "x"),
+        ('{"a": {"b.text": "x"}}', "x"),
+        ('{"a": [{"b": "x"}]}', "x"),
+        ('{"a": {"b": {"text": "x"}}}', "x"),
+        ('{"a": {"b": 1.50}}', "1.50"),
+        ('{"a": {"b": 1e2}}', "1e2"),
+        ('{"a": {"b": 2.0}}', "2.0"),
+    ],
+)
+@pytest.mark.parametrize("first", ['"7"', "7"])
+def test_a_later_row_of_another_shape_is_read(first, later, text):
+    path = put("a.jsonl", f'{{"a": {{"b": {first}}}}}\n{later}\n')
+    assert text_of(opened(path, "a.b")).decode() == f"7\n{text}\n"
+
+
+@pytest.mark.parametrize("layout", ["lines", "array", "values"])
+def test_a_buffer_may_end_at_any_byte(layout, monkeypatch):
+    rows = [{"text": 'é"\\🙂\b', "n": [-float("inf"), 1.5e-7, None, {}]}, {"text": "b"}] * 2
+    lines = [
+        json.dumps(row, ensure_ascii=i < 2, indent=1 if layout == "values" else None)
+        for i, row in enumerate(rows)
+    ]
+    content = f"[{', '.join(lines)}]" if layout == "array" else "\n".join(lines)
+    file = opened(put("a.jsonl" if layout == "lines" else "a.json", content), "text")
+    for size in range(1, len(content)):
+        monkeypatch.setattr(json_parser, "BUFFER_BYTES", size)
+        assert text_of(file).decode() == "".join(row["text"] + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "content", ["[{},]", "[{} {}]", "[{}]{}", "[,{}]", "[{}", "[1]", "{},\n{}", '[{"a": tru}]']
+)
+def test_a_broken_json_file_is_refused(content):
+    with pytest.raises(Unreadable):
+        text_of(opened(put("a.json", content), "text"))
 
 
 def test_runs_of_escapes_at_every_alignment():

@@ -131,12 +131,3 @@ def _candidates(found: FieldSample) -> str:
     largest = sorted(found.field_bytes.items(), key=lambda item: -item[1])[:8]
     shares = (f"{name} ({size / total:.0%})" for name, size in largest if size)
     return f"Candidates, by bytes: {', '.join(shares)}."
-
-
-settle = detect_read_options
-
-
-def find_readings(
-    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, field: Fields = ()
-) -> list[SourceFile | Problem]:
-    return detect_read_options(files, trainer, runtime, field)[0]

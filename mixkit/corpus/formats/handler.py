@@ -83,7 +83,6 @@ class FormatHandler(ABC):
     """How many of a domain's files are sampled to choose its fields."""
     datasets_builder: str | None = None
     datatrove_reader: str | None = None
-    levanter_reads = False
 
     @abstractmethod
     def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:

@@ -31,7 +31,6 @@ class JsonLines(FormatHandler):
     endings: tuple[str, ...] = ("jsonl", "ndjson", "jsonlines")
     datasets_builder = "json"
     datatrove_reader: str | None = "JsonlReader"
-    levanter_reads = True
 
     def _parser(self, file: SourceFile, stream: io.BufferedIOBase, on_disk: Span | None = None) -> "Parser":
         from mixkit.corpus.formats.json_parser import Parser
@@ -102,7 +101,6 @@ class Json(JsonLines):
     endings = ("json",)
     may_be_one_value = True
     datatrove_reader = None
-    levanter_reads = False
 
     def rows_are_lines(self, file: SourceFile) -> bool:
         from mixkit.corpus.formats.json_kernels import LINES

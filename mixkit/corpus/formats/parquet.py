@@ -26,7 +26,7 @@ class Parquet(TableHandler):
 
     name = signature = datasets_builder = "parquet"
     endings = ("parquet", "parq", "pq")
-    has_index = levanter_reads = True
+    has_index = True
     read_cost = 5
     sampled_files = 16  # a sample costs whole pages, and the other files' footers show where their text is
     datatrove_reader = "ParquetReader"

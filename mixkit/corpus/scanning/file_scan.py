@@ -24,11 +24,3 @@ class FileScan:
     partitions: tuple[int, ...] = ()
     """The text offset of each partition of a large file, which lets later reads start near their place."""
     error: Problem | None = None
-
-    @property
-    def marks(self) -> tuple[Match, ...]:
-        return self.matches
-
-    @property
-    def parts(self) -> tuple[int, ...]:
-        return self.partitions
