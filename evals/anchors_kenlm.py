@@ -17,8 +17,8 @@ from pathlib import Path
 from timing import MIXKIT, measure, print_table
 
 from mixkit.anchors import AnchorProtocol
-from mixkit.anchors.placement import Layout, read_texts
-from mixkit.anchors.sampling import Probe
+from mixkit.anchors.placement import DomainText, read_texts
+from mixkit.anchors.sampling import WindowRequest
 from mixkit.anchors.windows import fit, score, split
 from mixkit.config import AnchorSettings, Domain, Trainer
 from mixkit.corpus import list_domains, size_domains
@@ -31,8 +31,12 @@ REPEATS = 3
 
 def windows_of(folder: Path, runtime: Runtime) -> list[bytes]:
     listings = list_domains({"domain": Domain((str(folder),))}, Trainer(), runtime)
-    layout = Layout.of(listings["domain"].files, size_domains(listings, runtime)["domain"])
-    return [text for visit in Probe(layout, PROTOCOL.window).visits(PROTOCOL) for text in read_texts(visit)]
+    layout = DomainText.of(listings["domain"].files, size_domains(listings, runtime)["domain"])
+    return [
+        text
+        for visit in WindowRequest(layout, PROTOCOL.window).window_groups(PROTOCOL)
+        for text in read_texts(visit)
+    ]
 
 
 def by_mixkit(text: bytes) -> tuple[float, float]:

@@ -36,13 +36,13 @@ def eval_item(rng: random.Random, number: int) -> Row:
 
 def write_rows(path: Path, rows: list[Row]) -> None:
     """Write in the format of the name. A plain file gets each row's values, one to a line."""
-    container = format_of(path.name).container
+    container = format_of(path.name).name
     with pa.output_stream(str(path)) as stream:
         if container == "parquet":
             pyarrow.parquet.write_table(pa.Table.from_pylist(rows), stream)
         elif container == "csv":
             pyarrow.csv.write_csv(pa.Table.from_pylist(rows), stream)
-        elif container == "text":
+        elif container == "txt":
             values = (value for row in rows for key, value in row.items() if key != "id")
             stream.write("".join(f"{value}\n" for value in values).encode())
         else:

@@ -95,7 +95,7 @@ def row_with_eval_id(edit: Edit) -> Leaked:
 def eval_set_gains_training_text(edit: Edit) -> Leaked:
     """The arm itself does not change, so a cache that looks only at the arm would miss this."""
     path, items = edit.file(), edit.scene.items
-    words = read_rows(path)[0]["text"].split()[:30]
+    words = max((row["text"].split() for row in read_rows(path)), key=len)[:30]
     if len(words) < 30:
         raise Unfit
     item = eval_item(edit.rng, len(items)) | {"question": " ".join(words)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mixkit.anchors.results import AnchorProtocol, DomainAnchor, Figures
+from mixkit.anchors.results import AnchorProtocol, DomainAnchor, MeanScores
 from mixkit.corpus import Caution
 from mixkit.errors import Message, Setting
 from mixkit.units import format_size
@@ -45,15 +45,15 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
 
 
 def format_disagreement(
-    name: str, share: float, figures: Figures, main_name: str, main: Figures
+    name: str, share: float, scores: MeanScores, main_name: str, main: MeanScores
 ) -> Iterator[Caution]:
     """A caution if one format's BPB is far from that of the domain's largest format, at one window size."""
-    low, high = sorted([figures, main], key=lambda each: each.bpb)
+    low, high = sorted([scores, main], key=lambda each: each.bpb)
     beyond_spread = high.bpb > low.bpb_range[1] or low.bpb < high.bpb_range[0]
     if share >= _FORMAT_SHARE and high.bpb - low.bpb >= _FORMAT_GAP and beyond_spread:
         yield Caution(
             "formats-disagree",
-            f"Its formats disagree: {name} ({share:.0%} of the text) reads {figures.bpb:.2f} BPB and "
-            f"{main_name} {main.bpb:.2f}, at {format_size(figures.window_bytes)} windows.",
+            f"Its formats disagree: {name} ({share:.0%} of the text) reads {scores.bpb:.2f} BPB and "
+            f"{main_name} {main.bpb:.2f}, at {format_size(scores.window_bytes)} windows.",
             "Check that both hold the text you mean, or make them two domains.",
         )

@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mixkit.anchors.cautions import domain_findings, format_disagreement
-from mixkit.anchors.placement import Layout, lay_out
+from mixkit.anchors.placement import DomainText, size_texts
 from mixkit.anchors.results import (
     UNIFORM_BPB,
     AnchorProtocol,
     Anchors,
     DomainAnchor,
-    Figures,
-    FormatFigures,
+    FormatScores,
+    MeanScores,
     load_saved,
     save,
 )
-from mixkit.anchors.sampling import Probe, Sample, take_samples
+from mixkit.anchors.sampling import Measurement, WindowRequest, measure_windows
 from mixkit.anchors.statistics import easier_domains, verdict
 from mixkit.anchors.sweep import sweep_sizes
 from mixkit.anchors.transfer import Target, score_elsewhere
@@ -27,7 +27,7 @@ from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime
 
 
-class _Request(NamedTuple):
+class _Key(NamedTuple):
     """Which windows are wanted: of one size, from a domain or from one of its formats."""
 
     domain: str
@@ -43,7 +43,7 @@ def measure(
 
     It replaces the saved anchors unless those already hold the same windows, and perhaps more besides.
     """
-    anchors, saved = survey(listings, settings, seed, runtime), None
+    anchors, saved = measure_domains(listings, settings, seed, runtime), None
     with suppress(MixkitError):  # a damaged file is replaced
         saved = load_saved(runtime.state)
     if not (saved and _holds(saved, anchors)):
@@ -59,7 +59,7 @@ def _holds(saved: Anchors, anchors: Anchors) -> bool:
     )
 
 
-def survey(
+def measure_domains(
     listings: Mapping[str, Listing],
     settings: AnchorSettings,
     seed: int,
@@ -69,31 +69,33 @@ def survey(
 ) -> Anchors:
     """Measure each domain, also at the window sizes of `sweep`, and score its counters on `targets`."""
     protocol = AnchorProtocol(**vars(settings), seed=seed)
-    layouts, summaries = lay_out(listings, runtime)
-    price_window = min([protocol.window, *(layout.text_bytes for layout in layouts.values())])
-    probes = {
-        request: probe
-        for name, layout in layouts.items()
-        for request, probe in _probes(name, layout, protocol, price_window)
+    domain_texts, summaries = size_texts(listings, runtime)
+    price_window = min([protocol.window, *(domain_text.text_bytes for domain_text in domain_texts.values())])
+    requests = {
+        request: asked
+        for name, domain_text in domain_texts.items()
+        for request, asked in _requests(name, domain_text, protocol, price_window)
     }
-    samples, remembered = take_samples(probes, protocol, runtime)
-    own = {name: _Request(name, None, _own_size(layout, protocol)) for name, layout in layouts.items()}
+    samples, remembered = measure_windows(requests, protocol, runtime)
+    own = {
+        name: _Key(name, None, _own_size(domain_text, protocol)) for name, domain_text in domain_texts.items()
+    }
     if reused := [name for name, request in own.items() if request in remembered]:
         runtime.reporter.note(f"Reusing the saved anchors of {', '.join(reused)}: the files are unchanged.")
-    easier = easier_domains({name: samples[request].figures for name, request in own.items()})
-    swept = sweep_sizes(layouts, sweep, protocol, runtime)
-    elsewhere = score_elsewhere(layouts, targets or {}, protocol, runtime)
+    easier = easier_domains({name: samples[request].scores for name, request in own.items()})
+    swept = sweep_sizes(domain_texts, sweep, protocol, runtime)
+    elsewhere = score_elsewhere(domain_texts, targets or {}, protocol, runtime)
     domains = {}
-    for name, layout in layouts.items():
-        sample, priced = samples[own[name]], samples[_Request(name, None, price_window)].figures
-        formats, disagreements = _compare_formats(own[name], layout, protocol, samples)
+    for name, domain_text in domain_texts.items():
+        sample, priced = samples[own[name]], samples[_Key(name, None, price_window)].scores
+        formats, disagreements = _compare_formats(own[name], domain_text, protocol, samples)
         anchor = DomainAnchor(
             **vars(summaries[name]),
-            **vars(sample.figures),
-            files_digest=layout.digest,
+            **vars(sample.scores),
+            files_digest=domain_text.digest,
             price=priced.bpb * priced.unseen,
             uniform_bpb=UNIFORM_BPB,
-            verdict=verdict(sample.figures, sample.modes),
+            verdict=verdict(sample.scores, sample.modes),
             modes=sample.modes,
             harder_than=easier[name],
             findings=(),
@@ -107,36 +109,39 @@ def survey(
     return Anchors(protocol, price_window, domains)
 
 
-def _own_size(layout: Layout, protocol: AnchorProtocol) -> int:
-    return min(protocol.window, layout.text_bytes)
+def _own_size(domain_text: DomainText, protocol: AnchorProtocol) -> int:
+    return min(protocol.window, domain_text.text_bytes)
 
 
-def _probes(
-    name: str, layout: Layout, protocol: AnchorProtocol, price_window: int
-) -> Iterator[tuple[_Request, Probe]]:
-    own = _own_size(layout, protocol)
+def _requests(
+    name: str, domain_text: DomainText, protocol: AnchorProtocol, price_window: int
+) -> Iterator[tuple[_Key, WindowRequest]]:
+    own = _own_size(domain_text, protocol)
     for size in {own, price_window}:
-        yield _Request(name, None, size), Probe(layout, size, modes=size == own and not protocol.front)
-    if len(layout.formats) > 1:
-        largest_name, largest = next(iter(layout.formats.items()))
-        for format_name, part in layout.formats.items():
+        yield (
+            _Key(name, None, size),
+            WindowRequest(domain_text, size, modes=size == own and not protocol.front),
+        )
+    if len(domain_text.formats) > 1:
+        largest_name, largest = next(iter(domain_text.formats.items()))
+        for format_name, part in domain_text.formats.items():
             size = _own_size(part, protocol)
-            yield _Request(name, format_name, size), Probe(part, size)
-            yield _Request(name, largest_name, size), Probe(largest, size)
+            yield _Key(name, format_name, size), WindowRequest(part, size)
+            yield _Key(name, largest_name, size), WindowRequest(largest, size)
 
 
 def _compare_formats(
-    whole: _Request, layout: Layout, protocol: AnchorProtocol, samples: Mapping[_Request, Sample]
-) -> tuple[dict[str, FormatFigures], list[Caution]]:
-    def figures(format_name: str, size: int) -> Figures:
-        request = _Request(whole.domain, format_name, size) if len(layout.formats) > 1 else whole
-        return samples[request].figures
+    whole: _Key, domain_text: DomainText, protocol: AnchorProtocol, samples: Mapping[_Key, Measurement]
+) -> tuple[dict[str, FormatScores], list[Caution]]:
+    def scores(format_name: str, size: int) -> MeanScores:
+        request = _Key(whole.domain, format_name, size) if len(domain_text.formats) > 1 else whole
+        return samples[request].scores
 
-    formats, findings, largest = {}, list[Caution](), next(iter(layout.formats))
-    for name, part in layout.formats.items():
-        size, share = _own_size(part, protocol), part.text_bytes / layout.text_bytes
-        formats[name] = FormatFigures(
-            **vars(figures(name, size)), files=len(part.files), text_bytes=part.text_bytes
+    formats, findings, largest = {}, list[Caution](), next(iter(domain_text.formats))
+    for name, part in domain_text.formats.items():
+        size, share = _own_size(part, protocol), part.text_bytes / domain_text.text_bytes
+        formats[name] = FormatScores(
+            **vars(scores(name, size)), files=len(part.files), text_bytes=part.text_bytes
         )
-        findings += format_disagreement(name, share, figures(name, size), largest, figures(largest, size))
+        findings += format_disagreement(name, share, scores(name, size), largest, scores(largest, size))
     return formats, findings

@@ -28,7 +28,7 @@ SizedFile = tuple[SourceFile, FileSize]
 
 
 @dataclass(frozen=True)
-class Place:
+class WindowStart:
     """Where one window starts."""
 
     start: int
@@ -40,12 +40,12 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Visit:
+class WindowGroup:
     """The windows that start in one file, which one task reads."""
 
     source: SizedFile
     size: int
-    places: list[Place]
+    places: list[WindowStart]
     snippets: int = 0
     """How many snippets of each window's text to hand back."""
 
@@ -56,24 +56,24 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class WindowText:
     """One window's text."""
 
-    place: Place
+    place: WindowStart
     text: bytes
     sources: list[tuple[SourceFile, int]]
     """The files that the text came from, each with its bytes."""
 
 
 @dataclass(frozen=True)
-class Layout:
+class DomainText:
     """A domain's files, end to end."""
 
     files: list[SizedFile]
     """Those that hold text, in the listing's order."""
 
     @classmethod
-    def of(cls, files: Sequence[SourceFile], sizes: Sequence[FileSize]) -> "Layout":
+    def of(cls, files: Sequence[SourceFile], sizes: Sequence[FileSize]) -> "DomainText":
         return cls([(file, size) for file, size in zip(files, sizes, strict=True) if size.text_bytes])
 
     @cached_property
@@ -100,39 +100,41 @@ class Layout:
         return _hash([self.digest, *keys]) if all(keys) else None
 
     @cached_property
-    def formats(self) -> dict[str, "Layout"]:
+    def formats(self) -> dict[str, "DomainText"]:
         """The files of each format, largest first. Compression does not make another format."""
         groups: dict[str, list[SizedFile]] = defaultdict(list)
         for source in self.files:
             groups[source[0].format.name].append(source)
-        parts = {name: Layout(files) if len(groups) > 1 else self for name, files in groups.items()}
+        parts = {name: DomainText(files) if len(groups) > 1 else self for name, files in groups.items()}
         return dict(sorted(parts.items(), key=lambda item: -item[1].text_bytes))
 
-    def visits(self, starts: Sequence[int], size: int) -> list[Visit]:
+    def window_groups(self, starts: Sequence[int], size: int) -> list[WindowGroup]:
         """Group windows into tasks: one for each window, or one for all those in a file that cannot seek."""
         reach = size if self.exact else 4 * size  # an estimate may be too high
-        visits: list[Visit] = []
+        window_groups: list[WindowGroup] = []
         for start in starts:
             first, end = bisect_right(self._starts, start) - 1, bisect_left(self._starts, start + reach)
             source = self.files[first]
-            if not visits or visits[-1].source is not source or seekable(*source):
-                visits.append(Visit(source, size, []))
-            visits[-1].places.append(Place(start, start - self._starts[first], self.files[first + 1 : end]))
-        return visits
+            if not window_groups or window_groups[-1].source is not source or seekable(*source):
+                window_groups.append(WindowGroup(source, size, []))
+            window_groups[-1].places.append(
+                WindowStart(start, start - self._starts[first], self.files[first + 1 : end])
+            )
+        return window_groups
 
 
-def lay_out(
+def size_texts(
     listings: Mapping[str, Listing], runtime: Runtime
-) -> tuple[dict[str, Layout], dict[str, DomainSummary]]:
+) -> tuple[dict[str, DomainText], dict[str, DomainSummary]]:
     """Size each domain's files. A domain without text is refused."""
     sizes = size_domains(listings, runtime)
-    layouts = {name: Layout.of(listing.files, sizes[name]) for name, listing in listings.items()}
-    if empty := [name for name, layout in layouts.items() if not layout.files]:
+    domain_texts = {name: DomainText.of(listing.files, sizes[name]) for name, listing in listings.items()}
+    if empty := [name for name, domain_text in domain_texts.items() if not domain_text.files]:
         raise MixkitError(
             f"{', '.join(empty)}: no text to measure, since every file or row is empty.",
             "Check the path and the field, or leave it out.",
         )
-    return layouts, {name: summarize(listing, sizes[name]) for name, listing in listings.items()}
+    return domain_texts, {name: summarize(listing, sizes[name]) for name, listing in listings.items()}
 
 
 def spread(text_bytes: int, size: int, wanted: int, seed: int) -> list[int]:
@@ -150,19 +152,19 @@ def _hash(parts: Iterable[str]) -> str:
     return xxhash.xxh3_128_hexdigest("\0".join(parts).encode(errors="surrogatepass"))
 
 
-def read_excerpts(visit: Visit) -> Iterator[Excerpt]:
+def read_windows(window_group: WindowGroup) -> Iterator[WindowText]:
     """Read each window, running on into the next files where its own ends."""
-    ranges = [(place.offset, place.offset + visit.size) for place in visit.places]
-    for place, text in zip(visit.places, read_ranges(*visit.source, ranges), strict=True):
-        pieces, missing = [(visit.source[0], text)], visit.size - len(text)
+    ranges = [(place.offset, place.offset + window_group.size) for place in window_group.places]
+    for place, text in zip(window_group.places, read_ranges(*window_group.source, ranges), strict=True):
+        pieces, missing = [(window_group.source[0], text)], window_group.size - len(text)
         for file, size in place.following:
             if missing:
                 [text] = read_ranges(file, size, [(0, missing)])
                 pieces.append((file, text))
                 missing -= len(text)
         sources = [(file, len(piece)) for file, piece in pieces]
-        yield Excerpt(place, b"".join(piece for _, piece in pieces), sources)
+        yield WindowText(place, b"".join(piece for _, piece in pieces), sources)
 
 
-def read_texts(visit: Visit) -> list[bytes]:
-    return [excerpt.text for excerpt in read_excerpts(visit)]
+def read_texts(window_group: WindowGroup) -> list[bytes]:
+    return [window_text.text for window_text in read_windows(window_group)]

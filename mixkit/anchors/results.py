@@ -56,7 +56,7 @@ class Window(Scores):
 
 
 @dataclass(frozen=True)
-class Figures(Scores):
+class MeanScores(Scores):
     """The mean over a set of windows of one size."""
 
     window_bytes: int
@@ -76,7 +76,7 @@ class Mode:
 
 
 @dataclass(frozen=True)
-class FormatFigures(Figures):
+class FormatScores(MeanScores):
     """The mean scores of one format's files."""
 
     files: int
@@ -84,7 +84,7 @@ class FormatFigures(Figures):
 
 
 @dataclass(frozen=True)
-class DomainAnchor(Figures, DomainSummary):
+class DomainAnchor(MeanScores, DomainSummary):
     """All that was measured of one domain."""
 
     files_digest: str
@@ -98,11 +98,11 @@ class DomainAnchor(Figures, DomainSummary):
     """The domains that the data shows to have a lower BPB."""
     findings: tuple[Caution, ...]
     """Why the figures could mislead, with the `cautions` about the files among them."""
-    formats: dict[str, FormatFigures]
+    formats: dict[str, FormatScores]
     windows: tuple[Window, ...]
-    sweep: tuple[Figures, ...]
+    sweep: tuple[MeanScores, ...]
     """The figures for counters of several sizes on the same scored text, where asked for."""
-    scored_on: dict[str, Figures]
+    scored_on: dict[str, MeanScores]
     """This domain's counters on other text, where asked for."""
 
 

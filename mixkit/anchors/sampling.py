@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
-from mixkit.anchors.placement import Layout, Visit, read_excerpts, read_texts, spread
-from mixkit.anchors.results import AnchorProtocol, Figures, Mode, Window
+from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, read_windows, spread
+from mixkit.anchors.results import AnchorProtocol, MeanScores, Mode, Window
 from mixkit.anchors.statistics import find_modes, summarise
 from mixkit.anchors.windows import measure_window, score_snippets
 from mixkit.errors import MixkitError
@@ -25,15 +25,15 @@ _FEWEST_SNIPPETS = 16
 
 
 @dataclass(frozen=True)
-class Probe:
+class WindowRequest:
     """A request for windows of one size from some files."""
 
-    layout: Layout
+    domain_text: DomainText
     size: int
     modes: bool = False
     """Whether to look for two modes too."""
 
-    def visits(self, protocol: AnchorProtocol) -> list[Visit]:
+    def window_groups(self, protocol: AnchorProtocol) -> list[WindowGroup]:
         """Place the windows. Small ones are noisier and cheaper, so up to 8 times as many are taken."""
         if self.size > MAX_WINDOW:
             raise MixkitError(
@@ -41,85 +41,98 @@ class Probe:
                 "To cover more text, ask for more windows.",
             )
         wanted = protocol.windows * min(max(protocol.window // self.size, 1), 8)
-        starts = [0] if protocol.front else spread(self.layout.text_bytes, self.size, wanted, protocol.seed)
-        return self.layout.visits(starts, self.size)
+        starts = (
+            [0] if protocol.front else spread(self.domain_text.text_bytes, self.size, wanted, protocol.seed)
+        )
+        return self.domain_text.window_groups(starts, self.size)
 
 
 @dataclass(frozen=True)
-class Sample:
+class Measurement:
     """The measured windows of one request."""
 
-    figures: Figures
+    scores: MeanScores
     windows: tuple[Window, ...]
     modes: tuple[Mode, ...]
 
 
-def take_samples(
-    probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runtime
-) -> tuple[dict[K, Sample], set[K]]:
+def measure_windows(
+    requests: Mapping[K, WindowRequest], protocol: AnchorProtocol, runtime: Runtime
+) -> tuple[dict[K, Measurement], set[K]]:
     """Measure each request's windows. Also gives the requests that the cache answered."""
-    memo = Memo(f"anchors {protocol}", Sample)
+    memo = Memo(f"anchors {protocol}", Measurement)
     keys = {
-        name: probe.layout.key and f"{probe.layout.key} {probe.size} {probe.modes}"
-        for name, probe in probes.items()
+        name: asked.domain_text.key and f"{asked.domain_text.key} {asked.size} {asked.modes}"
+        for name, asked in requests.items()
     }
     found = zip(keys, runtime.cache.get(memo, list(keys.values())), strict=True)
     remembered = {name: sample for name, sample in found if sample}
-    fresh = _measure({name: probes[name] for name in probes if name not in remembered}, protocol, runtime)
+    fresh = _measure({name: requests[name] for name in requests if name not in remembered}, protocol, runtime)
     runtime.cache.put(memo, ((keys[name], sample) for name, sample in fresh.items()))
     return remembered | fresh, set(remembered)
 
 
-def run_visits(
-    function: Callable[..., list[R]], visits: Mapping[K, Sequence[Visit]], runtime: Runtime, *shared: object
+def map_groups(
+    function: Callable[..., list[R]],
+    window_groups: Mapping[K, Sequence[WindowGroup]],
+    runtime: Runtime,
+    *shared: object,
 ) -> dict[K, list[R]]:
-    """`function(visit, *shared)` for every visit side by side, with each group's results joined."""
-    every = [visit for group in visits.values() for visit in group]
-    runtime.workers.require_visible([visit.source[0].path for visit in every])
-    results = iter(runtime.map(function, every, *shared, label="Measuring", cost=lambda visit: visit.cost))
+    """Call `function(group, *shared)` for every group side by side, and join the results under each key."""
+    every = [window_group for group in window_groups.values() for window_group in group]
+    runtime.workers.require_visible([window_group.source[0].path for window_group in every])
+    results = iter(
+        runtime.map(function, every, *shared, label="Measuring", cost=lambda window_group: window_group.cost)
+    )
     return {
         name: [result for part in islice(results, len(group)) for result in part]
-        for name, group in visits.items()
+        for name, group in window_groups.items()
     }
 
 
-def _measure(probes: Mapping[K, Probe], protocol: AnchorProtocol, runtime: Runtime) -> dict[K, Sample]:
-    visits = {name: probe.visits(protocol) for name, probe in probes.items()}
-    for name, group in visits.items():
-        count = sum(len(visit.places) for visit in group)
-        wanted = -(-_SNIPPETS // count) if probes[name].modes else 0
-        visits[name] = [replace(visit, snippets=wanted) for visit in group]
-    measured = run_visits(_measure_visit, visits, runtime, protocol)
+def _measure(
+    requests: Mapping[K, WindowRequest], protocol: AnchorProtocol, runtime: Runtime
+) -> dict[K, Measurement]:
+    window_groups = {name: asked.window_groups(protocol) for name, asked in requests.items()}
+    for name, group in window_groups.items():
+        count = sum(len(window_group.places) for window_group in group)
+        wanted = -(-_SNIPPETS // count) if requests[name].modes else 0
+        window_groups[name] = [replace(window_group, snippets=wanted) for window_group in group]
+    measured = map_groups(_measure_group, window_groups, runtime, protocol)
     snippets = {name: [text for _, texts in found for text in texts] for name, found in measured.items()}
     modes = _snippet_modes(snippets, protocol, runtime)
     # A few windows give a mode's share only roughly. Where it is cheap, look in many more places.
     closer = {}
     for name in modes:
-        layout, size = probes[name].layout, len(snippets[name][0])
-        if layout.exact:
-            closer[name] = layout.visits(spread(layout.text_bytes, size, 2 * _SNIPPETS, protocol.seed), size)
-    modes |= _snippet_modes(run_visits(read_texts, closer, runtime), protocol, runtime)
+        domain_text, size = requests[name].domain_text, len(snippets[name][0])
+        if domain_text.exact:
+            closer[name] = domain_text.window_groups(
+                spread(domain_text.text_bytes, size, 2 * _SNIPPETS, protocol.seed), size
+            )
+    modes |= _snippet_modes(map_groups(read_texts, closer, runtime), protocol, runtime)
     samples = {}
     for name, found in measured.items():
-        windows, probe = [window for window, _ in found], probes[name]
+        windows, asked = [window for window, _ in found], requests[name]
         # An estimated size can put a window over the end of the text, and a shorter one reads higher.
-        windows = [window for window in windows if window.size == probe.size] or windows
+        windows = [window for window in windows if window.size == asked.size] or windows
         if not windows:
             raise MixkitError(
                 "holds less text than its size suggested.",
                 "If it is being written, wait until it is whole.",
-                path=visits[name][0].source[0].path,
+                path=window_groups[name][0].source[0].path,
             )
-        by_window = find_modes([window.bpb for window in windows]) if probe.modes else ()
-        samples[name] = Sample(summarise(windows, probe.size), tuple(windows), modes.get(name, by_window))
+        by_window = find_modes([window.bpb for window in windows]) if asked.modes else ()
+        samples[name] = Measurement(
+            summarise(windows, asked.size), tuple(windows), modes.get(name, by_window)
+        )
     return samples
 
 
-def _measure_visit(visit: Visit, protocol: AnchorProtocol) -> list[tuple[Window, list[bytes]]]:
+def _measure_group(window_group: WindowGroup, protocol: AnchorProtocol) -> list[tuple[Window, list[bytes]]]:
     return [
-        (measure_window(excerpt, protocol), _snippets(excerpt.text, visit.snippets))
-        for excerpt in read_excerpts(visit)
-        if excerpt.text
+        (measure_window(window_text, protocol), _snippets(window_text.text, window_group.snippets))
+        for window_text in read_windows(window_group)
+        if window_text.text
     ]
 
 

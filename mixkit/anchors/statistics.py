@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mixkit.anchors.results import AnchorVerdict, Figures, Mode, Scores
+from mixkit.anchors.results import AnchorVerdict, MeanScores, Mode, Scores
 
 STEADY_SPREAD = 0.05
 
@@ -12,7 +12,7 @@ _MODE_GAP = 0.5
 _MODE_SHARE = 0.05
 
 
-def summarise(windows: Sequence[Scores], window_bytes: int) -> Figures:
+def summarise(windows: Sequence[Scores], window_bytes: int) -> MeanScores:
     """Average the windows' scores."""
     bpb = np.array([window.bpb for window in windows])
     mean, interval = float(bpb.mean()), None
@@ -21,7 +21,7 @@ def summarise(windows: Sequence[Scores], window_bytes: int) -> Figures:
 
         margin = float(stdtrit(len(bpb) - 1, 0.975)) * float(bpb.std(ddof=1)) / len(bpb) ** 0.5
         interval = (max(mean - margin, 0.0), mean + margin)
-    return Figures(
+    return MeanScores(
         bpb=mean,
         unigram_bpb=float(np.mean([window.unigram_bpb for window in windows])),
         unseen=float(np.mean([window.unseen for window in windows])),
@@ -55,26 +55,26 @@ def find_modes(bpb: Sequence[float]) -> tuple[Mode, ...]:
     return tuple(Mode(float(np.median(group)), len(group) / len(values)) for group in (low, high))
 
 
-def verdict(figures: Figures, modes: Sequence[Mode]) -> AnchorVerdict:
+def verdict(scores: MeanScores, modes: Sequence[Mode]) -> AnchorVerdict:
     """Say how far a domain's mean BPB can be trusted."""
     if modes:
         return "two-modes"
-    if figures.window_count == 1:
+    if scores.window_count == 1:
         return "one-window"
-    low, high = figures.bpb_range
+    low, high = scores.bpb_range
     return "steady" if high - low <= STEADY_SPREAD else "ranking"
 
 
-def easier_domains(domains: Mapping[str, Figures]) -> dict[str, tuple[str, ...]]:
+def easier_domains(domains: Mapping[str, MeanScores]) -> dict[str, tuple[str, ...]]:
     """For each domain, hardest first, those whose windows and interval all lie below its own.
 
     A single window shows no spread, so its domain is ranked against none. That leaves out every domain that
     is smaller than a window, and so the rest share one window size.
     """
     extents = {
-        name: (*figures.bpb_range, *figures.bpb_interval)
-        for name, figures in sorted(domains.items(), key=lambda item: -item[1].bpb)
-        if figures.bpb_interval
+        name: (*scores.bpb_range, *scores.bpb_interval)
+        for name, scores in sorted(domains.items(), key=lambda item: -item[1].bpb)
+        if scores.bpb_interval
     }
     return {
         name: tuple(

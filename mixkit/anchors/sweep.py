@@ -6,40 +6,46 @@ the same text, and counts the text that leads up to it.
 
 from collections.abc import Mapping, Sequence
 
-from mixkit.anchors.placement import Layout, Visit, read_excerpts
-from mixkit.anchors.results import AnchorProtocol, Figures, Scores
-from mixkit.anchors.sampling import Probe, run_visits
+from mixkit.anchors.placement import DomainText, WindowGroup, read_windows
+from mixkit.anchors.results import AnchorProtocol, MeanScores, Scores
+from mixkit.anchors.sampling import WindowRequest, map_groups
 from mixkit.anchors.statistics import summarise
 from mixkit.anchors.windows import fit, score, split
 from mixkit.runtime import Runtime
 
 
 def sweep_sizes(
-    layouts: Mapping[str, Layout], sizes: Sequence[int], protocol: AnchorProtocol, runtime: Runtime
-) -> dict[str, tuple[Figures, ...]]:
+    domain_texts: Mapping[str, DomainText], sizes: Sequence[int], protocol: AnchorProtocol, runtime: Runtime
+) -> dict[str, tuple[MeanScores, ...]]:
     """Each domain at its own window size and at those of `sizes` that it has room for, smallest first."""
     if not sizes:
-        return dict.fromkeys(layouts, ())
+        return dict.fromkeys(domain_texts, ())
     sizes = sorted({*sizes, protocol.window})
     largest = {
-        name: max(size for size in [0, *sizes] if size <= each.text_bytes) for name, each in layouts.items()
+        name: max(size for size in [0, *sizes] if size <= each.text_bytes)
+        for name, each in domain_texts.items()
     }
-    visits = {
-        name: Probe(layouts[name], size).visits(protocol) if size else [] for name, size in largest.items()
+    window_groups = {
+        name: WindowRequest(domain_texts[name], size).window_groups(protocol) if size else []
+        for name, size in largest.items()
     }
     return {
         name: tuple(map(summarise, zip(*windows, strict=True), sizes))
-        for name, windows in run_visits(_sweep_visit, visits, runtime, sizes, protocol).items()
+        for name, windows in map_groups(_sweep_group, window_groups, runtime, sizes, protocol).items()
     }
 
 
-def _sweep_visit(visit: Visit, sizes: list[int], protocol: AnchorProtocol) -> list[list[Scores]]:
-    parts = (split(excerpt.text) for excerpt in read_excerpts(visit) if len(excerpt.text) == visit.size)
+def _sweep_group(window_group: WindowGroup, sizes: list[int], protocol: AnchorProtocol) -> list[list[Scores]]:
+    parts = (
+        split(window_text.text)
+        for window_text in read_windows(window_group)
+        if len(window_text.text) == window_group.size
+    )
     return [
         [
             score(fit(counted[-(size * 3 // 4) :], protocol), scored[: protocol.window // 4], protocol)
             for size in sizes
-            if size <= visit.size
+            if size <= window_group.size
         ]
         for counted, scored in parts
     ]

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mixkit.anchors.placement import Layout, Visit, lay_out, read_excerpts, read_texts, spread
-from mixkit.anchors.results import AnchorProtocol, Figures, Scores
-from mixkit.anchors.sampling import Probe, run_visits
+from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, read_windows, size_texts, spread
+from mixkit.anchors.results import AnchorProtocol, MeanScores, Scores
+from mixkit.anchors.sampling import WindowRequest, map_groups
 from mixkit.anchors.statistics import summarise
 from mixkit.anchors.windows import fit, score, split
 from mixkit.config import Domain, Trainer
@@ -39,10 +39,16 @@ def read_target(name: str, domain: Domain, trainer: Trainer, seed: int, runtime:
         return _all_strings(name, expand(domain.path))
     if listing.fields:
         runtime.reporter.note(f"Scoring on {name}: its text is {', '.join(listing.fields)}.")
-    layout = lay_out({name: listing}, runtime)[0][name]
-    size = layout.text_bytes if layout.text_bytes <= _TARGET_BYTES else _TARGET_BYTES // _TARGET_WINDOWS
-    visits = layout.visits(spread(layout.text_bytes, size, _TARGET_WINDOWS, seed), size)
-    text = b"".join(run_visits(read_texts, {name: visits}, runtime)[name])
+    domain_text = size_texts({name: listing}, runtime)[0][name]
+    size = (
+        domain_text.text_bytes
+        if domain_text.text_bytes <= _TARGET_BYTES
+        else _TARGET_BYTES // _TARGET_WINDOWS
+    )
+    window_groups = domain_text.window_groups(
+        spread(domain_text.text_bytes, size, _TARGET_WINDOWS, seed), size
+    )
+    text = b"".join(map_groups(read_texts, {name: window_groups}, runtime)[name])
     return Target(text, frozenset(_identity(file) for file in listing.files))
 
 
@@ -62,29 +68,34 @@ def _all_strings(name: str, paths: list[str]) -> Target:
 
 
 def score_elsewhere(
-    sources: Mapping[str, Layout], targets: Mapping[str, Target], protocol: AnchorProtocol, runtime: Runtime
-) -> dict[str, dict[str, Figures]]:
+    sources: Mapping[str, DomainText],
+    targets: Mapping[str, Target],
+    protocol: AnchorProtocol,
+    runtime: Runtime,
+) -> dict[str, dict[str, MeanScores]]:
     """Score each source's counters on each target.
 
     A target's own files are never counted: they are left out of a source that holds them, and a source that
     holds nothing else gets no figure for that target.
     """
-    figures: dict[str, dict[str, Figures]] = {name: {} for name in sources}
+    scores: dict[str, dict[str, MeanScores]] = {name: {} for name in sources}
     for target_name, target in targets.items():
-        probes = {}
+        requests = {}
         for name, source in sources.items():
-            rest = Layout([sized for sized in source.files if _identity(sized[0]) not in target.files])
+            rest = DomainText([sized for sized in source.files if _identity(sized[0]) not in target.files])
             if rest.files:
-                probes[name] = Probe(rest, min(protocol.window, rest.text_bytes))
-        visits = {name: probe.visits(protocol) for name, probe in probes.items()}
-        for name, scores in run_visits(_score_visit, visits, runtime, target.text, protocol).items():
-            figures[name][target_name] = summarise(scores, probes[name].size)
-    return figures
+                requests[name] = WindowRequest(rest, min(protocol.window, rest.text_bytes))
+        window_groups = {name: asked.window_groups(protocol) for name, asked in requests.items()}
+        for name, found in map_groups(_score_group, window_groups, runtime, target.text, protocol).items():
+            scores[name][target_name] = summarise(found, requests[name].size)
+    return scores
 
 
 def _identity(file: SourceFile) -> tuple[int, int]:
     return file.stamp.device, file.stamp.inode
 
 
-def _score_visit(visit: Visit, target: bytes, protocol: AnchorProtocol) -> list[Scores]:
-    return [score(fit(split(each.text)[0], protocol), target, protocol) for each in read_excerpts(visit)]
+def _score_group(window_group: WindowGroup, target: bytes, protocol: AnchorProtocol) -> list[Scores]:
+    return [
+        score(fit(split(each.text)[0], protocol), target, protocol) for each in read_windows(window_group)
+    ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mixkit.anchors.placement import Excerpt
+from mixkit.anchors.placement import WindowText
 from mixkit.anchors.results import AnchorProtocol, Scores, Window
 
 if TYPE_CHECKING:
@@ -40,19 +40,19 @@ def score(model: Model, text: bytes | memoryview, protocol: AnchorProtocol) -> S
     )
 
 
-def measure_window(excerpt: Excerpt, protocol: AnchorProtocol) -> Window:
+def measure_window(window_text: WindowText, protocol: AnchorProtocol) -> Window:
     """Train on the start of a window and score the rest."""
-    counted, scored = split(excerpt.text)
+    counted, scored = split(window_text.text)
     formats: Counter[str] = Counter()
-    for file, size in excerpt.sources:
+    for file, size in window_text.sources:
         formats[file.format.name] += size
     return Window(
         **vars(score(fit(counted, protocol), scored, protocol)),
-        start=excerpt.place.start,
-        size=len(excerpt.text),
-        file=excerpt.sources[0][0].name,
-        offset=excerpt.place.offset,
-        files=len(excerpt.sources),
+        start=window_text.place.start,
+        size=len(window_text.text),
+        file=window_text.sources[0][0].name,
+        offset=window_text.place.offset,
+        files=len(window_text.sources),
         formats=dict(formats),
     )
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from mixkit.anchors import Anchors
-from mixkit.anchors.measurement import survey
+from mixkit.anchors.measurement import measure_domains
 from mixkit.anchors.results import save
 from mixkit.anchors.transfer import Target, read_target
 from mixkit.config import Domain, Project, Trainer, override
@@ -29,7 +29,7 @@ def measure_anchors(
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         targets = {name: _target(name, given, project, runtime) for name, given in (score_on or {}).items()}
-        anchors = survey(listings, project.anchors, project.seed, runtime, sizes, targets)
+        anchors = measure_domains(listings, project.anchors, project.seed, runtime, sizes, targets)
         save(anchors, runtime)
     return anchors
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mixkit.anchors.measurement import survey
+from mixkit.anchors.measurement import measure_domains
 from mixkit.api.built import find_arms
 from mixkit.arms import (
     DataPool,
@@ -56,7 +56,7 @@ def compare_arms(
         domains = {name: domain for name, domain in project.domains.items() if name in shown or proxy}
         converted = any(arm.settings.format for arm in manifests.values())
         listings = list_sources(replace(project, domains=domains), converted, runtime)
-        anchors = survey(listings, project.anchors, project.seed, runtime)
+        anchors = measure_domains(listings, project.anchors, project.seed, runtime)
         held_out: dict[str, Ladder] = {}
         if measured or proxy:
             pool = load_pool(project, runtime, convert=converted and not proxy)

@@ -8,7 +8,7 @@ from mixkit.runtime import Runtime, using
 def inspect_domains(
     project: Project, *, exact: bool = False, runtime: Runtime | None = None
 ) -> dict[str, DomainSummary]:
-    """Summarise each domain. Large ones get estimated sizes, unless `exact` asks for every file to be read."""
+    """Summarise each domain. Large ones get estimated sizes, unless `exact` has every file read."""
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)

@@ -1,6 +1,6 @@
 """Anchors as tables."""
 
-from mixkit.anchors import Anchors, DomainAnchor, Figures
+from mixkit.anchors import Anchors, DomainAnchor, MeanScores
 from mixkit.anchors.statistics import STEADY_SPREAD
 from mixkit.cli import inspect, terminal
 from mixkit.errors import Message
@@ -33,7 +33,7 @@ def _between(bounds: tuple[float, float] | None) -> str:
     return f"{bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else "-"
 
 
-def _sampled(figures: Figures) -> str:
+def _sampled(figures: MeanScores) -> str:
     return f"{figures.window_count} x {format_size(figures.window_bytes)}"
 
 

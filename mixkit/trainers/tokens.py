@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mixkit.anchors.placement import Layout, Visit, read_texts, spread
-from mixkit.anchors.sampling import run_visits
+from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, spread
+from mixkit.anchors.sampling import map_groups
 from mixkit.corpus import Listing, SourceFile, size_domains
 from mixkit.errors import MixkitError, require
 from mixkit.runtime import Runtime
@@ -45,13 +45,15 @@ def bytes_per_token(
     files: Mapping[str, Sequence[SourceFile]], tokenizer: Any, seed: int, runtime: Runtime
 ) -> dict[str, float]:
     """Measure each domain's mean text bytes for one token."""
-    visits, listings = {}, {name: Listing(tuple(files[name])) for name in files}
+    window_groups, listings = {}, {name: Listing(tuple(files[name])) for name in files}
     for name, sizes in size_domains(listings, runtime).items():
-        layout = Layout.of(files[name], sizes)
-        size = min(_WINDOW, layout.text_bytes)
-        visits[name] = layout.visits(spread(layout.text_bytes, size, _WINDOWS, seed), size)
+        domain_text = DomainText.of(files[name], sizes)
+        size = min(_WINDOW, domain_text.text_bytes)
+        window_groups[name] = domain_text.window_groups(
+            spread(domain_text.text_bytes, size, _WINDOWS, seed), size
+        )
     ratios = {}
-    for name, counts in run_visits(_count, visits, runtime, tokenizer).items():
+    for name, counts in map_groups(_count, window_groups, runtime, tokenizer).items():
         text_bytes, tokens = map(sum, zip(*counts, strict=True))
         if not tokens:
             raise MixkitError(
@@ -61,8 +63,8 @@ def bytes_per_token(
     return ratios
 
 
-def _count(visit: Visit, tokenizer: Any) -> list[tuple[int, int]]:
+def _count(window_group: WindowGroup, tokenizer: Any) -> list[tuple[int, int]]:
     return [
         (len(text), len(tokenizer.encode(text.decode(errors="replace"), add_special_tokens=False).ids))
-        for text in read_texts(visit)
+        for text in read_texts(window_group)
     ]
