@@ -73,6 +73,10 @@ class GateFailed(MixkitError):
     """A step needed a verified arm, and the gate found errors in it (exit status 1)."""
 
 
+class WorkersLost(MixkitError):
+    """A cluster gave up on a task. Nothing is wrong with the input, so the same command may succeed."""
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """One sentence that helps someone who typed an unknown name."""
     names = {name.lower(): name for name in known}

@@ -19,6 +19,15 @@ def generator(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng(int(fingerprint(seed, *purpose), 16))
 
 
+def file_digest(path: Path) -> str:
+    """A hash of a file's bytes on disk."""
+    digest, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 20))
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(buffer):
+            digest.update(buffer[:size])
+    return digest.hexdigest()
+
+
 @functools.cache
 def code_digest() -> str:
     """A hash of mixkit's source. Every cache key holds it, so no result outlives the code that made it."""

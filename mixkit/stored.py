@@ -47,14 +47,18 @@ def decode(content: bytes, shape: type[T]) -> T:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` if the block succeeds. A link there is never followed."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` if the block succeeds. A link there is never followed.
+
+    A file that need not be `durable` may be lost in a power cut, and is not waited for.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".mixkit-{os.urandom(8).hex()}.tmp")
     try:
         yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with scratch.open("rb") as written:
+                os.fsync(written.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

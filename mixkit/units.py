@@ -1,16 +1,15 @@
 """Sizes, counts and names as people type and read them."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from mixkit.errors import MixkitError
 
 _PREFIXES = "kmgtp"
-_SIZE = re.compile(
-    r"(?P<number>[1-9]\d{0,2}(?:,\d{3}){2,}|\d+(?:_\d+)*(?:\.\d*)?(?:e\+?\d{1,2})?|\.\d+)"
-    rf"\s*(?:(?P<prefix>[{_PREFIXES}])(?P<binary>i)?)?(?:b|bytes)?"
-)
+_NUMBER = r"[1-9]\d{0,2}(?:,\d{3}){2,}|\d+(?:_\d+)*(?:\.\d*)?(?:e\+?\d{1,2})?|\.\d+"
+_SIZE = re.compile(rf"(?P<number>{_NUMBER})\s*(?:(?P<prefix>[{_PREFIXES}])(?P<binary>i)?)?(?:b|bytes)?")
 
 
 def parse_size(typed: str) -> int:
@@ -25,6 +24,26 @@ def parse_size(typed: str) -> int:
     if not power and size != int(size):
         raise MixkitError(f"{typed!r} is not a whole number of bytes.", f"Add a unit, as in {typed}MB.")
     return int(size)
+
+
+def parse_count(typed: str) -> int:
+    """The number in `10B` (ten billion), `500M`, `1.5T`, `100k`, `1e9` or a bare number."""
+    match = re.fullmatch(rf"(?P<number>{_NUMBER})\s*(?P<suffix>[kmbt]?)", typed.strip().lower())
+    power = " kmbt".index(match["suffix"] or " ") if match else 0
+    if not match or (number := Decimal(match["number"].replace(",", "")) * 1000**power) != int(number):
+        raise MixkitError(f"{typed!r} is not a whole number of tokens.", "Write it like 10B, 500M or 1e9.")
+    return int(number)
+
+
+def apportion(amounts: Mapping[str, float], total: int) -> dict[str, int]:
+    """Divide `total` into whole numbers in proportion to `amounts`, by largest remainder and with no zero."""
+    scale = total / sum(amounts.values())
+    wholes = {name: max(1, math.floor(amount * scale)) for name, amount in amounts.items()}
+    while missing := total - sum(wholes.values()):
+        step = 1 if missing > 0 else -1
+        movable = (name for name in wholes if wholes[name] + step)
+        wholes[max(movable, key=lambda name: step * (amounts[name] * scale - wholes[name]))] += step
+    return wholes
 
 
 def format_size(size: float) -> str:

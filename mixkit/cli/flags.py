@@ -7,7 +7,7 @@ import click
 
 from mixkit.errors import Message, Setting
 
-_PARAMETERS = {"domains": "corpus"}
+_PARAMETERS = {"domains": "corpus", "trainer.name": "trainer_name"}
 """The settings whose option is not named after them."""
 
 

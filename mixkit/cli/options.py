@@ -46,6 +46,25 @@ def corpus_option(command: F) -> F:
     return pairs_option("--corpus", metavar="NAME=PATH", help=about)(field(command))
 
 
+def trainer_options(command: F) -> F:
+    """`--for` and `--tokenizer`, which `with_project` folds into the project's trainer."""
+    names = (
+        "folder",
+        "stream",
+        "nanochat",
+        "litgpt",
+        "nanogpt",
+        "modded-nanogpt",
+        "megatron",
+        "nanotron",
+        "olmo-core",
+    )
+    about = f"The trainer: {', '.join(names)}."
+    trainer = click.option("--for", "trainer_name", type=click.Choice(names), metavar="TRAINER", help=about)
+    about = "The trainer's: a tokenizer.json, its folder, a name on the Hugging Face Hub, or bytes."
+    return trainer(click.option("--tokenizer", "tokenizer_name", metavar="NAME", help=about)(command))
+
+
 def bounds_options(command: F) -> F:
     """`--floor`, `--cap` and `--pin` on a search's shares."""
     for bound, which in reversed(_BOUNDS.items()):
@@ -72,7 +91,7 @@ json_option: Callable[[Any], Any] = click.option(
 
 
 def with_project(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--config`, fold any `--corpus`, `--field` and `--seed` into it, and pass `project`."""
+    """Add `--config`, fold the flags for the corpus, the seed and the trainer into it, and pass `project`."""
 
     @click.option(
         "--config", type=click.Path(dir_okay=False), help="Configuration.  [default: ./mixkit.toml]"
@@ -80,6 +99,9 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(config: str | None, **options: Any) -> None:
         project = _project(config, options.pop("corpus", {}), options.pop("seed", None))
+        project = _with_trainer(
+            project, options.pop("trainer_name", None), options.pop("tokenizer_name", None)
+        )
         command(project=_with_fields(project, options.pop("field", {})), **options)
 
     return run
@@ -90,6 +112,12 @@ def _project(config: str | None, corpus: dict[str, str], seed: int | None) -> Pr
 
     project = load_project(config or CONFIG_NAME) if config or os.path.lexists(CONFIG_NAME) else Project()
     return override(project, domains=corpus, seed=seed)
+
+
+def _with_trainer(project: Project, name: str | None, tokenizer: str | None) -> Project:
+    from mixkit.config import override
+
+    return override(project, trainer=override(project.trainer, name=name, tokenizer=tokenizer))
 
 
 def _with_fields(project: Project, fields: dict[str, str]) -> Project:

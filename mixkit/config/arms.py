@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mixkit.config.settings import Location, Positive, Settings, Share, Size
+from mixkit.config.settings import Location, Positive, Settings, Share, Size, Tokens
 from mixkit.errors import MixkitError
 
 MOST_HELD_OUT = 0.05
@@ -31,6 +31,10 @@ class Arm(Settings):
     """How many times the arm may hold a domain's text."""
     format: Literal["jsonl", "parquet", "text"] | None = None
     role: Literal["hypothesis", "control", "bet"] | None = None
+    tokens: Tokens | None = None
+    """The size in tokens. The shares are then in tokens too."""
+    after: Location | None = None
+    """The arm of the stage before. This one takes unused text first, and epochs count over both."""
 
     @property
     def pricing(self) -> str:
@@ -40,6 +44,8 @@ class Arm(Settings):
         given = [key for key in ("price", "shares", "recommendation") if getattr(self, key)]
         if len(given) > 1:
             raise MixkitError(f"{' and '.join(given)} each set the shares.", "Keep one of them.")
+        if self.tokens and self.size:
+            raise MixkitError("size and tokens each set the size.", "Keep one of them.")
         if self.boost and self.pricing == "given shares":
             raise MixkitError(
                 "it multiplies prices, and this arm's shares are given.", "Change those.", setting="boost"

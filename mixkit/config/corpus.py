@@ -1,9 +1,14 @@
 """Where the text is, and what the trainer makes of it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from mixkit.config.settings import Count, Location, Settings
+from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
+
+TrainerName = Literal[
+    "folder", "stream", "nanochat", "litgpt", "nanogpt", "modded-nanogpt", "megatron", "nanotron", "olmo-core"
+]
 
 _RAW_FORMATS = ("jsonl", "json", "csv", "tsv")
 
@@ -22,6 +27,8 @@ class Domain(Settings):
     """False drops the lines of plain files that start with `>`."""
     text: bool = True
     """False leaves the domain out of text-only blends."""
+    tokenizer: TokenizerName | None = None
+    """For files of tokens, the tokenizer that wrote them, where that is not the trainer's."""
 
     def check(self) -> None:
         if not self.path:
@@ -44,6 +51,10 @@ class Trainer(Settings):
     """Whether it reads Parquet columns inside structs and lists."""
     step_bytes: Count = 5120
     """Text bytes that one step reads."""
+    name: TrainerName | None = None
+    """Which trainer it is. That sets an arm's layout, and the order in which the gate reads it."""
+    tokenizer: TokenizerName | None = None
+    """A `tokenizer.json`, its folder, a name on the Hugging Face Hub, or `bytes`."""
 
     def check(self) -> None:
         """`txt`, `.txt` and `*.txt` all name one ending."""

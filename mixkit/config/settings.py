@@ -14,10 +14,12 @@ import msgspec
 from msgspec import Meta
 
 from mixkit.errors import MixkitError, suggest
-from mixkit.units import parse_size
+from mixkit.units import parse_count, parse_size
 
 Size = Annotated[int, Meta(gt=0, le=2**62, description="a size above zero, such as 2MB")]
 Location = Annotated[str, Meta(min_length=1, description="a path")]
+TokenizerName = Annotated[str, Meta(min_length=1, description="a tokenizer's path or name")]
+Tokens = Annotated[int, Meta(gt=0, le=2**62, description="a number of tokens above zero, such as 10B")]
 Count = Annotated[int, Meta(gt=0, le=2**62, description="a whole number above zero")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1, such as 0.25")]
 Positive = Annotated[float, Meta(gt=0, description="a number above zero")]
@@ -74,6 +76,9 @@ def rebased(value: Any, folder: str, hint: Any = None) -> Any:
         return {key: rebased(item, folder, get_args(hint)[1]) for key, item in value.items()}
     if isinstance(value, tuple):
         return tuple(rebased(item, folder, get_args(hint)[0]) for item in value)
+    if value and _required(hint) == TokenizerName:  # a name on the Hub is no path
+        is_path = value.startswith(".") or os.path.exists(os.path.join(folder, value.partition("#")[0]))
+        return os.path.normpath(os.path.join(folder, value)) if is_path else value
     if value is None or _required(hint) != Location:
         return value
     literal = os.path.join(folder, value)
@@ -125,7 +130,9 @@ def _scalar(value: Any, hint: Any) -> Any:
             value = float(value)
     if hint == Size and isinstance(value, str):
         value = parse_size(value)
-    elif hint == Location and isinstance(value, str | os.PathLike):
+    elif hint == Tokens and isinstance(value, str):
+        value = parse_count(value)
+    elif hint in (Location, TokenizerName) and isinstance(value, str | os.PathLike):
         if not value or "\0" in os.fspath(value):
             raise MixkitError(f"expected a path, not {value!r}.")
         return os.path.expanduser(value)

@@ -17,7 +17,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin
 
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import Message, MixkitError, Setting, WorkersLost
 from mixkit.runtime.reporter import Reporter
 
 _CONNECT_S = 10
@@ -108,7 +108,7 @@ def _deliver(local: Future[Any], remote: Any) -> None:
         local.set_result(remote.result())
     except (KilledWorker, CancelledError) as error:
         local.set_exception(
-            MixkitError(
+            WorkersLost(
                 f"The Dask cluster gave up on a task ({error}).",
                 "Check the workers' logs and memory, then run the same command: finished work is kept.",
             )
