@@ -12,10 +12,18 @@ from mixkit.search.space import Array
 
 _FILLER = frozenset({"and", "of", "the", "val", "loss", "bpb"})
 # Benchmarks of code and of mathematics, and the corpora that serve them, seldom share a word.
-_SUBJECTS = (
-    re.compile(r"code|coding|humaneval|mbpp|github|software|programming|stack(?![\W_]?(ex|over))"),
-    re.compile(r"math|gsm8k|algebra|arithmetic"),
+# Each pattern matches whole words, so that `unicode` and `aftermath` have no subject.
+_CODE = r"""
+    (?:star|source|open|big|live|leet|deep|crux)?cod(?:e|er|ing|ex)(?:parrot|contests?|searchnet|bench|forces|data)*
+    | (?:multi)?humaneval\w* | mbpp\w* | cruxeval | swe[ ]?bench | github | gitlab | software | programming
+    | (?:the)?stack(?![ ]?(?:ex|over)) | python | py | java | javascript | js | typescript | rust | golang
+    | cpp | c\+\+ | c\# | csharp | php | ruby | perl | kotlin | scala | haskell | lua | sql | bash | jupyter
+"""
+_NOT_CODE = re.compile(
+    r"\b(?:legal|law|penal|civil|tax|us|zip|postal|genetic|morse) code|code (?:switch|mix)|monty"
 )
+_MATH = r"(?:fine|mega|meta|auto|openweb|web|infi|numina)?math\w* | m?gsm | algebra\w* | arithmetic | aime"
+_SUBJECTS = tuple(re.compile(rf"(?<![a-z])(?:{words})(?![a-z])", re.VERBOSE) for words in (_CODE, _MATH))
 _SAME_SUBJECT = 0.8
 
 
@@ -31,9 +39,8 @@ def _distinctive_words(domains: Sequence[str]) -> list[frozenset[str]]:
 
 
 def _subjects(names: Sequence[str]) -> Array:
-    return np.array(
-        [[bool(subject.search(name.casefold())) for subject in _SUBJECTS] for name in names], float
-    )
+    spaced = (_NOT_CODE.sub("", re.sub(r"[^a-z\d+#]+", " ", name.casefold())) for name in names)
+    return np.array([[bool(subject.search(name)) for subject in _SUBJECTS] for name in spaced], float)
 
 
 def related_groups(domains: Sequence[str]) -> Array:

@@ -149,3 +149,24 @@ def test_a_table_past_the_limit_is_refused():
 def test_sixteen_real_runs_rank_the_rest(shared_data):
     runs = read_runs(*sorted((shared_data / "regmix").glob("train_*.csv"))).runs
     assert ranking(Surrogate(), runs.take(np.arange(16)), runs.take(np.arange(16, 512))) > 0.93
+
+
+@pytest.mark.parametrize(
+    ("task", "related", "unrelated"),
+    [
+        (
+            "humaneval",
+            "python c++ starcoderdata the-stack-v2 github_code Rust codeparrot software_development",
+            "unicode barcode encoding legal_code stack_exchange stackoverflow haystack trust happy escalade",
+        ),
+        (
+            "gsm8k_bpb",
+            "math dm_mathematics open-web-math finemath4 algebraic-stack",
+            "aftermath polymath claimed",
+        ),
+    ],
+)
+def test_a_subject_is_told_by_whole_words(task, related, unrelated):
+    domains = [*related.split(), *unrelated.split()]
+    [found] = mentions([task], domains)
+    assert [name for name, rating in zip(domains, found, strict=True) if rating] == related.split()
