@@ -66,6 +66,7 @@ def fit_runs(
     *,
     choose: Sequence[str] = (),
     maximize: Sequence[str] = (),
+    minimize: Sequence[str] = (),
     predict: PathLike | None = None,
     next_mixes: int = 0,
     validate: bool = True,
@@ -73,12 +74,13 @@ def fit_runs(
 ) -> Fit:
     """Fit two CSV tables, or a search's report given as `ratios`.
 
-    `choose` and `maximize` name metrics, with `*` and `?` as in a shell. `predict` is a table of mixes.
-    From the project come the tasks' weights and domains, and the search's surrogate, bounds and pins.
+    `choose`, `maximize` and `minimize` name metrics, with `*` and `?` as in a shell. Without `choose`, the
+    known losses and the metrics that have a direction are fitted. `predict` is a table of mixes. From the
+    project come the tasks' weights, directions and domains, and the search's surrogate, bounds and pins.
     """
     if not 0 <= next_mixes <= MOST_NEXT:
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
-    earlier = read_runs(ratios, metrics, choose, maximize)
+    earlier = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
     runs, notes = earlier.runs, list(earlier.notes)
     if len(runs) < 2 or not np.ptp(runs.mixes, axis=0).any():
         raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)

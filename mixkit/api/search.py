@@ -95,7 +95,7 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
     proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
     setup = describe(builder, space, tasks, texts)
     report.require(setup)
-    earlier = priors.earlier_runs(settings.earlier_runs, space.domains, runtime)
+    earlier = priors.earlier_runs(project, space.domains, runtime)
     if report.repair():
         runtime.reporter.note(f"{report.path}: cut off a torn last line. That run will be made again.")
     if report.records:

@@ -24,6 +24,7 @@ _FEW = 3
     "--metric", "choose", multiple=True, metavar="NAME", help="A metric to fit; * matches any text."
 )
 @click.option("--maximize", multiple=True, metavar="NAME", help="A metric where higher is better.")
+@click.option("--minimize", multiple=True, metavar="NAME", help="One where lower is, if it is no known loss.")
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Predict the score of these mixes.")
 @click.option("--next", "next_mixes", metavar="N", default=0, help="Propose N mixes to run next.")
 @click.option("--validate/--no-validate", default=None, help="Cross-validate.  [default: unless --predict]")
@@ -44,7 +45,7 @@ def command(
     """Learn from runs that you already have: which domain helps which task, and what to train on.
 
     Give a table of shares and a table of metrics, as RegMix and Olmix write them, or a search's report.
-    The score is the mean of the metrics (all, without --metric), and lower is better.
+    The score is the mean of the metrics (the known losses, without --metric), and lower is better.
 
     \b
     Example:

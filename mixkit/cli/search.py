@@ -35,9 +35,10 @@ if TYPE_CHECKING:
 @options.pairs_option("--evaluator", metavar="TASK=COMMAND", help="What scores a task after your trainer.")
 @options.pairs_option("--metric", metavar="TASK=NAME", help="Which number of the results is a task's.")
 @click.option("--maximize", multiple=True, metavar="TASK", help="A task of yours where higher is better.")
+@click.option("--minimize", multiple=True, metavar="TASK", help="One where lower is, if it is no known loss.")
 @click.option("--time-limit", "time_limit_s", metavar="SECONDS", help="End a run that takes longer.")
 @click.option("--parallel", metavar="N", help="Runs to keep going at once.  [default: 1]")
-@click.option("--gpus", metavar="N", help="GPUs that each run asks the cluster for.")
+@click.option("--gpus", metavar="N", help="GPUs that each run has to itself.")
 @options.bounds_options
 @click.option("--target-bytes", metavar="SIZE", help="Text that the full-scale run will read.")
 @click.option("--max-epochs", metavar="N", help="Times that run may read a domain.  [default: 1]")
@@ -103,8 +104,12 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
     tasks = project.tasks | {
         name: override(project.tasks.get(name, Task()), path=path) for name, path in paths.items()
     }
+    if both := set(flags["maximize"]) & set(flags["minimize"]):
+        raise MixkitError(f"{min(both)!r} is also to be maximised.", "Keep one.", setting="minimize")
     flags["maximize"] = dict.fromkeys(flags["maximize"], True)
-    keys = {"weight": "weight", "evaluator": "command", "metric": "metric", "maximize": "higher_is_better"}
+    flags["minimize"] = dict.fromkeys(flags["minimize"], False)
+    keys = {"weight": "weight", "evaluator": "command", "metric": "metric"}
+    keys |= dict.fromkeys(("maximize", "minimize"), "higher_is_better")
     for flag, key in keys.items():
         for name, value in flags.pop(flag).items():
             if name not in (scored := paths or tasks):

@@ -47,7 +47,7 @@ class SearchSettings(Settings):
     """Seconds that one run of the user's trainer and evaluators may take."""
     parallel: Parallel = 1
     gpus: Gpus = 0
-    """GPUs that each run asks a cluster for."""
+    """GPUs that each run has to itself."""
     surrogate: Literal["transfer", "quadratic"] = "transfer"
     floor: dict[str, Share] = field(default_factory=dict)
     cap: dict[str, Share] = field(default_factory=dict)

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, Protocol
 
+from mixkit.errors import Message, MixkitError, Setting
+from mixkit.runtime.gpus import VISIBLE, visible_gpus
+from mixkit.units import count
+
 
 class Workers(Protocol):
     """Where tasks run."""
@@ -14,7 +18,10 @@ class Workers(Protocol):
         """How many tasks run at once."""
 
     def executor(self, gpus: int = 0, dedicated: int = 0) -> Executor:
-        """An executor. `dedicated` asks for that many slots beside the cores, to wait on subprocesses."""
+        """An executor whose tasks each need `gpus`. Refused if they cannot have those to themselves.
+
+        `dedicated` asks for that many slots beside the cores, to wait on subprocesses.
+        """
 
     def share(self, value: object) -> Any:
         """Send a large value to each worker once. Tasks given the result receive the value."""
@@ -37,6 +44,14 @@ class Threads:
         self._pools: dict[int, Executor] = {}
 
     def executor(self, gpus: int = 0, dedicated: int = 0) -> Executor:
+        if gpus and (found := len(visible_gpus())) < gpus * (runs := dedicated or 1):
+            lower = Setting("parallel", found // gpus) if found >= gpus else Setting("gpus", found)
+            raise MixkitError(
+                f"{count(runs, 'run')} at once with {count(gpus, 'GPU')} each would need {gpus * runs}, "
+                f"and this machine shows {found}.",
+                Message("Give ", lower, f", list the GPUs in {VISIBLE}, or use a ", Setting("cluster"), "."),
+                setting="gpus",
+            )
         return self._pools.setdefault(dedicated, ThreadPoolExecutor(dedicated or self.slots, "mixkit"))
 
     def share(self, value: object) -> Any:

@@ -67,7 +67,7 @@ def run_search(search: Search, report: Report) -> str:
 
     with (
         reporter.progress("Proxy runs", left) as advance,
-        launcher(search.proxy, search.runtime, settings.gpus, settings.parallel) as start,
+        launcher(search.proxy, search.runtime, settings.parallel) as start,
         Recorder(report, search.surrogate.weights, announce) as recorder,
     ):
         try:

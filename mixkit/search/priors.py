@@ -24,16 +24,16 @@ _LARGEST_RUN = 2_000_000  # enough for the counter to rank mixes, in a few hundr
 _LOSSES = Memo("counter prior", list[dict[str, float]])
 
 
-def earlier_runs(paths: Sequence[str], domains: Sequence[str], runtime: Runtime) -> Runs | None:
+def earlier_runs(project: Project, domains: Sequence[str], runtime: Runtime) -> Runs | None:
     """Read the user's earlier runs, with their shares in the order of `domains`."""
-    if not paths:
+    if not (paths := project.search.earlier_runs):
         return None
     if len(paths) > 2:
         remedy = "Give a report, or a table of ratios and one of metrics."
         raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
     from mixkit.search.tables.reader import read_runs  # loads polars
 
-    earlier = read_runs(*paths)
+    earlier = read_runs(paths[0], paths[1] if paths[1:] else None, tasks=project.tasks)
     for note in earlier.notes:
         runtime.reporter.note(note)
     return earlier.runs.reordered(domains)

@@ -6,8 +6,9 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Self
 
-from mixkit.errors import Message, Setting
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.search.proxies import Metrics, RunFailed
+from mixkit.search.proxies.interface import UnclearResults
 from mixkit.search.report import Report, RunRecord
 
 
@@ -61,13 +62,15 @@ class Recorder:
                 self._changed.notify()
 
     def _scored(self, record: RunRecord, future: Future[Metrics]) -> RunRecord:
+        first = next((other for other in self._report.records if other.ok), None)
         try:
             metrics = dict(sorted(future.result().items()))
         except RunFailed as error:
+            if isinstance(error, UnclearResults) and not first:  # not recorded, so the mix is run again
+                raise MixkitError(error.message, f"The run's log is {record.log}.") from error
             return replace(record, status=error.status, error=error.message)
         total = sum(self._weights.get(name, 1.0) for name in metrics)
         weights = {name: each.sign * self._weights.get(name, 1.0) / total for name, each in metrics.items()}
-        first = next((other for other in self._report.records if other.ok), None)
         if first and first.weights != weights:
             cause = (
                 f"It reported {', '.join(weights)}, but run {first.run} reported {', '.join(first.weights)}."

@@ -1,15 +1,40 @@
 import pytest
 
-from mixkit.benchmarks.metrics import higher_is_better
+from mixkit.benchmarks.metrics import higher_is_better, is_training_loss
+
+LOSSES = """
+    loss Loss val_loss valLoss eval/web/loss loss/web loss/wiki_time_series pass_bpb bits_per_byte,none nll
+    word_perplexity metric/the_pile_arxiv_val_loss eval/CE-loss negative_log_likelihood logloss val/ppl_c4
+    web Web val/web eval_C++ validation/web
+"""
+NOT_KNOWN = """
+    arc/acc_norm Accuracy pass@1 win_rate rougeL squad_f1 extractive_match score reward poem gsm8k elo t1
+    apple_qa supply_chain glossary lossless n_bits neg_loss log_likelihood loss_scale train/loss_weight
+    loss_stderr eval/loss_std loss_aversion/acc web/acc web_win_rate webqa eval/runtime optimizer.lr
+    eval/web/samples_per_second config.label_smoothing_loss router_z_loss ppl_reduction
+"""
 
 
-@pytest.mark.parametrize("name", ["arc/acc_norm", "Accuracy", "pass@1", "win_rate", "rougeL", "squad_f1"])
-def test_a_name_that_is_no_loss_needs_a_stated_direction(name):
-    assert higher_is_better(name) is None
+@pytest.mark.parametrize("name", LOSSES.split())
+def test_a_loss_and_a_domains_name_are_minimised_unasked(name):
+    assert higher_is_better(name, domains=["web", "c++"]) is False
+    assert higher_is_better(name, True, domains=["web", "c++"]) is True
+
+
+@pytest.mark.parametrize("name", NOT_KNOWN.split())
+def test_any_other_name_needs_a_stated_direction(name):
+    assert higher_is_better(name, domains=["web", "c++"]) is None
     assert higher_is_better(name, None, True) is True
     assert higher_is_better(name, False, True) is False
 
 
-@pytest.mark.parametrize("name", ["loss", "web", "poem", "accounting", "pass_bpb"])
-def test_any_other_name_is_a_loss(name):
-    assert higher_is_better(name) is False
+def test_the_loss_on_the_mix_itself_is_told_from_a_held_out_one():
+    names = [
+        "train/loss",
+        "train_loss",
+        "loss/train",
+        "train/CE loss",
+        "train_the_pile_arxiv_val_loss",
+        "loss",
+    ]
+    assert list(map(is_training_loss, names)) == [True] * 4 + [False] * 2

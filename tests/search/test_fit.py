@@ -23,7 +23,7 @@ def save(name, columns, values):
 def mixes():
     mixes = np.random.default_rng(0).dirichlet(np.ones(3), 24)
     save("ratios.csv", DOMAINS, mixes)
-    save("metrics.csv", "xyz", losses(mixes))
+    save("metrics.csv", ["x_loss", "y_loss", "z_loss"], losses(mixes))
     return mixes
 
 
@@ -35,7 +35,7 @@ def fit(cli, mixes):
 def test_predictions_come_in_order_for_the_chosen_metrics(fit):
     asked = np.array([[0.1, 0.2, 0.7], [0.7, 0.2, 0.1], [0.3, 0.4, 0.3]])
     save("mixes.csv", DOMAINS[::-1], asked[:, ::-1])
-    for flags, expected in (((), losses(asked).mean(1)), (("--metric", "x"), losses(asked)[:, 0])):
+    for flags, expected in (((), losses(asked).mean(1)), (("--metric", "x*"), losses(asked)[:, 0])):
         predictions = fit("--predict", "mixes.csv", *flags)["predictions"]
         assert [each["mean"] for each in predictions] == pytest.approx(expected, abs=0.02)
         assert all(0 < each["sd"] < 0.05 for each in predictions)
@@ -67,7 +67,7 @@ def test_the_recommendation_stays_where_runs_were_tried_and_keeps_to_pins(fit, m
 def test_the_text_says_which_domain_helps_which_metric(cli, mixes):
     result = cli("fit", "ratios.csv", "metrics.csv", "--next", "1", "--predict", "ratios.csv", "--validate")
     helped = {words[0]: words[2] for words in map(str.split, result.stdout.splitlines()) if len(words) == 4}
-    assert helped.items() >= {"x": "web", "y": "books", "z": "forums"}.items()
+    assert helped.items() >= {"x_loss": "web", "y_loss": "books", "z_loss": "forums"}.items()
     assert "On 24 held-out runs" in result.stdout
 
 
@@ -90,7 +90,7 @@ def test_a_report_is_fitted_with_its_own_weights_and_directions(cli, mixes):
 
 def test_one_mix_is_too_few(cli):
     save("ratios.csv", DOMAINS, [NEEDS, NEEDS])
-    save("metrics.csv", "x", [3.1, 3.2])
+    save("metrics.csv", ["loss"], [3.1, 3.2])
     result = cli("fit", "ratios.csv", "metrics.csv")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "two different mixes" in result.stderr

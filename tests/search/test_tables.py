@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from mixkit.config import Task
 from mixkit.errors import MixkitError
 from mixkit.search.tables.reader import read_mixes, read_runs
 
@@ -80,7 +81,6 @@ def test_runs_that_are_unmatched_or_lack_a_metric_are_left_out_with_a_note():
 
 def test_metrics_are_chosen_and_turned_by_name():
     assert read(choose=["BP*"], maximize=["bpb"]).runs.losses.tolist() == [[-1.5], [-1.25], [-1.75]]
-    assert "give maximize" in read(metrics=METRICS.replace("bpb", "arc/acc_norm")).notes[0]
     with pytest.raises(MixkitError, match="Did you mean 'loss'"):
         read(choose=["los"])
 
@@ -110,6 +110,47 @@ def test_a_table_that_could_be_misread_is_refused(ratios, metrics, message):
         read(ratios, metrics)
 
 
+def with_columns(**columns):
+    rows = zip((1, 2, 3), *columns.values(), strict=True)
+    return "\n".join(",".join(map(str, row)) for row in [("index", *columns), *rows])
+
+
+def test_of_an_experiment_trackers_table_only_the_held_out_losses_are_fitted():
+    others = {
+        "eval/runtime": (3.5, 2.5, 4.5), "optimizer.lr": (0.1, 0.2, 0.3), "train/loss": (2.1, 2.2, 2.3),
+        "eval/samples_per_second": (1.5, 2.5, 3.5), "train/loss_scale": (0.5, 1.5, 2.5),
+        "win_rate": (0.1, 0.2, 0.4),
+    }  # fmt: skip
+    metrics = with_columns(**{"eval/loss": (3.1, 3.2, 3.3), "val/code": (1.5, 1.25, 1.75)}, **others)
+    table = read(metrics=metrics)
+
+    assert (table.runs.tasks, table.runs.losses.tolist()) == (("eval/loss", "val/code"), LOSSES)
+    assert "eval/runtime, optimizer.lr" in table.notes[0]
+    for stated in ({"maximize": ["win*"]}, {"tasks": {"win_rate": Task(higher_is_better=True)}}):
+        assert read(metrics=metrics, **stated).runs.losses[:, 2].tolist() == [-0.1, -0.2, -0.4]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("piqa", (0.61, 0.62, 0.63)),
+        ("piqa:rc::olmes", (0.61, 0.62, 0.63)),
+        ("piqa:rc::olmes", (61.5, 62.5, 63.5)),
+        ("judge_score", (4.5, 5.5, 6.5)),
+        ("arena", (1010.5, 1020.5, 990.5)),
+    ],
+)
+def test_a_metric_of_unknown_direction_is_refused_even_when_chosen(name, values):
+    metrics = with_columns(**{name: values})
+    with pytest.raises(MixkitError, match="no column is clearly a held-out loss"):
+        read(metrics=metrics)
+    with pytest.raises(MixkitError, match="nothing says whether higher or lower"):
+        read(metrics=metrics, choose=[name])
+    assert read(metrics=metrics, minimize=[name]).runs.losses.ravel().tolist() == list(values)
+    with pytest.raises(MixkitError, match="both name"):
+        read(metrics=metrics, minimize=[name], maximize=["*"])
+
+
 def test_mixes_are_matched_to_domains_by_name():
     path, notes = Path("mixes.csv"), []
     path.write_text("name,Code,web\nfirst,0.25,0.75\n")
@@ -127,7 +168,6 @@ def test_the_published_tables_are_read_as_they_are(shared_data):
 
 
 def test_full_width_digits_and_names_that_look_like_patterns_are_read():
-    table = read(
-        RATIOS.replace("0.2,", "\uff10\uff0e\uff12,"), METRICS.replace("loss", "^.*$").replace("bpb", "*")
-    )
+    metrics = METRICS.replace("loss", "^.*$").replace("bpb", "*")
+    table = read(RATIOS.replace("0.2,", "\uff10\uff0e\uff12,"), metrics, minimize=["^.*$", "*"])
     assert (table.runs.mixes.tolist(), table.runs.losses.tolist()) == (MIXES, LOSSES)

@@ -18,7 +18,7 @@ def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional
     if settings.trainer is not None:
         from mixkit.search.proxies.external import ExternalProxy
 
-        return ExternalProxy.parse(settings.trainer, project.tasks, settings.time_limit_s, tasks_optional)
+        return ExternalProxy.parse(settings.trainer, project, tasks_optional)
     for name, task in project.tasks.items():
         if task.command is not None:
             cause = "an evaluator scores your own trainer's model."

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,10 +40,13 @@ class Command:
     def uses(self, placeholder: str) -> bool:
         return any(f"{{{placeholder}}}" in word for word in self.words)
 
-    def run(self, arm: VerifiedArm, steps: int, seed: int, attempt: Attempt, role: str) -> Path:
+    def run(
+        self, arm: VerifiedArm, steps: int, seed: int, attempt: Attempt, role: str, env: Mapping[str, str]
+    ) -> Path:
         """Run it to its end, with its output in the attempt's log, and return the path of its results.
 
         That lies in a new folder, named `role`, so whatever is found there is this command's own work.
+        `env` is added to the environment.
         """
         out, checkpoint = attempt.scratch / role / "results.json", attempt.scratch / "checkpoint"
         out.parent.mkdir()
@@ -59,7 +63,7 @@ class Command:
                 stdout=log,
                 stderr=log,
                 cwd=self.directory,
-                env={"PYTHONUNBUFFERED": "1", **os.environ},  # a killed trainer still leaves its log
+                env={"PYTHONUNBUFFERED": "1", **os.environ, **env},  # a killed trainer still leaves its log
                 start_new_session=True,
             ) as supervisor,
         ):

@@ -24,6 +24,7 @@ class CounterProxy:
     step_bytes: int
     order: int
     settings: SearchSettings
+    gpus = 0
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         run_bytes = steps * self.step_bytes

@@ -1,17 +1,26 @@
 """Run the user's own trainer and evaluators as a proxy."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mixkit.benchmarks.metrics import higher_is_better
-from mixkit.config import Task
+from mixkit.benchmarks.metrics import (
+    higher_is_better,
+    is_bookkeeping,
+    is_known_loss,
+    is_training_loss,
+    sounds_like_a_reward,
+)
+from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
-from mixkit.search.proxies.attempt import new_attempt
+from mixkit.runtime.gpus import own_gpus
+from mixkit.search.proxies.attempt import Attempt, new_attempt
 from mixkit.search.proxies.command import Command
-from mixkit.search.proxies.interface import Metric, Metrics, RunFailed
-from mixkit.search.proxies.results import Result, read_results
+from mixkit.search.proxies.interface import Metric, Metrics, RunFailed, UnclearResults
+from mixkit.search.proxies.results import Result, is_harness_metric, names_a_harness, read_results
+from mixkit.units import listed
 
 
 @dataclass(frozen=True)
@@ -22,14 +31,16 @@ class ExternalProxy:
     evaluators: dict[str, Command]
     """By task. A task without one is looked up in the trainer's results."""
     tasks: dict[str, Task]
+    domains: tuple[str, ...]
+    """A metric that is named after one of these is a loss."""
     time_limit_s: float | None
+    gpus: int
     tasks_optional: bool
     """Whether results that name none of the tasks are scored as they are."""
 
     @classmethod
-    def parse(
-        cls, trainer: str, tasks: dict[str, Task], time_limit_s: float | None, tasks_optional: bool
-    ) -> "ExternalProxy":
+    def parse(cls, trainer: str, project: Project, tasks_optional: bool) -> "ExternalProxy":
+        tasks, domains, settings = project.tasks, tuple(project.domains), project.search
         evaluators = {
             name: _command(task.command, f"tasks.{name}.command", True)
             for name, task in tasks.items()
@@ -38,23 +49,26 @@ class ExternalProxy:
         reports = not tasks or len(evaluators) < len(tasks)
         expects_tasks = evaluators or any(t.metric or t.higher_is_better is not None for t in tasks.values())
         optional = not tasks or (tasks_optional and not expects_tasks)
-        return cls(_command(trainer, "trainer", reports), evaluators, tasks, time_limit_s, optional)
+        command = _command(trainer, "trainer", reports)
+        for name, task in tasks.items():
+            _check_direction(name, task, evaluators.get(name, command), domains)
+        return cls(command, evaluators, tasks, domains, settings.time_limit_s, settings.gpus, optional)
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
-        with new_attempt(folder, self.time_limit_s) as attempt:
+        with new_attempt(folder, self.time_limit_s) as attempt, own_gpus(self.gpus) as env:
             outs: dict[Command, Path] = {}  # tasks with the same command share one call of it
             for command in dict.fromkeys((self.trainer, *self.evaluators.values())):
                 role = f"evaluator-{len(outs)}" if outs else "trainer"
-                outs[command] = command.run(arm, steps, seed, attempt, role)
+                outs[command] = command.run(arm, steps, seed, attempt, role, env)
             if self.tasks_optional:
                 results = read_results(outs[self.trainer])
                 if not any(_is_named(result, name) for result in results for name in self.tasks):
-                    return attempt.finish(_all_metrics(results))
+                    return attempt.finish(_all_metrics(results, self.domains, attempt))
             metrics = {}
             for name, task in self.tasks.items():
                 result = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
                 attempt.log(f"{name} is read from {result.label}")
-                metrics[name] = _metric(result, name, task)
+                metrics[name] = _metric(result, name, task, self.domains)
             return attempt.finish(metrics)
 
 
@@ -64,10 +78,11 @@ class TrainerTimer:
 
     trainer: Command
     time_limit_s: float | None
+    gpus: int = 0
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
-        with new_attempt(folder, self.time_limit_s) as attempt:
-            self.trainer.run(arm, steps, seed, attempt, "trainer")
+        with new_attempt(folder, self.time_limit_s) as attempt, own_gpus(self.gpus) as env:
+            self.trainer.run(arm, steps, seed, attempt, "trainer", env)
             return {"seconds": Metric(time.monotonic() - attempt.started)}
 
 
@@ -78,13 +93,43 @@ def _command(line: str, setting: str, reports: bool) -> Command:
     return command
 
 
-def _all_metrics(results: list[Result]) -> Metrics:
-    """Score every main result. One whose direction is not known counts as a loss."""
-    return {
-        result.label: Metric(result.value, bool(higher_is_better(result.label, result.higher_is_better)))
-        for result in results
-        if result.is_main and not result.is_subtask
-    }
+def _check_direction(name: str, task: Task, command: Command, domains: Sequence[str]) -> None:
+    """Refuse, before any run, a reward whose direction neither the user nor a harness's file will give."""
+    metric = task.metric or name
+    if task.higher_is_better is None and sounds_like_a_reward(metric) and not is_known_loss(metric, domains):
+        from_harness = (task.metric and is_harness_metric(metric)) or any(map(names_a_harness, command.words))
+        if not from_harness:
+            raise MixkitError(f"{metric} is not a known loss.", _say_direction(name), setting=f"tasks.{name}")
+
+
+def _either_direction(name: str) -> Message:
+    return Message(Setting("maximize", name), " or ", Setting("minimize", name))
+
+
+def _say_direction(name: str) -> Message:
+    return Message("Give ", _either_direction(name), f", or set tasks.{name}.higher_is_better.")
+
+
+def _all_metrics(results: list[Result], domains: Sequence[str], attempt: Attempt) -> Metrics:
+    """Score every main result but bookkeeping and training loss. Each must have a known direction."""
+    metrics, unknown = {}, []
+    for result in (each for each in results if each.is_main and not each.is_subtask):
+        direction = higher_is_better(result.label, result.higher_is_better, domains=domains)
+        if is_training_loss(result.label) or (direction is None and is_bookkeeping(result.label)):
+            attempt.log(f"{result.label} is left out of the score")
+        elif direction is None:
+            unknown.append(result.label)
+        else:
+            metrics[result.label] = Metric(result.value, direction)
+    if unknown or not metrics:
+        cause = f"Nothing says whether higher or lower is better for {listed(unknown)}."
+        first = unknown[0] if unknown else results[0].label
+        example = Message(Setting("tasks", first), " with ", _either_direction(first))
+        raise UnclearResults(
+            cause if unknown else f"No held-out loss is among {listed([each.label for each in results])}.",
+            Message("Name each metric to score, as in ", example, ". Or call a loss val_loss or the like."),
+        )
+    return metrics
 
 
 def _choose(results: list[Result], name: str, task: Task) -> Result:
@@ -93,15 +138,16 @@ def _choose(results: list[Result], name: str, task: Task) -> Result:
     else:
         fitting = [result for result in results if result.is_main]
     named = [result for result in fitting if _is_named(result, name)]
+    named = [result for result in named if not is_bookkeeping(result.name)] or named
     if not named and task.metric:
         named = fitting
     elif not named and task.command:
-        named = [result for result in fitting if not result.is_subtask]
+        named = [each for each in fitting if not (each.is_subtask or is_bookkeeping(each.label))]
     if len(named) != 1:
         cause = f"{'several results fit' if named else 'no result fits'} {task.metric or name!r}."
         labels = "; ".join(result.label for result in named or results)
         remedy = f"Report one under that name, or set tasks.{name}.metric to one of: {labels}."
-        raise RunFailed(cause, remedy, setting=f"tasks.{name}")
+        raise (UnclearResults if named else RunFailed)(cause, remedy, setting=f"tasks.{name}")
     return named[0]
 
 
@@ -114,10 +160,11 @@ def _spellings(result: Result) -> set[str]:
     return {spelling for whole in (result.label, result.name) for spelling in (whole, whole.split(",")[0])}
 
 
-def _metric(result: Result, name: str, task: Task) -> Metric:
-    direction = higher_is_better(result.label, task.higher_is_better, result.higher_is_better)
+def _metric(result: Result, name: str, task: Task, domains: Sequence[str]) -> Metric:
+    direction = higher_is_better(
+        result.label, task.higher_is_better, result.higher_is_better, domains=domains
+    )
     if direction is None:
-        cause = f"{result.label} does not sound like a loss, and the results give no direction."
-        remedy = Message(f"Set tasks.{name}.higher_is_better, or give ", Setting("maximize", name), ".")
-        raise RunFailed(cause, remedy, setting=f"tasks.{name}")
+        cause = f"{result.label} is not a known loss, and the results give no direction."
+        raise UnclearResults(cause, _say_direction(name), setting=f"tasks.{name}")
     return Metric(result.value, direction)

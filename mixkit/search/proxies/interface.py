@@ -59,8 +59,16 @@ class RunDiverged(RunFailed):
     status = "nan"
 
 
+class UnclearResults(RunFailed):
+    """A run's results do not say what to score, or in which direction. Nor would the next run's."""
+
+
 class Proxy(Protocol):
     """Trains a small model on an arm and scores it. It is picklable, so that it runs on any worker."""
+
+    @property
+    def gpus(self) -> int:
+        """How many GPUs each run must have to itself."""
 
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
         """Train on the arm, and return a finite metric for each task or raise `RunFailed`.

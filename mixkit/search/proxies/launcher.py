@@ -15,9 +15,9 @@ Start = Callable[[VerifiedArm, int, int, Path], Future[Metrics]]
 
 
 @contextmanager
-def launcher(proxy: Proxy, runtime: Runtime, gpus: int, parallel: int = 0) -> Iterator[Start]:
-    """Give a function that starts a run. Each asks for `gpus`, and `parallel` may go on beside other work."""
-    executor, shared = runtime.workers.executor(gpus, dedicated=parallel), runtime.workers.share(proxy)
+def launcher(proxy: Proxy, runtime: Runtime, parallel: int = 0) -> Iterator[Start]:
+    """Give a function that starts a run. `parallel` of them may go on beside other work."""
+    executor, shared = runtime.workers.executor(proxy.gpus, dedicated=parallel), runtime.workers.share(proxy)
     with ExitStack() as cleanup:
 
         def start(arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Future[Metrics]:
@@ -30,10 +30,10 @@ def launcher(proxy: Proxy, runtime: Runtime, gpus: int, parallel: int = 0) -> It
 
 
 def run_proxy(
-    proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path, runtime: Runtime, gpus: int
+    proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path, runtime: Runtime, gpus: int = 0
 ) -> Metrics:
     """Make one run on a worker, and wait for its metrics. An interrupt stops the run."""
-    with launcher(proxy, runtime, gpus) as start:
+    with launcher(proxy, runtime) as start:
         return start(arm, steps, seed, folder).result()
 
 

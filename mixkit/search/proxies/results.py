@@ -1,4 +1,4 @@
-"""Read what a trainer or evaluator wrote: plain JSON, lm-evaluation-harness results or BFCL scores."""
+"""Read what a trainer or evaluator wrote: plain JSON, or the results of lm-eval, lighteval or BFCL."""
 
 import json
 import math
@@ -14,6 +14,10 @@ _BFCL_NAME = re.compile(r"BFCL_v\d+_(.+)_score\.json")
 _BFCL_KEYS = {"accuracy", "correct_count", "total_count"}
 _MEANT_AS_A_NUMBER = re.compile(r"(?i)[-+−]?(\.?\d[\d\s,.%]*(e[-+]?\d+)?|nan|inf|infinity)|none|n/a")
 _OTHER_NAMES = ("results_*.json", "BFCL_*_score.json")
+_HARNESS = re.compile(r"(?i)lm[-_]?eval|harness|lighteval|bfcl")
+_HARNESS_METRIC = re.compile(
+    r".*,.+|(?:.*/)?(?:acc\w*|exact_match|em|f1|mcc|bleu\w*|rouge\w*|chrf|\w+_(?:strict|loose)_acc)"
+)
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,21 @@ class Result:
     is_main: bool = True
     """Whether it stands for its task when no metric is named."""
     is_subtask: bool = False
-    """Whether another result already sums it up, as a group does its subtasks."""
+    """Whether it would count twice beside the other results, as a subtask would beside its group."""
 
     @property
     def label(self) -> str:
         return f"{self.task}/{self.name}" if self.name else self.task
+
+
+def names_a_harness(word: str) -> bool:
+    """Say whether a word of a command names a program whose results give their own directions."""
+    return bool(_HARNESS.search(word.rpartition("/")[2]))
+
+
+def is_harness_metric(name: str) -> bool:
+    """Say whether a metric is spelled as lm-evaluation-harness or BFCL spells its own."""
+    return bool(_HARNESS_METRIC.fullmatch(name))
 
 
 def read_results(out: Path) -> list[Result]:
@@ -52,11 +66,13 @@ def read_results(out: Path) -> list[Result]:
                     results.append(
                         Result(category[1], "accuracy", bfcl[-1]["accuracy"], True, is_subtask=True)
                     )
-            elif "higher_is_better" in content and "results" in content:
+            elif "results" in content and not content.keys().isdisjoint(("higher_is_better", "n-shot")):
                 results += _harness(content)
+            elif "results" in content and "config_tasks" in content:
+                results += _lighteval(content)
             else:
                 results += _plain(content)
-        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise RunFailed(f"{error}.", "Write one JSON object of numbers, in UTF-8.", path=file) from error
     if bfcl:
         correct, total = (sum(scores[key] for scores in bfcl) for key in ("correct_count", "total_count"))
@@ -105,9 +121,40 @@ def _harness(content: dict[str, Any]) -> Iterator[Result]:
     """Read lm-evaluation-harness's results. A task's main one is its bits per byte, or else its first."""
     subtasks = {task for tasks in content.get("group_subtasks", {}).values() for task in tasks}
     for task, reported in content["results"].items():
-        directions = content["higher_is_better"].get(task) or {}
+        directions = content.get("higher_is_better", {}).get(task) or {}
         names = [name for name in reported if "," in name and "_stderr," not in name]
         main = next((name for name in names if name.startswith("bits_per_byte,")), names[0] if names else "")
-        for name in names:
-            direction = directions.get(name.split(",")[0])
+        metrics = [name.split(",")[0] for name in names]
+        # A function that returns `pass@1` and `pass@10` has its direction under its own name, `pass_at_k`.
+        of_functions = {direction for metric, direction in directions.items() if metric not in metrics}
+        for name, metric in zip(names, metrics, strict=True):
+            direction = directions.get(metric, _agreed(of_functions))
             yield Result(task, name, _number(reported[name]), direction, name == main, task in subtasks)
+
+
+def _lighteval(content: dict[str, Any]) -> Iterator[Result]:
+    """Read lighteval's results, whose keys are `suite|task|shots` or `task|shots`, and their means."""
+    directions: dict[str, set[bool | None]] = {}
+    for config in content["config_tasks"].values():
+        for metric in config.get("metrics") or config.get("metric") or ():
+            stated = metric.get("higher_is_better")
+            names = (
+                metric["metric_name"] if isinstance(metric["metric_name"], list) else [metric["metric_name"]]
+            )
+            for name in names:
+                directions.setdefault(name, set()).add(
+                    stated.get(name) if isinstance(stated, dict) else stated
+                )
+    tasks = {key: (key.split("|")[:-1] or [key])[-1] for key in content["results"]}
+    groups = {task.removesuffix(":_average") for task in tasks.values() if task.endswith(":_average")}
+    for key, reported in content["results"].items():
+        task = tasks[key].removesuffix(":_average")
+        is_subtask = key == "all" or (task not in groups and task.partition(":")[0] in groups)
+        names = [name for name in reported if not name.endswith("_stderr")]
+        for name in names:
+            direction = _agreed(directions.get(name, set()))
+            yield Result(task, name, _number(reported[name]), direction, name == names[0], is_subtask)
+
+
+def _agreed(directions: set[bool | None]) -> bool | None:
+    return next(iter(directions)) if len(directions) == 1 else None

@@ -6,6 +6,9 @@ scores say mostly which file came last.
 """
 
 import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +20,7 @@ from numpy.typing import NDArray
 from mixkit.config import SearchSettings
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
+from mixkit.runtime.gpus import claim_gpus
 from mixkit.search.proxies.attempt import Attempt, new_attempt
 from mixkit.search.proxies.dataloader import load
 from mixkit.search.proxies.interface import Metric, Metrics, RunFailed, ScoredText
@@ -27,6 +31,7 @@ _WARM_UP = 0.05
 _LOG_LINES = 20
 _PASS_BYTES = 8192  # a larger step is taken in several passes, so that memory does not grow with it
 _NEWLINE = ord("\n")
+_APPLE_GPU = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,18 @@ class TransformerProxy:
     step_bytes: int
     settings: SearchSettings
 
+    @property
+    def gpus(self) -> int:
+        return self.settings.gpus if self.settings.device in ("auto", "cuda") else 0
+
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
-        preset, device = PRESETS[self.settings.preset], choose_device(self.settings.device)
+        preset = PRESETS[self.settings.preset]
         context = min(preset.context, self.step_bytes)
         rng = generator(seed, "transformer")
-        with new_attempt(folder, self.settings.time_limit_s) as attempt:
+        with (
+            own_device(self.settings.device) as device,
+            new_attempt(folder, self.settings.time_limit_s) as attempt,
+        ):
             model = ByteTransformer(preset, torch.Generator().manual_seed(int(rng.integers(2**62))))
             size = sum(weights.numel() for weights in model.parameters())
             attempt.log(f"Training {size:,} parameters on {device} for {steps:,} steps of {arm.path}")
@@ -64,6 +76,20 @@ def choose_device(asked: str) -> str:
     if not present[asked]:
         raise MixkitError(f"torch finds no {asked} device here.", 'Use "auto" or "cpu".', setting="device")
     return asked
+
+
+@contextmanager
+def own_device(asked: str) -> Iterator[str]:
+    """Take the CUDA device that the fewest runs are using, or wait for a turn on Apple's GPU."""
+    kind = choose_device(asked)
+    if kind == "cuda":
+        with claim_gpus(1, torch.cuda.device_count()) as [index], torch.cuda.device(index):
+            yield f"cuda:{index}"
+    elif kind == "mps":
+        with _APPLE_GPU:  # two threads on it at once kill the process
+            yield kind
+    else:
+        yield kind
 
 
 def _nats(model: ByteTransformer, rows: NDArray[np.uint8]) -> torch.Tensor:

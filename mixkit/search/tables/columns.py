@@ -1,29 +1,13 @@
-"""Decide which columns of a table of runs are shares, and which are metrics."""
-
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+"""Decide which columns of a table of runs are shares."""
 
 import numpy as np
 
-from mixkit.errors import Message, MixkitError, Setting, suggest
+from mixkit.errors import MixkitError
 from mixkit.search.space import Array
-from mixkit.search.tables.table import Column, Table
-from mixkit.sheets import plain_name
+from mixkit.search.tables.table import Table
 from mixkit.units import listed
 
-CHOOSE = Setting("choose")
 _EXACT, _ROUNDED, _TOO_FAR = 1e-9, 0.015, 0.06  # how far the sum of a row's shares lies from 1
-
-
-def matching(patterns: Sequence[str], names: Sequence[str], path: str) -> list[str]:
-    """Keep the metrics that the patterns name exactly, in another letter case, or with `*` and `?`."""
-    found: set[str] = set()
-    for pattern in patterns:
-        loose = [name for name in names if fnmatchcase(plain_name(name), plain_name(pattern))]
-        if pattern not in names and not loose:
-            raise MixkitError(f"has no metric {pattern!r}.", suggest(pattern, names), path=path)
-        found.update([pattern] if pattern in names else loose)
-    return [name for name in names if name in found]
 
 
 def read_shares(table: Table, notes: list[str]) -> tuple[list[str], Array]:
@@ -76,21 +60,3 @@ def _adding_up(values: Array, total: int) -> list[int]:
             break
         del kept[misses.argmin()]
     return kept
-
-
-def metric_names(table: Table, notes: list[str], shares: Sequence[str]) -> list[str]:
-    """List every column that could be a loss: not a key, a count, text, one of `shares`, or mostly empty."""
-
-    def is_metric(column: Column) -> bool:
-        is_count = column.is_whole and any(number is not None for number in column.numbers)
-        return column.is_quantity and not is_count and 2 * sum(column.missing) < len(table.lines)
-
-    columns = [column for name, column in table.columns.items() if not column.is_key and name not in shares]
-    if not (metrics := [column.name for column in columns if is_metric(column)]):
-        remedy = Message("Name the metrics with ", CHOOSE, ".")
-        raise MixkitError("no column looks like a loss.", remedy, path=table.path)
-    if others := listed([column.name for column in columns if column.name not in metrics]):
-        notes.append(
-            Message(f"{table.path}: not taken for metrics unless ", CHOOSE, f" names them: {others}.")
-        )
-    return metrics

@@ -1,25 +1,31 @@
 """Read runs that a user already has: a table of shares and a table of metrics, or a search's report."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mixkit.arms.paths import PathLike
-from mixkit.benchmarks.metrics import higher_is_better
-from mixkit.errors import Message, MixkitError, Setting, suggest
+from mixkit.config import Task
+from mixkit.errors import Message, MixkitError, suggest
 from mixkit.search.outliers import usable
 from mixkit.search.report import read_report
 from mixkit.search.space import Array
 from mixkit.search.surrogates import Runs
-from mixkit.search.tables.columns import CHOOSE, matching, metric_names, read_shares
+from mixkit.search.tables.columns import read_shares
 from mixkit.search.tables.join import join
+from mixkit.search.tables.metrics import (
+    CHOOSE,
+    MAXIMIZE,
+    MINIMIZE,
+    choose_metrics,
+    matching,
+    stated_directions,
+)
 from mixkit.search.tables.table import read_table
 from mixkit.sheets import plain_name
 from mixkit.units import count, listed
-
-_MAXIMIZE = Setting("maximize")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +42,18 @@ def read_runs(
     metrics: PathLike | None = None,
     choose: Sequence[str] = (),
     maximize: Sequence[str] = (),
+    minimize: Sequence[str] = (),
+    *,
+    tasks: Mapping[str, Task] | None = None,
 ) -> EarlierRuns:
     """Read two tables, or from `ratios` alone a report or a table that holds both shares and metrics.
 
-    `choose` names the metrics to keep. Those in `maximize` are negated, so that lower is always better.
+    `choose` names the metrics to keep. `maximize`, `minimize` and `tasks` give directions, and a metric where
+    higher is better is negated.
     """
     if metrics is None and not os.fspath(ratios).lower().endswith((".csv", ".tsv")):
-        if maximize:
-            remedy = Message("Leave out ", _MAXIMIZE, ".")
+        if maximize or minimize:
+            remedy = Message("Leave out ", MAXIMIZE if maximize else MINIMIZE, ".")
             raise MixkitError("a report records each metric's direction.", remedy, path=ratios)
         return _from_report(os.fspath(ratios), choose)
     notes: list[str] = []
@@ -58,19 +68,18 @@ def read_runs(
         == [right.columns[name].numbers[row] for row in rows]
     ]
     path = right.path
-    tasks = matching(choose, list(right.columns), path) if choose else metric_names(right, notes, shares)
-    negated = matching(maximize, tasks, path)
-    directions = [higher_is_better(name, name in negated or None) for name in tasks]
-    if unsure := listed([name for name, each in zip(tasks, directions, strict=True) if each is None]):
-        notes.append(Message(f"Lower counts as better for {unsure}. If higher is, give ", _MAXIMIZE, "."))
-    losses = right.numbers(tasks, rows, allow_missing=True) * [-1 if each else 1 for each in directions]
+    candidates = [each for name, each in right.columns.items() if not each.is_key and name not in shares]
+    stated = stated_directions(right, maximize, minimize, tasks or {})
+    is_higher = choose_metrics(right, candidates, domains, choose, stated, notes)
+    signs = [-1 if each else 1 for each in is_higher.values()]
+    losses = right.numbers(list(is_higher), rows, allow_missing=True) * signs
     complete = np.asarray(~np.isnan(losses).any(1))
     if not complete.any():
         remedy = Message("Choose fewer with ", CHOOSE, ".")
         raise MixkitError("no run has a value for every metric.", remedy, path=path)
     if lines := list(right.lines[rows[~complete]]):
         notes.append(f"{path}: left out {count(len(lines), 'run')} lacking a metric: line {listed(lines)}.")
-    runs = Runs(tuple(domains), tuple(tasks), mixes[left_rows], losses)
+    runs = Runs(tuple(domains), tuple(is_higher), mixes[left_rows], losses)
     return EarlierRuns(runs.take(complete), {}, tuple(notes))
 
 

@@ -2,7 +2,8 @@
 
 usage: trainer.py ARM STEPS SEED OUT
 
-`plan.json` in the current folder can give a seed another fate. Each call is listed in `calls`.
+`plan.json` in the current folder can give a seed another fate. Each call is listed in `calls`, and what
+it was given in `seen-SEED.json`.
 """
 
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 arm, steps, seed, out = sys.argv[1:]
 with open("calls", "a") as calls:
     print(seed, os.getpid(), file=calls)
+Path(f"seen-{seed}.json").write_text(json.dumps({"gpus": os.environ.get("CUDA_VISIBLE_DEVICES")}))
 plan = json.loads(Path("plan.json").read_text()) if Path("plan.json").exists() else {}
 fate = plan.get(seed, plan.get("all"))
 

@@ -30,7 +30,10 @@ def proxy_with(request, fresh_text, script):
     if request.param == "trainer":
         search = {"trainer": script(f"TEXTS = {fresh_text}{UNIGRAM_TRAINER}", "{arm} {steps} {out}")}
     texts = {name: ScoredText(text, np.ones(len(text), bool)) for name, text in fresh_text.items()}
-    return lambda **more: make_proxy(Project(search=search | more, trainer={"step_bytes": 700}), texts)
+    domains = {name: name for name in texts}
+    return lambda **more: make_proxy(
+        Project(domains=domains, search=search | more, trainer={"step_bytes": 700}), texts
+    )
 
 
 def test_more_of_a_domain_scores_better_on_it_and_a_pickled_copy_agrees(proxy_with, arms, tmp_path):

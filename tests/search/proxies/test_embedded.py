@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -105,3 +107,28 @@ def test_a_missing_device_is_refused(arms, fresh_text):
             proxy="transformer",
             device=missing,
         )
+
+
+def test_transformers_take_turns_on_apples_gpu_and_spread_over_cuda_devices(monkeypatch):
+    torch = pytest.importorskip("torch")
+    from mixkit.search.proxies.transformer import own_device
+
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    with own_device("cuda") as first:
+        with own_device("auto") as second:
+            assert (first, second) == ("cuda:0", "cuda:1")
+        with own_device("cuda") as third:
+            assert third == "cuda:1"
+
+    def take_a_turn():
+        with own_device("mps") as device:
+            return device
+
+    with ThreadPoolExecutor() as pool:
+        with own_device("mps"):
+            waiting = pool.submit(take_a_turn)
+            assert not wait([waiting], timeout=0.2).done
+        assert waiting.result() == "mps"

@@ -56,7 +56,7 @@ def test_evaluators_score_the_trainers_checkpoint_and_a_shared_one_runs_once(arm
     trainer = script('pathlib.Path(sys.argv[1], "weights").write_text(sys.argv[2])', "{checkpoint} {steps}")
     both = script(
         'print("evaluating")\nsteps = int(pathlib.Path(sys.argv[2], "weights").read_text())\n'
-        'json.dump({"a": steps, "b": 2 * steps}, open(sys.argv[1], "w"))',
+        'json.dump({"a": {"loss": steps}, "b": {"loss": 2 * steps}}, open(sys.argv[1], "w"))',
         "{out} {checkpoint}",
     )
     tasks = {"a": {"command": both}, "b": {"command": both}, "c": {"command": script(REPORT)}}
@@ -93,6 +93,9 @@ def test_a_program_that_does_not_exist_is_named(arms):
         ("train {arm}", {}, "^trainer: the command lacks"),
         ("train {arm}", {"mine": {"command": "score"}}, r"tasks\.mine\.command: the command lacks"),
         (None, {"mine": {"command": "score {out}"}}, "Give trainer"),
+        ("train {out}", {"win_rate": {}}, "win_rate is not a known loss"),
+        ("train {out}", {"math": {"metric": "extractive_match"}}, "Give maximize='math' or minimize='math'"),
+        ("train", {"code": {"command": "score {out}", "metric": "pass@1"}}, "pass@1 is not a known loss"),
     ],
 )
 def test_commands_that_cannot_work_are_refused_before_any_run(trainer, tasks, message):
@@ -127,6 +130,6 @@ def test_after_kill_9_the_resumed_run_starts_only_once_the_old_trainer_is_gone(a
         search.send_signal(signal.SIGKILL)
 
     alive = 'sum(os.path.exists(f"/proc/{pid}") for pid in open("pids").read().split())'
-    resumed = proxy(script(f'json.dump({{"alive": {alive}}}, open(sys.argv[1], "w"))'))
-    assert resumed.run(arms["digits"], 1, 0, Path("run")) == {"alive": Metric(0)}
+    resumed = proxy(script(f'json.dump({{"loss": {alive}}}, open(sys.argv[1], "w"))'))
+    assert resumed.run(arms["digits"], 1, 0, Path("run")) == {"loss": Metric(0)}
     assert len(family()) == 3

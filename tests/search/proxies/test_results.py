@@ -28,15 +28,18 @@ def read(arms, tmp_path):
             (tmp_path / "written" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "written" / name).write_text(content, encoding="utf-8")
         trainer = """sh -c 'cp -R written/. "$(dirname "$0")"' {out}"""
-        proxy = make_proxy(Project(search={"trainer": trainer}, tasks=tasks), {})
+        proxy = make_proxy(
+            Project(domains={"web": "web", "code": "code"}, search={"trainer": trainer}, tasks=tasks), {}
+        )
         return proxy.run(arms["digits"], 1, 0, tmp_path / "run")
 
     return run
 
 
-def test_without_tasks_every_plain_number_is_a_loss(read):
-    written = '\ufeff{"web": 2.5, "acc": "0.25",\r\n "val": {"code": 3}, "model": "gpt-2", "done": true}\r\n'
-    assert read(written) == {"web": Metric(2.5), "acc": Metric(0.25), "val/code": Metric(3.0)}
+def test_without_tasks_losses_and_the_domains_names_are_scored_and_bookkeeping_is_not(read):
+    written = '\ufeff{"web": 2.5, "bpb": "0.25", "step": 9, "train_loss": 1, "tokens_per_sec": 8.5,\r\n'
+    written += ' "val": {"code": 3}, "model": "gpt-2", "done": true}\r\n'
+    assert read(written) == {"web": Metric(2.5), "bpb": Metric(0.25), "val/code": Metric(3.0)}
 
 
 @pytest.mark.parametrize("place", [STAMPED, f"results.json/distilbert__distilgpt2/{STAMPED}", "results.json"])
@@ -59,6 +62,40 @@ def test_tasks_choose_among_the_harness_metrics(read):
     assert {name: metric.sign * metric.value for name, metric in metrics.items()} == pytest.approx(
         {"sentences": BITS_PER_BYTE, "opposites": -1.0, "counting": -0.5, "fluency": 2**BITS_PER_BYTE}
     )
+
+
+def test_a_harness_metric_takes_the_direction_of_the_function_that_returned_it(read):
+    written = {
+        "results": {
+            "humaneval": {"alias": "humaneval", "pass@1,create_test": 0.25, "pass@1_stderr,create_test": 0}
+        },
+        "higher_is_better": {"humaneval": {"pass_at_k": True}},
+    }
+    assert read(json.dumps(written)) == {"humaneval/pass@1,create_test": Metric(0.25, True)}
+    written["higher_is_better"] = {}
+    with pytest.raises(RunFailed, match="higher or lower is better for humaneval/pass@1"):
+        read(json.dumps(written))
+
+
+def test_lightevals_results_are_read_with_the_directions_of_its_task_configurations(read):
+    match = {"metric_name": "extractive_match", "higher_is_better": True}
+    both = {"metric_name": ["acc", "edits"], "higher_is_better": {"acc": True, "edits": False}}
+    written = json.dumps({
+        "config_general": {"max_samples": 10},
+        "results": {
+            "lighteval|math_500|0": {"extractive_match": 0.5, "extractive_match_stderr": 0.1},
+            "mmlu:law|5": {"acc": 0.2, "edits": 7}, "mmlu:_average|5": {"acc": 0.3},
+            "all": {"extractive_match": 0.5, "acc": 0.3},
+        },
+        "config_tasks": {"lighteval|math_500": {"metric": [match]}, "mmlu:law|5": {"metrics": [both]}},
+    })  # fmt: skip
+    files = {f"results.json/results/model/{STAMPED}": written}
+
+    assert read(files) == {"math_500/extractive_match": Metric(0.5, True), "mmlu/acc": Metric(0.3, True)}
+    assert read(files, math_500={}, law={"metric": "edits"}) == {
+        "math_500": Metric(0.5, True),
+        "law": Metric(7),
+    }
 
 
 def test_bfcl_categories_are_read_alone_or_pooled_by_their_counts(read):
@@ -91,7 +128,12 @@ def test_a_stated_direction_is_followed(read):
         ('{"model": "tiny"}', {}, "holds no number"),
         ('{"loss": 2}', {"gsm8k": {}}, "no result fits 'gsm8k'"),
         ('{"mine": {"loss": 2, "acc": 0.3}}', {"mine": {}}, "one of: mine/loss; mine/acc"),
-        ('{"val_acc": 0.3}', {"mine": {"metric": "val_acc"}}, "Set tasks.mine.higher_is_better"),
+        ('{"acc": 0.3}', {"mine": {"metric": "acc"}}, "set tasks.mine.higher_is_better"),
+        ('{"loss": 2, "win_rate": 0.3}', {}, "higher or lower is better for win_rate"),
+        ('{"quality": 3}', {}, "higher or lower is better for quality"),
+        ('{"gsm8k": 0.3}', {"gsm8k": {}}, "gsm8k is not a known loss"),
+        ('{"web": {"top5": 0.3}}', {"web": {}}, "web/top5 is not a known loss"),
+        ('{"train_loss": 2, "step": 5}', {}, "No held-out loss"),
         (HARNESS, {"counting": {"metric": "exact_match"}}, "several results fit"),
         ({STAMPED: HARNESS, "results_later.json": HARNESS}, {}, "reported twice"),
     ],
