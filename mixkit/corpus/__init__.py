@@ -3,9 +3,9 @@
 Positions are text offsets: bytes into a file's text, after decompression and extraction.
 """
 
-from mixkit.corpus.batch import Batch, Span, Strings, merged
+from mixkit.corpus.batch import Batch, Positions, Span, Strings, merged
 from mixkit.corpus.cutting.cuts import TextUnits, boundaries
-from mixkit.corpus.cutting.pieces import Piece, converted_options, write_pieces
+from mixkit.corpus.cutting.pieces import Piece, converted_options, write_pieces, write_rows
 from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains
@@ -14,6 +14,9 @@ from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.registry import accepts, format_of
+from mixkit.corpus.formats.streams import require_unchanged
+from mixkit.corpus.formats.token_layouts import TokenFormat, is_token_index, write_tokens
+from mixkit.corpus.formats.tokens import token_counts
 from mixkit.corpus.names import is_metadata, leaves
 from mixkit.corpus.ranges import read_slice, read_text
 from mixkit.corpus.reader import (
@@ -32,8 +35,10 @@ from mixkit.corpus.scanning.matches import Match, Matcher
 from mixkit.corpus.scanning.scans import scan
 from mixkit.corpus.scanning.small_files import scan_small_files
 from mixkit.corpus.summary import DomainSummary, size_domains, summarize
+from mixkit.corpus.tokenizer import BYTE_TOKENIZER, Tokenizer, load_tokenizer
 
 __all__ = [
+    "BYTE_TOKENIZER",
     "Batch",
     "Caution",
     "DomainSummary",
@@ -47,12 +52,15 @@ __all__ = [
     "Matcher",
     "Partition",
     "Piece",
+    "Positions",
     "Problem",
     "ReadOptions",
     "SourceFile",
     "Span",
     "Strings",
     "TextUnits",
+    "TokenFormat",
+    "Tokenizer",
     "Unreadable",
     "accepts",
     "boundaries",
@@ -62,8 +70,10 @@ __all__ = [
     "expand",
     "format_of",
     "is_metadata",
+    "is_token_index",
     "leaves",
     "list_domains",
+    "load_tokenizer",
     "merged",
     "options_for_everything",
     "partitions_of",
@@ -73,6 +83,7 @@ __all__ = [
     "read_slice",
     "read_text",
     "refuse",
+    "require_unchanged",
     "rows_on_lines",
     "scan",
     "scan_small_files",
@@ -80,6 +91,9 @@ __all__ = [
     "size_domains",
     "source_file",
     "summarize",
+    "token_counts",
     "total",
     "write_pieces",
+    "write_rows",
+    "write_tokens",
 ]

@@ -1,6 +1,6 @@
 """Define the batch, in which the reader hands out many documents as one array, and spans of text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -41,6 +41,10 @@ class Strings(NamedTuple):
 
     data: Bytes
     offsets: Positions
+
+
+def joined(strings: Sequence[bytes]) -> Strings:
+    return Strings(np.frombuffer(bytearray().join(strings), np.uint8), np.cumsum([0, *map(len, strings)]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,10 +101,15 @@ class Batch:
 def plain_batch(text: Bytes, offsets: Positions | None = None, id_fields: int = 0, stored: int = 0) -> Batch:
     """Make a batch of plain documents, by default one, each with so many empty ids."""
     offsets = np.array([0, len(text)]) if offsets is None else offsets
-    count, ids = len(offsets) - 1, None
-    if id_fields:
-        ids = Strings(np.full(count * id_fields, ord("\n"), np.uint8), np.arange(count + 1) * id_fields)
-    return Batch(text, offsets, np.zeros(count, np.int64), ids=ids, stored_bytes=stored)
+    count = len(offsets) - 1
+    return Batch(text, offsets, np.zeros(count, np.int64), ids=no_ids(count, id_fields), stored_bytes=stored)
+
+
+def no_ids(documents: int, id_fields: int) -> Strings | None:
+    """Make `Batch.ids` for documents that have no fields."""
+    if not id_fields:
+        return None
+    return Strings(np.full(documents * id_fields, ord("\n"), np.uint8), np.arange(documents + 1) * id_fields)
 
 
 def without_empty(bounds: Positions, kept: NDArray[np.bool_]) -> Positions:

@@ -86,6 +86,8 @@ class ReadOptions:
     """Take the decompressed bytes as they are, syntax and all."""
     fasta_headers: bool = True
     """False drops a plain file's lines that start with `>`."""
+    tokenizer: str = ""
+    """For a file of tokens, what `load_tokenizer` takes to load the tokenizer that decodes them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,9 +132,11 @@ class SourceFile:
     def key(self) -> str | None:
         """A cache key for the file's text, or None where nothing may be cached yet."""
         content, reading = self.stamp.key, self.reading
+        if (beside := self.handler.other_inputs(self)) is None:
+            return None
         return content and (
             f"{content} {self.format.container} {self.format.compression} "
-            f"{reading.fields} {reading.guessed} {reading.raw} {reading.fasta_headers}"
+            f"{reading.fields} {reading.guessed} {reading.raw} {reading.fasta_headers}{beside}"
         )
 
 

@@ -6,6 +6,8 @@ import gzip
 import io
 import json
 import lzma
+import re
+from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +15,7 @@ import pyarrow.parquet as pq
 from hypothesis import strategies as st
 
 from mixkit.config import Domain, Trainer
-from mixkit.corpus import ReadOptions, list_domains, read, source_file
+from mixkit.corpus import ReadOptions, list_domains, load_tokenizer, read, source_file
 from mixkit.corpus.formats.streams import zstd
 from mixkit.runtime import Runtime
 
@@ -85,3 +87,30 @@ def documents(path, **settings):
         for batch in read(file)
         for start, stop in zip(batch.offsets, batch.offsets[1:], strict=False)
     ]
+
+
+def bpe(path, texts, byte_level=True):
+    """A tokenizer whose merges are the beginnings of the commonest words."""
+    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    letters = [*map(chr, printable), *map(chr, range(256, 512 - len(printable)))]
+    space = "Ġ" if byte_level else "▁"
+    vocabulary = ["<|endoftext|>", *(letters if byte_level else sorted({space, *"".join(texts)} - {" "}))]
+    merges = []
+    for word, _ in Counter(re.findall(" ?[a-z]+", " ".join(texts))).most_common():
+        word = word.replace(" ", space)
+        for i in range(2, len(word) + 1):
+            if word[:i] not in vocabulary and len(vocabulary) < 1000:
+                vocabulary.append(word[:i])
+                merges.append([word[: i - 1], word[i - 1]])
+    splitter = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+    if not byte_level:
+        splitter = {"type": "Metaspace", "replacement": space, "prepend_scheme": "never", "split": True}
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    content = {
+        "version": "1.0",
+        "added_tokens": [{"id": 0, "content": vocabulary[0], "special": True, **flags}],
+        "pre_tokenizer": splitter,
+        "decoder": splitter,
+        "model": {"type": "BPE", "vocab": {it: i for i, it in enumerate(vocabulary)}, "merges": merges},
+    }
+    return load_tokenizer(str(put(path, json.dumps(content))))

@@ -1,10 +1,10 @@
 """Copy spans of a file's text to new files, any number of them in one pass."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from mixkit.corpus.batch import Batch, Span, merged
 from mixkit.corpus.files import ReadOptions, SourceFile
@@ -64,15 +64,36 @@ def write_pieces(
             raise changed(file)
 
 
+def write_rows(path: Path, row_groups: Iterable[Any]) -> None:
+    """Write pyarrow record batches atomically, in the format that the name stands for.
+
+    Each becomes one row group of a Parquet file. A plain file gets each `text` and a newline.
+    """
+    with _new_file(path) as out:
+        writer, is_empty = format_of(path.name).handler.writer(out), True
+        for rows in row_groups:
+            writer.add_rows(rows)
+            is_empty = False
+        if is_empty:  # a table needs its header even so
+            writer.add_texts([], _CONVERTED_FIELD)
+        writer.finish()
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    with (
+        replacing(path) as scratch,
+        scratch.open("xb") as stored,
+        compressing(stored, format_of(path.name).compression) as out,
+    ):
+        yield cast(IO[bytes], out)
+
+
 @contextmanager
 def _writing(file: SourceFile, piece: Piece, convert: bool) -> Iterator["Writer | _Converter"]:
     target = format_of(os.fspath(piece.destination))
-    with (
-        replacing(Path(piece.destination)) as scratch,
-        scratch.open("xb") as stored,
-        compressing(stored, target.compression) as out,
-    ):
-        inner = (target if convert else file).handler.writer(cast(IO[bytes], out))
+    with _new_file(Path(piece.destination)) as out:
+        inner = (target if convert else file).handler.writer(out)
         writer = _Converter(file, inner) if convert and not target.is_plain else inner
         yield writer
         writer.finish()

@@ -27,12 +27,16 @@ class Listing:
 
     @property
     def disk_bytes(self) -> int:
-        return sum(file.stamp.size for file in self.files)
+        return _disk_bytes(self.files)
 
     @property
     def fields(self) -> dict[str, int]:
         """How many files are read by each choice of fields, such as `question+answer`."""
         return _count_fields(self.files)
+
+
+def _disk_bytes(files: Iterable[SourceFile]) -> int:
+    return sum(file.stamp.size for file in files)
 
 
 def _count_fields(files: Iterable[SourceFile]) -> dict[str, int]:
@@ -74,7 +78,12 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
         left_out += [LeftOut(file.name, NOT_ACCEPTED) for file in found if not file.is_accepted(trainer)]
         found = [file for file in found if file.is_accepted(trainer)]
     runtime.workers.require_visible([file.path for file in found])
-    detected, samples = detect_read_options(found, trainer, runtime, domain.field)
+    tokens = [file for file in found if file.format.handler.holds_tokens]
+    is_tokens = 2 * _disk_bytes(tokens) > _disk_bytes(found)
+    if tokens and not is_tokens and not domain.tokenizer:  # such as labels or embeddings beside the text
+        left_out += [LeftOut(file.name, NOT_TEXT) for file in tokens if file.path not in walk.named]
+        found = [file for file in found if not file.format.handler.holds_tokens or file.path in walk.named]
+    detected, samples = detect_read_options(found, trainer, runtime, domain.field, domain.tokenizer or "")
     files = tuple(file for file in detected if isinstance(file, SourceFile))
     for file, problem in zip(found, detected, strict=True):
         if isinstance(problem, Problem):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from mixkit.corpus.formats.token_layouts import is_token_index
 from mixkit.errors import MixkitError
 
 _REVISION_LETTERS = 64
@@ -29,6 +30,8 @@ def clutter(name: str, is_folder: bool = False) -> str | None:
         return "hidden"
     if is_folder:
         return "made by a program" if name in ("__MACOSX", "__pycache__") else None
+    if is_token_index(name) or name.endswith(".ds.loss"):
+        return "an index of a file of tokens"
     if _PAPERWORK.fullmatch(name):
         return "describes the data"
     if _OWN.fullmatch(name):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from mixkit.config import Trainer
@@ -9,6 +10,7 @@ from mixkit.corpus import names
 from mixkit.corpus.discovery.field_sample import FieldSample, check_plain, sample_fields, seems_to_hold
 from mixkit.corpus.files import Problem, ProblemKind, ReadOptions, SourceFile
 from mixkit.corpus.names import Fields
+from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, Setting, suggest
 from mixkit.runtime import Memo, Runtime
 
@@ -19,18 +21,29 @@ _SETTINGS_BYTES = 100_000
 
 
 def detect_read_options(
-    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, named: Fields = ()
+    files: Sequence[SourceFile], trainer: Trainer, runtime: Runtime, named: Fields = (), tokenizer: str = ""
 ) -> tuple[list[SourceFile | Problem], dict[int, FieldSample]]:
     """Give each of one domain's files its read options, or the reason why it can have none.
 
-    `named` are the fields that the user asked for. The samples that were taken come back too, by file index.
+    `named` are the fields that the user asked for, and `tokenizer` stands in for the trainer's. The samples
+    that were taken come back too, by file index.
     """
     results: list[SourceFile | Problem] = list(files)
     unknown = [i for i, file in enumerate(files) if not file.format.known]
     for i, found in _look(check_plain, FieldSample, files, unknown, runtime).items():
         results[i] = found.error or files[i]
 
-    with_rows = [i for i, file in enumerate(files) if not file.format.is_plain]
+    with_tokens = [i for i, file in enumerate(files) if file.format.handler.holds_tokens]
+    if with_tokens:
+        name = tokenizer or trainer.tokenizer
+        decoded = ReadOptions(tokenizer=load_tokenizer(name).name if name else "")
+        files = [replace(it, reading=decoded) if it.format.handler.holds_tokens else it for it in files]
+    for i, found in _look(sample_fields, FieldSample, files, with_tokens, runtime, ()).items():
+        results[i] = found.error or files[i]
+
+    with_rows = [
+        i for i, it in enumerate(files) if not (it.format.is_plain or it.format.handler.holds_tokens)
+    ]
     by_limit = defaultdict(list)
     for i in with_rows:
         by_limit[files[i].format.handler.sampled_files].append(i)

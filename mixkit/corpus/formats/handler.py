@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import SourceFile
@@ -54,6 +54,10 @@ class Writer(ABC):
     def add_texts(self, texts: Sequence[str], field: str) -> None:
         """Write each text as a row with one field."""
 
+    def add_rows(self, rows: Any) -> None:
+        """Write a record batch that has a column `text`. A format without columns keeps only that."""
+        self.add_texts(rows["text"].to_pylist(), "text")
+
     def finish(self) -> None:  # noqa: B027
         """Write whatever was held back."""
 
@@ -71,6 +75,8 @@ class FormatHandler(ABC):
     """For a binary format, its name in `streams.signature`. Such a file is never compressed as a whole."""
     is_plain = False
     """Whether a file is one document, and not rows."""
+    holds_tokens = False
+    """Whether a file holds token ids, which only their tokenizer turns into text."""
     has_schema = False
     """Whether any one row shows all the fields."""
     has_index = False
@@ -106,6 +112,10 @@ class FormatHandler(ABC):
     def batches_to_copy(self, file: SourceFile, on_disk: Span | None) -> Iterator[Batch]:
         """Read batches that `Writer.copy` can take."""
         return self.batches(file, on_disk, ())
+
+    def other_inputs(self, file: SourceFile) -> str | None:
+        """Return a cache key for what else the text depends on, or None where nothing may be cached yet."""
+        return ""
 
     def rows_are_lines(self, file: SourceFile) -> bool:
         """Say whether each row is one line, and `Batch.rows` holds line numbers."""

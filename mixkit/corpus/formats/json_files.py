@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -130,6 +130,9 @@ class _JsonWriter(Writer):
 
     def add_texts(self, texts: Sequence[str], field: str) -> None:
         self.out.write(msgspec.json.Encoder().encode_lines({field: text} for text in texts))
+
+    def add_rows(self, rows: Any) -> None:
+        self.out.write(msgspec.json.Encoder().encode_lines(rows.to_pylist()))
 
     def finish(self) -> None:
         self.out.write(self.closing)

@@ -35,9 +35,7 @@ class Parquet(TableHandler):
         return _read(file, on_disk, lambda name: True)
 
     def table_writer(self, out: IO[bytes], schema: Any) -> Any:
-        import pyarrow.parquet as pq
-
-        return pq.ParquetWriter(out, schema)
+        return _Sink(out, schema)
 
     def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:
         from mixkit.corpus.formats import columns
@@ -123,6 +121,22 @@ class Parquet(TableHandler):
         batch = columns.one_batch(like, tables, id_fields)
         bounds = batch.rows.searchsorted(rows, "right")
         return JoinedFiles(batch, bounds, np.diff(rows - bounds), stored)
+
+
+class _Sink:
+    """Writes each table as one row group. Statistics and a dictionary of `text` would only cost time."""
+
+    def __init__(self, out: IO[bytes], schema: Any) -> None:
+        import pyarrow.parquet as pq
+
+        others = [name for name in schema.names if name != "text"]
+        self.writer = pq.ParquetWriter(
+            out, schema, use_dictionary=others, write_statistics=others, write_page_checksum=True
+        )
+        self.close = self.writer.close
+
+    def write_table(self, table: Any) -> None:
+        self.writer.write_table(table, row_group_size=max(1, table.num_rows))
 
 
 class _File:

@@ -4,7 +4,7 @@ import functools
 
 from mixkit.config import Trainer
 from mixkit.corpus.files import Compression, Format
-from mixkit.corpus.formats import arrow, delimited, json_files, parquet, plain
+from mixkit.corpus.formats import arrow, delimited, json_files, parquet, plain, tokens
 from mixkit.corpus.formats.handler import FormatHandler
 
 HANDLERS: tuple[FormatHandler, ...] = (
@@ -15,6 +15,7 @@ HANDLERS: tuple[FormatHandler, ...] = (
     arrow.Arrow(),
     delimited.Csv(),
     delimited.Tsv(),
+    tokens.TokenIds(),
 )
 """A new format is a module beside this one and a line here. The first also takes every unknown ending."""
 
@@ -35,6 +36,8 @@ def format_of(name: str) -> Format:
 @functools.lru_cache
 def _format(ending: str, compression: Compression) -> Format:
     handler = next((each for each in HANDLERS if ending in each.endings), HANDLERS[0])
+    if handler.holds_tokens and compression:  # no trainer reads that
+        return Format(HANDLERS[0].name, compression, known=False)
     # pandas writes `.parquet.gzip` for pages that are compressed inside the file.
     return Format(handler.name, "" if handler.signature else compression, ending in handler.endings)
 

@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 from isal import igzip, igzip_lib
 
 from mixkit.corpus.files import Compression, Problem, ProblemKind, SourceFile, Unreadable
+from mixkit.runtime import Stamp
 from mixkit.units import format_size
 
 if sys.version_info >= (3, 14):
@@ -73,6 +74,13 @@ def unreadable(
 
 def changed(file: SourceFile) -> Unreadable:
     return unreadable(file, "access", "it changed while it was read.", "Run again once it is complete.")
+
+
+def require_unchanged(file: SourceFile) -> None:
+    """Raise `Unreadable` unless the file still has the stamp with which it was listed."""
+    with decoding(file):
+        if Stamp.of(os.stat(file.path))[2:5] != file.stamp[2:5]:  # another host numbers devices otherwise
+            raise changed(file)
 
 
 def damaged(file: SourceFile, error: Exception) -> Unreadable:

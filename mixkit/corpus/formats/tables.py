@@ -88,6 +88,10 @@ class _TableWriter(Writer):
 
         self._add(pa.record_batch({field: pa.array(texts, pa.string())}))
 
+    def add_rows(self, rows: Any) -> None:
+        self.waiting.append(rows)
+        self._flush()
+
     def finish(self) -> None:
         if self.waiting:
             self._flush()

@@ -45,6 +45,9 @@ def _row_group_points(file: SourceFile, text_bytes: int) -> list[SeekPoint]:
 
 def _line_points(file: SourceFile, text_bytes: int, spans: Sequence[Span]) -> Iterator[SeekPoint]:
     ratio = max(1, text_bytes) / max(1, file.stamp.size)
+    if file.handler.holds_tokens:  # reading starts at the next document by itself
+        yield from (SeekPoint(round(offset / ratio), offset) for offset, _ in spans)
+        return
     with open_stream(file) as stream:
         for offset, _ in spans:
             position = min(round(offset / ratio), file.stamp.size)

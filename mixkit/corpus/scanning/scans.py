@@ -1,7 +1,6 @@
 """Read each file once, in parallel and with a cache, for its exact size, its digest and its matches."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -11,7 +10,7 @@ import xxhash
 
 from mixkit.corpus.batch import Span
 from mixkit.corpus.files import SourceFile, Unreadable
-from mixkit.corpus.formats.streams import changed, no_access
+from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.ranges import read_text
 from mixkit.corpus.reader import PARTITION_BYTES, partition_spans
 from mixkit.corpus.scanning.file_scan import FileScan
@@ -72,9 +71,8 @@ def _scan_tasks(tasks: list[_Task], matcher: Matcher | None) -> list[FileScan]:
 
 def _scan_task(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> FileScan:
     try:
-        result, status = _read(file, on_disk, matcher), os.stat(file.path)
-        if (status.st_size, status.st_mtime_ns) != (file.stamp.size, file.stamp.mtime_ns):
-            raise changed(file)
+        result = _read(file, on_disk, matcher)
+        require_unchanged(file)
     except Unreadable as error:
         return FileScan(error=error.problems[0])
     except OSError as error:

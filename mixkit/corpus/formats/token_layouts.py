@@ -1,0 +1,260 @@
+"""Read and write the headers and indexes with which trainers store token ids."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixkit.corpus.batch import Positions
+from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.streams import SNIFF_BYTES, check_head, unreadable
+from mixkit.corpus.tokenizer import Tokenizer
+from mixkit.errors import MixkitError
+from mixkit.stored import replacing, write_text
+
+TokenFormat = Literal["bare", "llm.c", "megatron", "datatrove"]
+
+_UINT16, _INT32, _UINT32, _INT64 = map(np.dtype, ("<u2", "<i4", "<u4", "<i8"))
+_LLMC_HEADER = struct.Struct("<3i1012x")
+"""A magic number, a version and the number of tokens."""
+_LLMC_TYPES = {(20240520, 1): _UINT16, (20240801, 7): _UINT32}
+_MEGATRON_HEADER = struct.Struct("<9sQBQQ")
+"""A magic string, a version, the ids' type, the number of sequences, and one more than that of documents."""
+_MEGATRON_MAGIC = (b"MMIDIDX\0\0", 1)
+_MEGATRON_TYPES = {1: np.dtype("u1"), 3: np.dtype("<i2"), 4: _INT32, 5: _INT64, 8: _UINT16}
+_MEGATRON_NARROW_VOCABULARY = 65_500
+_INT32_MAX = (1 << 31) - 1
+_SURE_OF_WIDTH = 64
+_CHUNK = 1 << 18
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """Numbers in a file, of which only those that are asked for are read."""
+
+    path: str
+    offset: int
+    dtype: np.dtype[Any]
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, i: int) -> int:
+        return int(self.read(i, i + 1)[0])
+
+    def read(self, start: int, stop: int) -> NDArray[Any]:
+        count = max(0, min(stop, self.count) - start)
+        found = np.fromfile(self.path, self.dtype, count, offset=self.offset + start * self.dtype.itemsize)
+        if len(found) < count:
+            raise OSError(f"{self.path} became shorter")
+        return found
+
+    def chunks(self) -> Iterator[NDArray[Any]]:
+        return (self.read(start, start + _CHUNK) for start in range(0, self.count, _CHUNK))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file's ids are, and what its index says of them."""
+
+    ids: StoredArray
+    end_comes_first: bool = False
+    """Whether the end-of-text token stands before each document."""
+    bounds: StoredArray | None = None
+    """The index's places between documents, in rising order."""
+    bounds_per_token: int = 1
+    lengths: StoredArray | None = None
+    """Megatron's tokens in each sequence, where `bounds` has the byte at which each starts."""
+    splits_documents: bool = False
+    """Whether `bounds` also has places inside documents, as with Megatron's `--split-sentences`."""
+
+
+def is_token_index(name: str) -> bool:
+    """Say whether a file of this name describes a file of tokens."""
+    return name.endswith((".idx", ".ds.index", ".ds.metadata"))
+
+
+def index_paths(path: str) -> list[str]:
+    """List where a file's indexes would be: beside it, or else beside the file that it links to."""
+    if path.endswith(".ds"):
+        paths = [f"{path}.index", f"{path}.metadata"]
+    else:
+        paths = [f"{path.removesuffix('.bin')}.idx"] if path.endswith(".bin") else []
+    if paths and not os.path.lexists(paths[0]) and os.path.islink(path):
+        target = os.path.realpath(path)
+        return index_paths(target) if target[-3:] == path[-3:] else paths
+    return paths
+
+
+def read_layout(file: SourceFile, tokenizer: Tokenizer) -> Layout:
+    """Read a file's header or index, and check it against the file's size."""
+    with open(file.path, "rb") as stored:
+        head = stored.read(SNIFF_BYTES)
+    if head.startswith(np.lib.format.MAGIC_PREFIX):
+        return Layout(_numpy_ids(file, head))
+    index, *metadata = index_paths(file.path) or [""]
+    if not metadata and os.path.lexists(index):
+        return _megatron_layout(file, index)
+    magic = struct.unpack("<2i", head[:8].ljust(8))
+    if dtype := _LLMC_TYPES.get(magic):
+        count = _LLMC_HEADER.unpack_from(head.ljust(_LLMC_HEADER.size, b"\0"))[2]
+        return Layout(_ids(file, _LLMC_HEADER.size, dtype, count, "its header"), end_comes_first=True)
+    check_head(file, head)
+    if metadata:
+        return _datatrove_layout(file, index, metadata[0], _bare_type(head, tokenizer))
+    return Layout(_ids(file, 0, _bare_type(head, tokenizer)))
+
+
+def _bare_type(head: bytes, tokenizer: Tokenizer) -> np.dtype[Any]:
+    """Tell ids of four bytes from a small vocabulary, as OLMo-core may store them, by their zeros."""
+    could_be_ends = tokenizer.end_of_text == 0 and len(head) < _SURE_OF_WIDTH
+    is_wide = len(head) >= 4 and not could_be_ends and not any(head[2::4] + head[3::4])
+    return _UINT32 if is_wide else tokenizer.dtype
+
+
+def _ids(
+    file: SourceFile, offset: int, dtype: np.dtype[Any], count: int | None = None, stated_by: str = ""
+) -> StoredArray:
+    """Describe the ids that fill the file from `offset` on, which must be `count` if that is stated."""
+    held, rest = divmod(file.stamp.size - offset, dtype.itemsize)
+    if count is not None and count != held:
+        fault = "it is cut short" if held < count else "it is too long"
+        cause = f"{fault}: {stated_by} gives {count:,} tokens, but it holds {max(0, held):,}."
+        raise unreadable(file, "damage", cause)
+    if rest:
+        cause = f"it is cut short at byte {file.stamp.size:,}, inside an id of {dtype.itemsize} bytes."
+        raise unreadable(file, "damage", cause)
+    return StoredArray(file.path, offset, dtype, held)
+
+
+def _numpy_ids(file: SourceFile, head: bytes) -> StoredArray:
+    header, npy = io.BytesIO(head), np.lib.format
+    try:
+        is_short = npy.read_magic(header) == (1, 0)
+        shape, by_column, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(
+            header
+        )
+    except Exception as error:  # numpy passes on whatever Python's own parser raises
+        raise unreadable(file, "damage", f"its NumPy header is damaged ({error}).") from error
+    if dtype.kind not in "iu" or by_column:
+        cause = f"it holds an array of {dtype}{' by columns' if by_column else ''}, not token ids in order."
+        raise unreadable(file, "not-text", cause, "Exclude it.")
+    return _ids(file, header.tell(), dtype, int(np.prod(shape)), "its header")
+
+
+def _damaged_index(file: SourceFile, index: str, fault: str) -> Exception:
+    return unreadable(file, "damage", f"{os.path.basename(index)} {fault}.", "Download or write both again.")
+
+
+def _megatron_layout(file: SourceFile, index: str) -> Layout:
+    with open(index, "rb") as stored:
+        head, size = stored.read(_MEGATRON_HEADER.size), os.fstat(stored.fileno()).st_size
+    *magic, code, sequences, documents = _MEGATRON_HEADER.unpack(head.ljust(_MEGATRON_HEADER.size, b"\0"))
+    if tuple(magic) != _MEGATRON_MAGIC or code not in _MEGATRON_TYPES:
+        raise _damaged_index(file, index, "does not start like Megatron's index of token ids")
+    expected = _MEGATRON_HEADER.size + 12 * sequences + 8 * documents
+    if size not in (expected, expected + sequences):  # a multimodal one has a byte more for each
+        fault = f"has {size:,} bytes, not the {expected:,} that its header gives"
+        raise _damaged_index(file, index, f"is cut short: it {fault}" if size < expected else fault)
+    dtype = _MEGATRON_TYPES[code]
+    lengths = StoredArray(index, _MEGATRON_HEADER.size, _INT32, sequences)
+    starts = StoredArray(index, lengths.offset + 4 * sequences, _INT64, sequences)
+    firsts = StoredArray(index, starts.offset + 8 * sequences, _INT64, documents)
+    if not documents or (firsts[0], firsts[documents - 1]) != (0, sequences):
+        raise _damaged_index(file, index, f"has documents that do not cover its {sequences:,} sequences")
+    count = sequences and starts[sequences - 1] // dtype.itemsize + lengths[sequences - 1]
+    ids = _ids(file, 0, dtype, count, os.path.basename(index))
+    return Layout(ids, False, starts, dtype.itemsize, lengths, splits_documents=documents <= sequences)
+
+
+def _datatrove_layout(file: SourceFile, index: str, metadata: str, dtype: np.dtype[Any]) -> Layout:
+    ids = None
+    if os.path.lexists(metadata):
+        with open(metadata, "rb") as stored:
+            first, count, *_ = [*stored.read(SNIFF_BYTES).splitlines(), b"", b""]
+        if not count.isdigit():
+            raise _damaged_index(file, metadata, "has no number of tokens on its second line")
+        dtype = {b"|2": _UINT16, b"|4": _UINT32}.get(first[-2:], dtype)
+        ids = _ids(file, 0, dtype, int(count), os.path.basename(metadata))
+    if not os.path.lexists(index):
+        return Layout(ids or _ids(file, 0, dtype))
+    documents, rest = divmod(os.path.getsize(index), _INT64.itemsize)
+    if rest:
+        raise _damaged_index(file, index, "is cut short inside a number")
+    ends = StoredArray(index, 0, _INT64, documents)
+    return Layout(
+        _ids(file, 0, dtype, documents and ends[documents - 1], os.path.basename(index)), bounds=ends
+    )
+
+
+def check_index(file: SourceFile, layout: Layout) -> None:
+    """Refuse an index whose documents do not follow one another. It is read whole."""
+    if not (bounds := layout.bounds):
+        return
+    reached, lengths = 0, layout.lengths.chunks() if layout.lengths else None
+    for places in bounds.chunks():
+        steps = np.diff(places, prepend=reached)
+        is_sound, reached = steps.min() >= 0, int(places[-1])
+        if lengths:
+            sizes = next(lengths).astype(np.int64) * layout.bounds_per_token
+            is_sound = is_sound and not steps[0] and np.array_equal(steps[1:], sizes[:-1])
+            reached += int(sizes[-1])
+        if not is_sound:
+            raise _damaged_index(file, bounds.path, "has documents that do not follow one another")
+
+
+def write_tokens(
+    path: Path, token_format: TokenFormat, tokenizer: Tokenizer, parts: Sequence[tuple[Path, Positions]]
+) -> list[Path]:
+    """Write one file of tokens atomically, and return the indexes that were written beside it.
+
+    Each part is a file of bare ids in `tokenizer.dtype`, with the end-of-text token after each document, and
+    the lengths of its documents, that token included.
+    """
+    lengths = np.concatenate([np.zeros(0, np.int64), *(each for _, each in parts)])
+    sources = [StoredArray(str(part), 0, tokenizer.dtype, int(each.sum())) for part, each in parts]
+    count, dtype = int(lengths.sum()), tokenizer.dtype
+    for source in sources:
+        if os.path.getsize(source.path) != source.count * dtype.itemsize:
+            cause = f"it does not hold the {source.count:,} tokens of its documents."
+            raise MixkitError(cause, "Delete it, and run again.", path=source.path)
+    most = {"llm.c": count, "megatron": lengths.max(initial=0)}.get(token_format, 0)
+    if most > _INT32_MAX:
+        raise MixkitError(f"{most:,} tokens are more than {token_format} can count.", path=path)
+    if token_format == "megatron":
+        dtype = _UINT16 if tokenizer.vocab_size < _MEGATRON_NARROW_VOCABULARY else _INT32
+    with replacing(path) as scratch, scratch.open("xb") as out:
+        if token_format == "llm.c":
+            magic = next(magic for magic, each in _LLMC_TYPES.items() if each == dtype)
+            out.write(_LLMC_HEADER.pack(*magic, count))
+            out.write(np.array([tokenizer.end_of_text], dtype).data)
+        for ids in (ids for source in sources for ids in source.chunks()):
+            out.write(ids.astype(dtype, copy=False).data)
+        if token_format == "llm.c":  # the end-of-text token that was put first stands for the last one
+            out.truncate(_LLMC_HEADER.size + count * dtype.itemsize)
+    if token_format == "megatron":
+        return [_write_megatron_index(path.with_suffix(".idx"), lengths, dtype)]
+    if token_format == "datatrove":
+        index, metadata = Path(f"{path}.index"), Path(f"{path}.metadata")
+        with replacing(index) as scratch:
+            np.cumsum(lengths, dtype=_INT64).tofile(scratch)
+        write_text(metadata, f"{tokenizer.name}|{dtype.itemsize}\n{count}\n{count:,} tokens")
+        return [index, metadata]
+    return []
+
+
+def _write_megatron_index(path: Path, lengths: Positions, dtype: np.dtype[Any]) -> Path:
+    code = next(code for code, each in _MEGATRON_TYPES.items() if each == dtype)
+    with replacing(path) as scratch, scratch.open("xb") as out:
+        out.write(_MEGATRON_HEADER.pack(*_MEGATRON_MAGIC, code, len(lengths), len(lengths) + 1))
+        out.write(lengths.astype(_INT32).data)
+        out.write(((np.cumsum(lengths, dtype=_INT64) - lengths) * dtype.itemsize).data)
+        out.write(np.arange(len(lengths) + 1, dtype=_INT64).data)
+    return path
