@@ -94,7 +94,7 @@ class Tokenizer:
         first, *later = text.split(spelled)
         parts = [first, *(each for part in later for each in (spelled[0], spelled[1:] + part))]
         ids = np.concatenate([self._ids(part) for part in parts])
-        return ids[ids != self.end_of_text]
+        return np.compress(ids != self.end_of_text, ids)
 
 
 @functools.lru_cache(8)

@@ -20,14 +20,14 @@ from mixkit.stored import replacing, write_text
 
 TokenFormat = Literal["bare", "llm.c", "megatron", "datatrove"]
 
-_UINT16, _INT32, _UINT32, _INT64 = map(np.dtype, ("<u2", "<i4", "<u4", "<i8"))
+_UINT8, _UINT16, _UINT32, _INT16, _INT32, _INT64 = map(np.dtype, ("u1", "<u2", "<u4", "<i2", "<i4", "<i8"))
 _LLMC_HEADER = struct.Struct("<3i1012x")
 """A magic number, a version and the number of tokens."""
 _LLMC_TYPES = {(20240520, 1): _UINT16, (20240801, 7): _UINT32}
 _MEGATRON_HEADER = struct.Struct("<9sQBQQ")
 """A magic string, a version, the ids' type, the number of sequences, and one more than that of documents."""
 _MEGATRON_MAGIC = (b"MMIDIDX\0\0", 1)
-_MEGATRON_TYPES = {1: np.dtype("u1"), 3: np.dtype("<i2"), 4: _INT32, 5: _INT64, 8: _UINT16}
+_MEGATRON_TYPES = {1: _UINT8, 3: _INT16, 4: _INT32, 5: _INT64, 8: _UINT16}
 _MEGATRON_NARROW_VOCABULARY = 65_500
 _INT32_MAX = (1 << 31) - 1
 _SURE_OF_WIDTH = 64
@@ -245,7 +245,9 @@ def write_tokens(
         index, metadata = Path(f"{path}.index"), Path(f"{path}.metadata")
         with replacing(index) as scratch:
             np.cumsum(lengths, dtype=_INT64).tofile(scratch)
-        write_text(metadata, f"{tokenizer.name}|{dtype.itemsize}\n{count}\n{count:,} tokens")
+        name = tokenizer.name if os.path.exists(tokenizer.name) else tokenizer.name.partition("#")[0]
+        name = name.removesuffix("/tokenizer.json")  # nanotron loads a folder or a name on the Hub
+        write_text(metadata, f"{name}|{dtype.itemsize}\n{count}\n{count:,} tokens")
         return [index, metadata]
     return []
 

@@ -33,7 +33,7 @@ _NAME_THE_END = "Give the tokenizer that it was written with, and its end-of-tex
 
 
 class _Documents(NamedTuple):
-    """Whole documents, each with its end-of-text token. Document `i` is `ids[offsets[i] : offsets[i + 1]]`."""
+    """Whole documents with their end-of-text tokens. Document `i` is `ids[offsets[i] : offsets[i + 1]]`."""
 
     ids: NDArray[Any]
     offsets: Positions
