@@ -23,7 +23,7 @@ from timing import measure, print_table
 
 from mixkit.config import Domain, Project, Trainer
 from mixkit.corpus import list_domains, scan
-from mixkit.leaks import Leak, build_index, eval_sets
+from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets
 from mixkit.runtime import Runtime
 
 Pairs = set[tuple[int, int]]
@@ -58,11 +58,11 @@ FORMS: dict[str, Callable[[Planted, random.Random], str]] = {
 }
 
 
-def find_leaks(evals: list[Path], folders: list[Path], runtime: Runtime) -> tuple[list[Leak], list[str]]:
+def find_leaks(evals: list[Path], folders: list[Path], runtime: Runtime) -> tuple[list[Leak], EvalIndex]:
     index = build_index(eval_sets(Project(), evals, runtime.state), runtime)
     listings = list_domains({path.name: Domain((str(path),)) for path in folders}, Trainer(), runtime)
     scans = scan([file for listing in listings.values() for file in listing.files], runtime, index)
-    return [leak for found in scans for leak in index.leaks(found.matches)], index.too_short
+    return [leak for found in scans for leak in index.leaks(found.matches)], index
 
 
 class Trial:
@@ -75,11 +75,13 @@ class Trial:
         self.training = write_rows(self.scratch / "training" / "rows.jsonl", rows).parent
         self.too_short = 0
 
-    def mixkit(self, runtime: Runtime) -> Pairs:
-        path = write_rows(self.scratch / "eval.jsonl", (item.record for item in self.items))
-        leaks, too_short = find_leaks([path], [self.training], runtime)
-        self.too_short = len(too_short)
-        return {(int(leak.item.split(":")[1]), match.row // 2) for leak in leaks for match in leak.matches}
+    def mixkit(self, runtime: Runtime, published: list[Path] | None = None) -> Pairs:
+        """Look for the items' own rows, or for the `published` files that they were read from."""
+        paths = published or [write_rows(self.scratch / "eval.jsonl", (item.record for item in self.items))]
+        leaks, index = find_leaks(paths, [self.training], runtime)
+        self.too_short = len(index.too_short)
+        numbers = {item: number for number, item in enumerate(index.item_ids(index.files))}
+        return {(numbers[leak.item], match.row // 2) for leak in leaks for match in leak.matches}
 
     def decon(self, python: str) -> Pairs:
         measure(decon_command(python, self.training, self.items, self.scratch))
@@ -93,7 +95,7 @@ class Trial:
 
         holders: dict[tuple[str, ...], list[int]] = {}
         for number, item in enumerate(self.items):
-            for run in runs(whole(item)):
+            for run in runs(f"{item.context}\n{whole(item)}"):
                 holders.setdefault(run, []).append(number)
         return {
             (k, row)

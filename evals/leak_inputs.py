@@ -21,6 +21,8 @@ class Planted(NamedTuple):
     question: str
     answer: str
     record: dict
+    context: str = ""
+    choices: tuple[str, ...] = ()
 
 
 def shared_arguments(usage: str) -> argparse.ArgumentParser:
@@ -74,6 +76,7 @@ def decon_command(python: str, training: Path, items: list[Planted], scratch: Pa
         }
         | {"question": item.question}
         | ({"answer": item.answer} if item.answer else {})
+        | ({"passage": item.context} if item.context else {})
         for k, item in enumerate(items)
     )
     write_rows(scratch / "evals" / "eval.jsonl", rows)

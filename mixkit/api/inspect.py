@@ -1,15 +1,85 @@
-"""Report what each domain holds, and how it is read."""
+"""What each domain and each task holds, and how it is read."""
 
-from mixkit.config import Project
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mixkit.benchmarks.downloads import BENCHMARKS
+from mixkit.benchmarks.task_files import read_task
+from mixkit.config import Project, Task
 from mixkit.corpus import DomainSummary, list_domains, size_domains, summarize
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime, using
+
+
+@dataclass(frozen=True)
+class Example:
+    """One item as it is scored: the answer, after the prompt."""
+
+    prompt: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    """What a search scores of a task, and what the leak check looks for."""
+
+    items: int
+    """Those that have an answer."""
+    scored: int
+    """Fewer than `items` where the task is thinned."""
+    unanswered: int
+    skipped_files: list[str]
+    """The files of a folder that hold no answers."""
+    examples: list[Example]
+    looked_for: list[list[list[str]]]
+    """For each example, the passages that show a leak. Each is a list of parts that must stand together."""
 
 
 def inspect_domains(
     project: Project, *, exact: bool = False, runtime: Runtime | None = None
 ) -> dict[str, DomainSummary]:
-    """Summarise each domain. Large ones get estimated sizes, unless `exact` has every file read."""
+    """Large domains get estimated sizes, unless `exact` asks for every file to be read."""
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)
     return {name: summarize(listing, sizes[name]) for name, listing in listings.items()}
+
+
+def inspect_tasks(
+    project: Project, tasks: Sequence[str] = (), *, runtime: Runtime | None = None
+) -> dict[str, TaskSummary]:
+    """Read the named tasks as a search does.
+
+    By default they are the project's tasks that have a path, and one that cannot be scored is only noted.
+    """
+    summaries = {}
+    with using(runtime) as runtime:
+        for name in tasks or [name for name, task in project.tasks.items() if task.path]:
+            task = project.tasks.get(name, Task())
+            if not task.path and name.lower() not in BENCHMARKS:
+                known = [*BENCHMARKS, *(name for name, each in project.tasks.items() if each.path)]
+                remedy = Message(suggest(name, known), " Or give ", Setting("tasks", {name: "PATH"}), ".")
+                raise MixkitError(f"Task {name!r} has no file.", remedy)
+            try:
+                summaries[name] = _summarize(name, task, runtime)
+            except MixkitError as error:
+                if tasks:
+                    raise
+                runtime.reporter.note(Message(f"No built-in proxy can score task {name}. ", error.message))
+    return summaries
+
+
+def _summarize(name: str, task: Task, runtime: Runtime) -> TaskSummary:
+    from mixkit.leaks.index.builder import sample_set
+    from mixkit.leaks.index.passages import passages
+
+    read = read_task(name, task, runtime.state)
+    shown, boilerplate = read.first, sample_set(read.reader).boilerplate
+    return TaskSummary(
+        items=read.total,
+        scored=len(read.pairs),
+        unanswered=read.unanswered,
+        skipped_files=read.skipped_files,
+        examples=[Example(item.prompt, item.answer or "") for item in shown],
+        looked_for=[[list(each.parts) for each in passages(item, boilerplate)[0]] for item in shown],
+    )

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mixkit.benchmarks.items import Item, Record, as_item, as_text
+from mixkit.benchmarks.items import Item, Record, as_text
 from mixkit.corpus import read_records
-from mixkit.errors import MixkitError
 
 ANSWER_FOLDER = "possible_answer"
 
@@ -31,27 +30,34 @@ def with_other_halves(path: str) -> tuple[str, ...]:
     return (path, *filter(os.path.isfile, map(other_half, halves)))
 
 
-def lacks_answer(record: Record) -> bool:
-    """Whether a row is one of BFCL's questions, without its answer."""
-    return {"id", "question", "function"} <= record.keys() and "ground_truth" not in record
+def without_answers(paths: Sequence[str]) -> list[str]:
+    """List the files in a folder of BFCL that have no other half: indexes, tools and unscored questions."""
+    known = set(paths)
+    halves = {path for path in paths if other_half(path) in known}
+    folders = tuple({os.path.dirname(path) + os.sep for path in halves if not is_answer_file(path)})
+    return [path for path in paths if path not in halves and path.startswith(folders)]
 
 
-def answered_items(path: str, questions: Iterable[Record], files: Sequence[str]) -> Iterator[Item]:
-    """Join questions to their answers by id. The context is the functions, and the answer is the call."""
-    if not any(map(is_answer_file, files)):
-        raise MixkitError(
-            f"it holds BFCL's questions, but their answers are not at {other_half(path)}.",
-            f"Copy BFCL's {ANSWER_FOLDER} folder beside the file.",
-            path=path,
-        )
-    answers = read_records(other_half(path)) if other_half(path) in files else ()  # some categories have none
-    truths = {str(row.get("id")): row.get("ground_truth") for row in answers}
-    for row in questions:
-        yield as_item(row)._replace(
-            context=json.dumps(row.get("function"), ensure_ascii=False),
-            question=as_text(row.get("question")),
-            answer=_calls(truths.get(str(row.get("id")))),
-        )
+def is_question_row(record: Record) -> bool:
+    """Whether a row is one of BFCL's questions: an id, and a list of turns, each a list of messages."""
+    turns = record.get("question")
+    is_nested = isinstance(turns, list) and all(isinstance(turn, list) for turn in turns)
+    return "id" in record and turns is not None and (is_nested or "function" in record)
+
+
+def with_answers(questions: Iterable[Record], answer_file: str) -> Iterator[Record]:
+    """Join each question to the row of the same id."""
+    answers = {str(row.get("id")): row for row in read_records(answer_file)}
+    return (row | answers.get(str(row.get("id")), {"ground_truth": ""}) | row for row in questions)
+
+
+def as_call(item: Item, record: Record) -> Item:
+    """Make the functions a question's context, and the call its answer."""
+    functions = json.dumps(record["function"], ensure_ascii=False) if "function" in record else ""
+    truth = record.get("ground_truth")
+    if truth and isinstance(truth, list) and all(isinstance(each, str) and "(" not in each for each in truth):
+        truth = truth[0]  # no calls, but the spellings of one answer
+    return item._replace(context=functions, answer=_calls(truth) if truth is not None else item.answer)
 
 
 def _calls(truth: Any) -> str:

@@ -10,11 +10,16 @@ from pathlib import Path
 
 from mixkit.benchmarks.bfcl import is_answer_file, other_half
 from mixkit.benchmarks.downloads import task_paths
+from mixkit.benchmarks.rows import LABELS_ENDING
 from mixkit.config import EvalSet, Project
+from mixkit.config.settings import rebased
 from mixkit.corpus import Unreadable, expand, format_of
 from mixkit.errors import MixkitError
 from mixkit.runtime import Stamp
+from mixkit.stored import load, save
 
+SEARCHED_TASKS = "searched_tasks.json"
+"""The file in a project's state folder that lists the tasks of its searches."""
 _UNNAMED = "/"
 """Ends the key of a set that has no name of its own, so that its items are named after their files."""
 
@@ -38,14 +43,14 @@ def eval_sets(
     state: Path,
     recorded: Mapping[str, EvalSet] | None = None,
 ) -> dict[str, EvalSet]:
-    """The configured sets, the tasks, the sets that an arm was built against, and more paths.
+    """Gather the configured sets and tasks, an arm's `recorded` sets, more paths, and searched tasks.
 
     A file keeps the first name under which it is given. A recorded set that is gone gives way to a
     configured one of its name.
     """
-    tasks = ((name, task_paths(name, task, state)) for name, task in project.tasks.items())
+    tasks = _task_sets(project, state)
     paths = [os.fspath(path) for path in extra_paths]
-    configured = [*project.evals.items(), *((name, EvalSet(files)) for name, files in tasks if files)]
+    configured = [*project.evals.items(), *tasks.items()]
     places = [*paths, *(path for _, settings in configured for path in settings.path)]
     given = [
         *configured,
@@ -55,6 +60,7 @@ def eval_sets(
             if name not in dict(configured) or all(map(_exists, settings.path))
         ),
         *((_stem(path) + _UNNAMED, EvalSet((path,))) for path in paths),
+        *_searched(state, places, dict(configured)).items(),
     ]
     sets: dict[str, EvalSet] = {}
     for name, settings in given:
@@ -62,6 +68,55 @@ def eval_sets(
         if settings not in sets.values():
             sets[_unused(name, sets)] = settings
     return sets
+
+
+def remember_tasks(project: Project, state: Path) -> None:
+    """Record a search's tasks, so that `eval_sets` keeps them out of every later arm of the project."""
+    sets = _load_searched(state)
+    known = len(sets)
+    for name, settings in _task_sets(project, state).items():
+        inside = (Path(path).is_relative_to(state.parent) for path in settings.path)
+        paths = (
+            os.path.relpath(p, state.parent) if i else p for p, i in zip(settings.path, inside, strict=True)
+        )
+        if (settings := dataclasses.replace(settings, path=tuple(paths))) not in sets.values():
+            is_gone = name in sets and not all(_exists(str(state.parent / path)) for path in sets[name].path)
+            sets[name if is_gone else _unused(name, sets)], known = settings, -1
+    if len(sets) != known:
+        save(state / SEARCHED_TASKS, _SearchedTasks(sets), "searched-tasks", 1)
+
+
+@dataclass(frozen=True)
+class _SearchedTasks:
+    tasks: dict[str, EvalSet]
+    """Paths inside the project are relative to it."""
+
+
+def _load_searched(state: Path) -> dict[str, EvalSet]:
+    path = state / SEARCHED_TASKS
+    return load(path, _SearchedTasks, "searched-tasks", 1).tasks if path.is_file() else {}
+
+
+def _searched(state: Path, places: list[str], configured: Container[str]) -> dict[str, EvalSet]:
+    """Find the tasks of earlier searches. One that is gone is refused, unless its name is configured anew."""
+    sets = {}
+    for name, settings in _load_searched(state).items():
+        settings = _relocated(rebased(settings, str(state.parent)), places)
+        if not (gone := [path for path in settings.path if not _exists(path)]):
+            sets[name] = settings
+        elif name not in configured:
+            raise MixkitError(
+                f"a search scored it as task {name}, so it must stay out of every arm, but it is gone.",
+                f"Restore it, or give its new path under [evals.{name}]. "
+                f"To stop guarding against it, delete its entry in {state / SEARCHED_TASKS}.",
+                path=gone[0],
+            )
+    return sets
+
+
+def _task_sets(project: Project, state: Path) -> dict[str, EvalSet]:
+    paths = {name: task_paths(name, task, state) for name, task in project.tasks.items()}
+    return {name: task.eval_set(paths[name]) for name, task in project.tasks.items() if paths[name]}
 
 
 def _relocated(settings: EvalSet, places: list[str]) -> EvalSet:
@@ -106,7 +161,7 @@ def set_name(key: str) -> str:
 
 def _expand(name: str, path: str) -> list[str]:
     try:
-        found = expand([path])
+        found = [each for each in expand([path]) if not each.endswith(LABELS_ENDING)]
     except Unreadable as error:
         named = (
             dataclasses.replace(p, cause=f"eval set {set_name(name)}: {p.cause}") for p in error.problems

@@ -8,41 +8,87 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import corpus_option, json_option, with_project, with_runtime
+from mixkit.cli.options import corpus_option, json_option, pairs_option, with_project, with_runtime
 from mixkit.errors import Message
 
 if TYPE_CHECKING:
+    from mixkit.api.inspect import TaskSummary
     from mixkit.config import Project
     from mixkit.corpus import DomainSummary
     from mixkit.runtime import Runtime
+
+_SHOWN_END = 90
 
 
 @click.command()
 @corpus_option
 @click.option("--exact", is_flag=True, help="Read every file to its end, even in large domains.")
+@pairs_option(
+    "--task",
+    "tasks",
+    metavar="NAME[=PATH]",
+    help="A benchmark: show what a search scores and what the leak check looks for.",
+)
 @json_option
 @with_project
 @with_runtime
-def command(project: Project, runtime: Runtime, exact: bool, as_json: bool) -> None:
-    """Show what each domain holds, and how it is read.
+def command(
+    project: Project, runtime: Runtime, exact: bool, tasks: dict[str, str | None], as_json: bool
+) -> None:
+    """Show what each domain and task holds, and how it is read.
 
     Gives the files, documents, bytes on disk and text bytes of each domain, the field that holds its
-    text, and what was left out.
+    text, and what was left out. For a task, gives its first items as they are scored.
 
     \b
     Example:
       mixkit inspect --corpus web=data/web --corpus code='data/code/*.jsonl.zst'
+      mixkit inspect --task arc=tasks/arc_challenge
     """
-    from mixkit.api.inspect import inspect_domains
+    from mixkit.api.inspect import inspect_domains, inspect_tasks
     from mixkit.cli import terminal
+    from mixkit.config import Task, override
 
-    domains = inspect_domains(project, exact=exact, runtime=runtime)
+    given = {name: override(project.tasks.get(name, Task()), path=path) for name, path in tasks.items()}
+    project = override(project, tasks=project.tasks | given)
+    summaries = inspect_tasks(project, list(tasks), runtime=runtime)
+    domains = (
+        inspect_domains(project, exact=exact, runtime=runtime) if project.domains or not summaries else {}
+    )
     if as_json:
-        terminal.print_json({"domains": domains})
+        terminal.print_json({"domains": domains, "tasks": summaries})
         return
-    show(domains)
-    show_cautions(domains)
-    terminal.next_step("measure them", "mixkit", "anchors", *terminal.repeated("corpus", "config"))
+    if domains:
+        show(domains)
+        show_cautions(domains)
+    for name, summary in summaries.items():
+        _show_task(name, summary, examples=len(summary.examples) if tasks else 1)
+    if domains:
+        terminal.next_step("measure them", "mixkit", "anchors", *terminal.repeated("corpus", "config"))
+
+
+def _show_task(name: str, task: TaskSummary, examples: int) -> None:
+    from mixkit.cli import terminal
+    from mixkit.units import count, listed
+
+    facts = [count(task.items, "item")]
+    facts += [f"{task.scored:,} of them scored"] if task.scored < task.items else []
+    facts += [f"{count(task.unanswered, 'row')} without an answer"] if task.unanswered else []
+    facts += [f"no answers in {listed(task.skipped_files)}"] if task.skipped_files else []
+    terminal.say(f"Task {name}: {'; '.join(facts)}.")
+    for example, found in zip(task.examples[:examples], task.looked_for, strict=False):
+        terminal.say("")
+        terminal.say(f"  prompt      {_brief(example.prompt)}")
+        terminal.say(f"  scored      {_brief(example.answer)}")
+        for place, parts in enumerate(found or [["nothing: it is too short"]]):
+            terminal.say(f"  {'' if place else 'looked for':10}  {_brief(' + '.join(parts))}")
+    terminal.say("")
+
+
+def _brief(text: str) -> str:
+    """Put a text on one line, without its middle if it is long."""
+    text = " ".join(text.split())
+    return text if len(text) <= 2 * _SHOWN_END else f"{text[:_SHOWN_END]} [...] {text[-_SHOWN_END:]}"
 
 
 def show(domains: Mapping[str, DomainSummary]) -> None:

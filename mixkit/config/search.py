@@ -1,10 +1,11 @@
 """How a search runs, and what it scores."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from mixkit.config.evals import EvalSet, ItemFields
 from mixkit.config.settings import Count, Location, Positive, Settings, Share, Size
 from mixkit.errors import MixkitError
 
@@ -13,15 +14,12 @@ Parallel = Annotated[int, Meta(gt=0, le=1024, description="a whole number from 1
 
 
 @dataclass(frozen=True)
-class Task(Settings):
+class Task(ItemFields):
     """One part of the score that a search minimises."""
 
     path: Location | None = None
     """Prompts and answers. They are kept out of every arm."""
     weight: Positive = 1.0
-    prompt: str | None = None
-    """The field that holds the prompt, where it has no usual name."""
-    answer: str | None = None
     domain: str | None = None
     """The domain that the task draws on most, if that is known. It saves runs."""
     command: str | None = None
@@ -30,6 +28,10 @@ class Task(Settings):
     """Which number of the results is this task's."""
     higher_is_better: bool | None = None
     """The metric's direction, where the results do not give it."""
+
+    def eval_set(self, paths: tuple[str, ...]) -> EvalSet:
+        """Describe the task's files as an eval set, whose items are the task's."""
+        return EvalSet(paths, **{each.name: getattr(self, each.name) for each in fields(ItemFields)})
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,18 @@
 """Make the text that a built-in proxy is scored on: a task's answers, or a domain's held-out text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from mixkit.arms import DataPool, held_out_text
-from mixkit.benchmarks.downloads import BENCHMARKS, task_paths
-from mixkit.benchmarks.sets import list_files
-from mixkit.benchmarks.task_files import task_items
-from mixkit.benchmarks.thinning import thinned
-from mixkit.config import EvalSet, Project, Task
+from mixkit.benchmarks.downloads import BENCHMARKS
+from mixkit.benchmarks.task_files import read_task
+from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText
-from mixkit.units import count, format_size
+from mixkit.units import count, format_size, listed
 
-LARGEST_TEXT = 4_000_000
-"""A larger task is thinned evenly to about this many bytes, since every run scores all of it."""
 _ALL_REPEATED = 0.99  # what is left above this is scraps at the edges of repeats
 
 
@@ -83,26 +79,14 @@ def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()
 
 def task_text(name: str, task: Task, runtime: Runtime) -> ScoredText:
     """The task's items, one after another, where only the answers are scored."""
-    paths = task_paths(name, task, runtime.state)
-    unanswered = 0
-
-    def answered() -> Iterator[tuple[str, str]]:
-        nonlocal unanswered
-        for item in task_items(name, task, [file.path for file in list_files({name: EvalSet(paths)})]):
-            if item.answer and item.answer.strip():
-                yield item.prompt, item.answer
-            else:
-                unanswered += 1
-
-    items, total = thinned(answered(), LARGEST_TEXT, lambda pair: sum(map(len, pair)))
-    if not items:
-        remedy = "Give JSONL with a prompt and an answer in each row."
-        raise MixkitError(f"task {name} holds no answers.", remedy, path=paths[0])
+    read = read_task(name, task, runtime.state)
+    items, total, unanswered = read.pairs, read.total, read.unanswered
     parts = [part for prompt, answer in items for part in _parts(prompt, answer)]
     is_answer = np.tile([False, True, False], len(items))
     text = ScoredText(b"".join(parts), np.repeat(is_answer, [len(part) for part in parts]))
     scored = f"{len(items):,}" + (f" of {total:,}" if total > len(items) else "")
     skipped = f"; {count(unanswered, 'row')} without one skipped" if unanswered else ""
+    skipped += f"; no answers in {listed(read.skipped_files)}" if read.skipped_files else ""
     runtime.reporter.note(f"Task {name}: scoring {scored} answers ({format_size(text.mask.sum())}){skipped}.")
     return text
 

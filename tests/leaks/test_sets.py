@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mixkit.benchmarks.sets import remember_tasks
 from mixkit.config import EvalSet, Project, Task
 from mixkit.errors import MixkitError
 from mixkit.leaks import eval_sets
@@ -95,6 +96,23 @@ def test_items_are_named_for_their_set_and_a_file_counts_once(bench):
     assert eval_sets(Project(), [], bench.runtime.state, recorded) == recorded
 
 
+def test_a_remembered_task_is_an_eval_set_from_then_on_even_if_the_project_moves(bench):
+    items, state = bench.items(2), Path("old/.mixkit").absolute()
+    for k, item in enumerate(items):
+        task = Task(bench.write(f"old/{k}.jsonl", [item]), prompt="question")
+        for _ in range(2):
+            remember_tasks(Project(tasks={"quiz": task}), state)
+    state = Path("old").rename("new").absolute() / ".mixkit"
+    assert eval_sets(Project(), [], state) == {
+        name: EvalSet((str(state.parent / f"{k}.jsonl"),), prompt="question")
+        for k, name in enumerate(["quiz", "quiz~2"])
+    }
+    Path("new/0.jsonl").rename("moved.jsonl")
+    with pytest.raises(MixkitError, match=r"task quiz.*gone.*searched_tasks.json"):
+        eval_sets(Project(), [], state)
+    assert len(eval_sets(Project(evals={"quiz": "moved.jsonl"}), [], state)) == 2
+
+
 def test_answers_in_a_possible_answer_folder_belong_to_their_questions(bench):
     items = bench.items(3)
     bench.write(
@@ -138,9 +156,11 @@ def test_chosen_fields_are_the_only_ones_looked_for(bench):
         ({"id": 17}, {"id": 17}, False),
         ({"id": "doc-00017"}, {"id": "doc-00017"}, False),
         ({"id": "Puzzles/17"}, {"id": "Puzzles/170"}, False),
+        *(({"id": each}, {"id": each}, False) for each in ("math-17", "Math_0017", "math/17", "wiki-en-17")),
+        *(({"id": each}, {"id": each}, True) for each in ("gsm8k-17", "simple_python_17", "Mercury_7175875")),
     ],
 )
-def test_an_id_is_a_leak_unless_it_is_a_bare_row_number(bench, eval_row, training_row, leaks):
+def test_an_id_is_a_leak_unless_it_is_a_counter(bench, eval_row, training_row, leaks):
     index = bench.index(bench.write("quiz.jsonl", [eval_row | bench.items(1)[0]]))
     training = bench.write("train.jsonl", [{"text": "First row."}, training_row | {"text": "Other words."}])
     found = [

@@ -213,7 +213,7 @@ def test_every_question_of_the_public_tasks_is_found(bench, shared_data):
     texts = [row["question"] for row in read_records(tasks / "gsm8k_test.jsonl")]
     texts += [row["prompt"] for row in read_records(tasks / "HumanEval.jsonl.gz")]
     index = bench.index(tasks / "gsm8k_test.jsonl", tasks / "HumanEval.jsonl.gz", tasks / "bfcl")
-    assert (index.items, len(index.too_short)) == (1319 + 164 + 400, 1)
+    assert (index.items, len(index.too_short)) == (1319 + 164 + 400, 0)
     for form in (str, lambda text: with_changes(text, 15, 7)):
         training = bench.write("train.jsonl", [{"text": form(text)} for text in texts])
         assert len(bench.leaked(index, training)) >= (len(texts) if form is str else 0.95 * len(texts))

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mixkit.benchmarks.task_files import LARGEST_TEXT
 from mixkit.config import Task
 from mixkit.errors import MixkitError
-from mixkit.search.tasks import LARGEST_TEXT, task_text
+from mixkit.search.tasks import task_text
 
 
 def write(path, rows):
@@ -27,7 +28,7 @@ def scored(text):
         ({"instruction": "Add.", "input": "1 2", "output": "3"}, "Add.\n1 2\n", "3"),
         ({"prompt": "def f():\n", "canonical_solution": "  pass", "test": "no"}, "def f():\n", "  pass"),
         ({"question": "Hens?", "answer": "2*3 = <<2*3=6>>6\n#### 6"}, "Hens?\n", "2*3 = 6\n#### 6"),
-        ({"question": "Sky?", "choices": ["red", "blue"], "answer": 1}, "Sky?\n", "blue"),
+        ({"question": "Sky?", "choices": ["red", "blue"], "answer": "B"}, "Sky?\n", "blue"),
         ({"messages": [{"role": "user", "content": "Hi"}, {"content": "Yo"}]}, "Hi\n", "Yo"),
         ({"text": "All of it."}, "", "All of it."),
     ],
@@ -39,10 +40,10 @@ def test_only_the_answer_is_scored_and_its_prompt_comes_first(row, prompt, answe
 
 
 def test_unknown_fields_are_refused_until_they_are_named(runtime):
-    path = write("suite.jsonl", [{"q": "Who?", "gold": {"name": "Ada"}}])
-    with pytest.raises(MixkitError, match=r"row 1.*'q', 'gold'.*\[tasks.suite\]"):
+    path = write("suite.jsonl", [{"q": "Who?", "who": {"name": "Ada"}}])
+    with pytest.raises(MixkitError, match=r"row 1.*'q', 'who'.*\[tasks.suite\]"):
         task_text("suite", Task(path), runtime)
-    assert task_text("suite", Task(path, prompt="q", answer="gold.name"), runtime).data == b"Who?\nAda\n\n"
+    assert task_text("suite", Task(path, prompt="q", answer="who.name"), runtime).data == b"Who?\nAda\n\n"
 
 
 def test_rows_without_an_answer_are_counted_and_a_task_needs_some(runtime, caplog):

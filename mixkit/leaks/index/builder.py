@@ -1,7 +1,8 @@
 """Build an index's tables. Each eval set is read twice: to sample its boilerplate, then for its passages."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -13,7 +14,7 @@ from mixkit.config import EvalSet
 from mixkit.corpus.batch import Positions
 from mixkit.errors import MixkitError
 from mixkit.leaks.index import shingles
-from mixkit.leaks.index.boilerplate import find_boilerplate
+from mixkit.leaks.index.boilerplate import Boilerplate, find_boilerplate
 from mixkit.leaks.index.passages import SHORTEST, Passage, passages
 from mixkit.leaks.index.table import ItemTable, PassageTable
 from mixkit.leaks.match.alphabet import count_symbols
@@ -38,13 +39,30 @@ def build_tables(
     with reporter.progress("Indexing eval sets", sum(file.stamp.size for file in files)) as advance:
         for name, group in groupby(files, lambda file: file.set):
             reader = EvalReader(name, sets[name], list(group))
-            builder.start_set(*reader.sample(shingles.LARGEST_SAMPLE - 1))
+            builder.start_set(sample_set(reader))
             for file in reader.files:
-                add = builder.add_answers if file.label in builder.items.ranges else builder.add_items
-                add(file.label, reader.items(file))
+                if not reader.only_answers(file):
+                    builder.add_items(file.label, reader.items(file))
                 advance(file.stamp.size)
             builder.flush()
     return builder.finish()
+
+
+class SetSample(NamedTuple):
+    """Some distinct items from all through an eval set, and what they show about it."""
+
+    items: list[Item]
+    boilerplate: Boilerplate
+    characters: int
+    """An estimate for the whole set."""
+
+
+def sample_set(reader: EvalReader) -> SetSample:
+    sample, total = reader.sample(shingles.LARGEST_SAMPLE - 1)
+    characters = sum(len(field.text) for item in sample for field in item.fields)
+    items = list({item.fields: item for item in sample if item.fields}.values())
+    items = items[:: 1 + characters // _CHARACTERS_AT_ONCE]
+    return SetSample(items, find_boilerplate(items), characters * total // len(sample))
 
 
 class _Builder:
@@ -57,18 +75,17 @@ class _Builder:
         self.pending: list[tuple[int, Passage]] = []
         self.pending_characters = 0
 
-    def start_set(self, sample: list[Item], total: int) -> None:
-        """Find a set's boilerplate, and how far apart its shingles lie, from a sample of `total` items."""
-        characters = sum(len(field.text) for item in sample for field in item.fields)
-        excess = characters * total // len(sample) // _DENSE_CHARACTERS
+    def start_set(self, sample: SetSample) -> None:
+        """Find a set's common grams, and how far apart its shingles lie."""
+        excess = sample.characters // _DENSE_CHARACTERS
         self.spacing = min(_WIDEST_SPACING, shingles.STRIDE * (excess + 1)) if excess else 1
-        sample = list({item.fields: item for item in sample if item.fields}.values())
-        sample = sample[:: 1 + characters // _CHARACTERS_AT_ONCE]
-        self.boilerplate = find_boilerplate(sample)
-        found = [passages(item, self.boilerplate)[0] for item in sample]
-        text = _normalized(passage.text[:_CHARACTERS_AT_ONCE] for each in found for passage in each)
-        numbers = np.repeat(np.arange(len(found)), list(map(len, found)))
-        self.common = shingles.common_grams(text, numbers, self.boilerplate.threshold)
+        self.boilerplate = sample.boilerplate
+        found = [passages(item, self.boilerplate)[0] for item in sample.items]
+        starts = [
+            p._replace(parts=(" ".join(p.parts)[:_CHARACTERS_AT_ONCE],)) for each in found for p in each
+        ]
+        groups = np.repeat(self.boilerplate.groups, list(map(len, found)))
+        self.common = shingles.common_grams(_normalized(starts)[0], groups, self.boilerplate.threshold)
 
     def add_items(self, label: str, items: Iterator[Item]) -> None:
         first = len(self.items.own_ids)
@@ -87,25 +104,19 @@ class _Builder:
         self.items.id_fields += [field] if field else []
         self.items.ranges[label] = first, first + len(ids)
 
-    def add_answers(self, label: str, answers: Iterator[Item]) -> None:
-        """Add BFCL's answers to the questions of the same id, or else of the same row."""
-        first, stop = self.items.ranges[label]
-        numbers = {own: number for number, own in enumerate(self.items.own_ids[first:stop], first) if own}
-        for row, item in enumerate(answers if stop > first else (), first):
-            number = numbers.get(item.ids.get("id", ""), min(row, stop - 1))
-            self._add(number, [Passage(field.text, SHORTEST[Role.OTHER]) for field in item.fields])
-
     def flush(self) -> None:
         """Normalise the pending passages, and choose their shingles."""
-        text = _normalized(passage.text for _, passage in self.pending)
-        items, shortest = np.array([(k, p.shortest) for k, p in self.pending], np.int64).reshape(-1, 2).T
-        usable = np.diff(text.bounds) >= shortest
+        found = [passage for _, passage in self.pending]
+        text, joints = _normalized(found)
+        columns = np.array([(k, p.shortest, p.kind) for k, p in self.pending], np.int64).reshape(-1, 3)
+        usable = np.diff(text.bounds) >= columns[:, 1]
         if not usable.all():  # some are mostly markup, spaces or punctuation
-            text = _normalized(passage.text for _, passage in compress(self.pending, usable))
-        flags, own = shingles.flag_symbols(text, shortest[usable], self.common, self.spacing)
+            text, joints = _normalized(list(compress(found, usable)))
+        items, shortest, kinds = map(np.ascontiguousarray, columns[usable].T)
+        flags, own = shingles.flag_symbols(text, joints, shortest, self.common, self.spacing)
         self.symbols += text.symbols[MARGIN:-MARGIN].data
         self.flags += flags[MARGIN:-MARGIN].data
-        self.columns.append(np.stack([np.diff(text.bounds), items[usable], own, shortest[usable]]))
+        self.columns.append(np.stack([np.diff(text.bounds), items, own, shortest, kinds]))
         self.pending, self.pending_characters = [], 0
         if len(self.symbols) > _MOST_SYMBOLS:
             raise MixkitError(
@@ -116,20 +127,20 @@ class _Builder:
         self.symbols += bytes(MARGIN)
         self.flags += bytes(MARGIN)
         symbols, flags = np.frombuffer(self.symbols, np.uint8), np.frombuffer(self.flags, np.uint8)
-        sizes, items, own, shortest = map(np.ascontiguousarray, np.concatenate(self.columns, axis=1))
+        sizes, items, own, shortest, kinds = map(np.ascontiguousarray, np.concatenate(self.columns, axis=1))
         bounds = np.cumsum(np.concatenate([[MARGIN], sizes]))
         digest = xxhash.xxh3_128(
             to_json([self.items.id_keys, self.items.id_fields, *self.items.ranges.values()]).encode()
         )
-        for array in (symbols, flags, bounds, items, shortest):
+        for array in (symbols, flags, bounds, items, shortest, kinds):
             digest.update(array.data)
         self.items.digest = digest.hexdigest()
         hash_table = shingles.hash_table(symbols, flags)
-        return PassageTable(symbols, flags, bounds, items, own, shortest, *hash_table), self.items
+        return PassageTable(symbols, flags, bounds, items, own, shortest, kinds, *hash_table), self.items
 
     def _add(self, item: int, found: list[Passage]) -> None:
         self.pending += [(item, passage) for passage in found]
-        self.pending_characters += sum(len(passage.text) for passage in found)
+        self.pending_characters += sum(passage.characters for passage in found)
         if self.pending_characters >= _CHARACTERS_AT_ONCE:
             self.flush()
 
@@ -138,8 +149,14 @@ class _Builder:
         runs = np.cumsum(list(map(count_symbols, short.values())), dtype=np.int64) // _RUN_OF_SHORT_ITEMS
         for _, run in groupby(short, dict(zip(short, runs, strict=True)).get):
             if len(numbers := list(run)) > 1:
-                self._add(numbers[0], [Passage("\n".join(short[k] for k in numbers), SHORTEST[Role.OTHER])])
+                text = "\n".join(short[k] for k in numbers)
+                self._add(numbers[0], [Passage((text,), SHORTEST[Role.OTHER])])
 
 
-def _normalized(texts: Iterable[str]) -> Normalized:
-    return normalize_texts([text.encode(errors="replace") for text in texts])
+def _normalized(found: list[Passage]) -> tuple[Normalized, Positions]:
+    """Normalise passages, and find the symbol at which each part of a chain starts."""
+    text = normalize_texts([part.encode(errors="replace") for each in found for part in each.parts])
+    parts = np.array([len(each.parts) for each in found], np.int64)
+    is_joint = np.repeat(parts > 1, parts) & (np.diff(text.bounds) > 0)
+    firsts = np.append(0, np.cumsum(parts))
+    return text._replace(offsets=text.offsets[firsts], bounds=text.bounds[firsts]), text.bounds[:-1][is_joint]

@@ -4,7 +4,7 @@ import bisect
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -12,6 +12,7 @@ from typing import cast
 from mixkit.benchmarks.sets import EvalFile, list_files
 from mixkit.config import EvalSet
 from mixkit.corpus import Batch, Match, Span
+from mixkit.leaks.common_text import CommonText, without_common
 from mixkit.leaks.index.table import ItemTable, PassageTable, load, save
 from mixkit.leaks.leak import Kind, Leak
 from mixkit.leaks.match.ids import IdLookup
@@ -40,7 +41,7 @@ class EvalIndex:
 
     @property
     def too_short(self) -> list[str]:
-        """The items whose question is too short or too common to show a leak by itself."""
+        """The items whose question is too short or too common to show a leak, even with its answer."""
         return [self._item_id(number) for number in self.item_table.too_short]
 
     @property
@@ -69,16 +70,15 @@ class EvalIndex:
     def inspect(self, batch: Batch) -> Iterator[Match]:
         from mixkit.leaks.match.attribution import find_items
 
-        for start, stop, item in find_items(self.passage_table, self._firsts, batch.data, batch.offsets):
-            yield Match(Span(start, stop), (item, "text"))
+        yield from find_items(self.passage_table, self._firsts, batch.data, batch.offsets)
         for document, item in self._ids.find(batch.ids) if batch.ids else ():
             yield Match(Span(*batch.offsets[document : document + 2].tolist()), (item, "id"))
 
-    def leaks(self, matches: Iterable[Match]) -> list[Leak]:
-        """Gather one file's matches by item and kind."""
+    def leaks(self, matches: Iterable[Match], common: Sequence[CommonText] = ()) -> list[Leak]:
+        """Gather one file's matches by item and kind, less those that only copy `common` text."""
         places: dict[tuple[int, Kind], list[Match]] = defaultdict(list)
-        for match in matches:
-            places[cast(tuple[int, Kind], match.detail)].append(match)
+        for match in sorted(without_common(matches, common), key=lambda match: match.span):
+            places[cast(tuple[int, Kind], match.detail[:2])].append(match)
         return [
             Leak(self._item_id(item), self.item_table.own_ids[item], kind, tuple(found))
             for (item, kind), found in sorted(places.items())

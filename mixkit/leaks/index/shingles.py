@@ -16,8 +16,9 @@ from mixkit.leaks.match.simd import load
 GRAM = 15
 STRIDE = 4
 SHINGLE = GRAM + STRIDE - 1
-COMMON, SHINGLE_START, IN_TABLE = 1, 2, 4
-"""The flags of a symbol: it is boilerplate; a shingle starts at it; the gram at it is in the table."""
+COMMON, SHINGLE_START, JOINT, IN_TABLE = 1, 2, 4, 8
+"""The flags of a symbol: it is boilerplate; a shingle starts at it; a part of a chain starts at it; the gram
+at it is in the table."""
 
 Places = NDArray[np.uint32]
 Counts = NDArray[np.uint16]
@@ -50,11 +51,12 @@ def common_grams(text: Normalized, items: Positions, threshold: int) -> Hashes:
 
 
 def flag_symbols(
-    text: Normalized, shortest: Positions, common: Hashes, spacing: int
+    text: Normalized, joints: Positions, shortest: Positions, common: Hashes, spacing: int
 ) -> tuple[Bytes, Positions]:
     """Set each symbol's flags, and count the symbols of each passage that are not boilerplate."""
     flags, own = np.zeros(len(text.symbols), np.uint8), np.empty(len(shortest), np.int64)
     counts, recent = np.zeros(len(flags), np.uint16), np.zeros(1 << _RECENT_BITS, np.int64)
+    flags[joints] = JOINT
     _count_items(text, common, recent, counts)
     _flag(counts, text.bounds, shortest, spacing, flags, own)
     return flags, own
@@ -97,6 +99,11 @@ def _flag(
     """Start a shingle every `spacing` symbols where no gram is common, then flag the common symbols."""
     for passage in range(len(bounds) - 1):
         start, stop = bounds[passage], bounds[passage + 1]
+        seed = _rarest_in_a_part(counts, flags, start, stop if flags[start] & JOINT else start)
+        if seed:
+            _add_shingle(flags, seed)  # a chain is only found unchanged, so one shingle is enough
+            own[passage] = stop - start
+            continue
         gap = min(spacing, (stop - start) // _FEWEST_SHINGLES)
         due, rarest, fewest, most = 0, start, 1 << 62, 0
         for at in range(start, stop - SHINGLE + 1):
@@ -119,6 +126,18 @@ def _flag(
                 own[passage] += at >= common_until
             if own[passage] >= shortest[passage]:
                 break
+
+
+@inline
+def _rarest_in_a_part(counts: Counts, flags: Bytes, start: int, stop: int) -> int:
+    """Find the least common shingle of a chain that crosses no joint, or 0."""
+    rarest, fewest, joint = 0, 1 << 62, start
+    for last in range(start, stop):
+        joint = last if flags[last] & JOINT else joint
+        at = last - SHINGLE + 1
+        if at >= joint and counts[at] + counts[at + STRIDE - 1] < fewest:
+            rarest, fewest = at, counts[at] + counts[at + STRIDE - 1]
+    return rarest
 
 
 @inline

@@ -14,6 +14,10 @@ from mixkit.corpus.batch import Bytes, Positions
 from mixkit.leaks.match.ids import IdKey
 from mixkit.stored import replacing, to_json
 
+WHOLE, EXCERPT, CHAIN, LOOSE_CHAIN = range(4)
+"""The kinds of passage: a string or its question; another part of a prompt; short parts that stand together;
+and such parts without their context, which count only outside a copy of another item."""
+
 
 class PassageTable(NamedTuple):
     """The normalised passages and their shingles. Passage `p` is `symbols[bounds[p] : bounds[p + 1]]`."""
@@ -26,6 +30,7 @@ class PassageTable(NamedTuple):
     own: Positions
     """How many symbols of each passage are not boilerplate."""
     shortest: Positions
+    kinds: Positions
     bloom: NDArray[np.uint64]
     heads: NDArray[np.uint32]
     places: NDArray[np.uint32]

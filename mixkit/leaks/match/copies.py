@@ -8,8 +8,9 @@ import numpy as np
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
 from mixkit.leaks.index.shingles import COMMON, GRAM, SHINGLE, SHINGLE_START, STRIDE, gram_hash
-from mixkit.leaks.index.table import PassageTable
+from mixkit.leaks.index.table import CHAIN, PassageTable
 from mixkit.leaks.match.bloom import Hashes, bloom_has, bucket
+from mixkit.leaks.match.chains import follow_chain
 from mixkit.leaks.match.normalize import Normalized
 from mixkit.leaks.match.simd import count_bits, equal_bits, load, reverse_bits
 
@@ -18,8 +19,8 @@ _CHANGED_SHARE = 0.3
 _UNCHANGED, _WORD = 20, 10
 FEWEST_OWN = 10
 """A passage with fewer symbols of its own must be copied unchanged."""
-_PHRASE = 32
-"""This many symbols can be a mere phrase, so a copy that lacks an end of its passage must match more."""
+_PHRASE = 38
+"""Fewer symbols than this can be a mere phrase, so an edited copy must match at least so many."""
 _OWN_WITHOUT_CONTEXT = 48
 """With fewer own symbols than this, a copy must hold most of the passage's common ones too."""
 _LONG_COPY = 160
@@ -33,12 +34,16 @@ _REMEMBERED = 256
 
 
 def find_copies(table: PassageTable, text: Normalized) -> Positions:
-    """Give a row for each copy: the passage, its start and stop in the text's symbols, and 1 if unchanged."""
+    """Give a row for each copy.
+
+    It holds the passage, the start and stop in the text's symbols, 1 if the copy is unchanged, and the start
+    and stop in the passage.
+    """
     candidates = np.empty(len(text.symbols) // STRIDE + 1, np.int64)
     candidates = candidates[: _filter(text, table.bloom, candidates)]
     room = 256
     while True:
-        copies, done = np.empty((room, 4), np.int64), np.full((_REMEMBERED, 2), -1, np.int64)
+        copies, done = np.empty((room, 6), np.int64), np.full((_REMEMBERED, 2), -1, np.int64)
         count = _match(text, table, candidates, done, copies)
         if count <= room:
             return copies[:count]
@@ -66,7 +71,7 @@ def _match(
     passages' copy ended, and `tried_*` the last unchanged run, so that neither is aligned twice.
     """
     text, documents = batch.symbols, batch.bounds
-    symbols, flags, bounds, _, own, shortest, bloom, heads, places = table
+    symbols, flags, bounds, _, own, shortest, kinds, bloom, heads, places = table
     count = document = tried_until = tried_lag = 0
     for at in candidates:
         slot = np.int64(bucket(bloom, gram_hash(text, at)))
@@ -85,33 +90,58 @@ def _match(
             if done[passage % _REMEMBERED, 0] == passage and at < done[passage % _REMEMBERED, 1]:
                 continue
             start, stop = bounds[passage], bounds[passage + 1]
+            if kinds[passage] >= CHAIN:
+                left, right = follow_chain(text, first, last, symbols, flags, start, stop, shingle, lag)
+                if right:
+                    count = _record(copies, count, done, passage, left, right, True, 0, stop - start)
+                continue
             while (
                 shingle > start and shingle + lag > first and symbols[shingle - 1] == text[shingle + lag - 1]
             ):
                 shingle -= 1
-            score = matched = total = ends = 0
+            score = matched = total = 0
             left = right = shingle + lag
+            low = high = shingle
             for step in (-1, 1):
                 begin, end, edge = (shingle, stop, last) if step > 0 else (shingle - 1, start - 1, first - 1)
                 points, own_part, all_part, in_text, in_passage, difference = _align(
                     text, begin + lag, edge, symbols, flags, begin, end, step
                 )
                 score, matched, total = score + points, matched + own_part, total + all_part
-                left, right, ends = min(left, in_text + 1), max(right, in_text), ends + (in_passage == end)
+                left, right = min(left, in_text + 1), max(right, in_text)
+                low, high = min(low, in_passage + 1), max(high, in_passage)
             tried_until, tried_lag = difference - GRAM + 1, lag
             unchanged = shingle == start and difference == stop + lag
-            fewest = shortest[passage] if ends == 2 else max(shortest[passage], _PHRASE + 1)
+            fewest = max(shortest[passage], _PHRASE)
             if (
                 unchanged
                 or score >= _LONG_COPY
                 or _nearly_all(matched, own[passage], total, stop - start, fewest)
             ):
-                if count < len(copies):
-                    copies[count, 0], copies[count, 1], copies[count, 2] = passage, left, right
-                    copies[count, 3] = unchanged
-                count += 1
-                done[passage % _REMEMBERED, 0], done[passage % _REMEMBERED, 1] = passage, right
+                count = _record(
+                    copies, count, done, passage, left, right, unchanged, low - start, high - start
+                )
     return count
+
+
+@inline
+def _record(
+    copies: Positions,
+    count: int,
+    done: Positions,
+    passage: int,
+    left: int,
+    right: int,
+    unchanged: bool,
+    low: int,
+    high: int,
+) -> int:
+    """Write a copy if there is room, and return the new count."""
+    if count < len(copies):
+        copies[count, 0], copies[count, 1], copies[count, 2] = passage, left, right
+        copies[count, 3], copies[count, 4], copies[count, 5] = unchanged, low, high
+    done[passage % _REMEMBERED, 0], done[passage % _REMEMBERED, 1] = passage, right
+    return count + 1
 
 
 @inline

@@ -1,12 +1,13 @@
 """Find training rows that carry an eval row's id.
 
-An id such as `HumanEval/3` is enough by itself. A row number counts only with the name of its source.
+An id such as `HumanEval/3` is enough by itself. A counter such as `17` or `math-17`, which any dataset
+might use, counts only with the name of its source.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from mixkit.benchmarks.items import ORIGIN_FIELDS, is_id_field
+from mixkit.benchmarks.names import ORIGIN_FIELDS, is_id_field
 from mixkit.corpus.batch import Strings
 
 IdKey = tuple[int, str, str, str]
@@ -17,6 +18,8 @@ _COUNTING_WORDS = re.compile(
     r"[\W\d_]+|(?<![a-z])(?:id|idx|index|row|line|item|record|doc|document|page|chunk|shard|data|train|sample"
     r"|example|question|problem|task|[a-z]{1,2})(?![a-z])"
 )
+_PROPER_NAME = re.compile(r"^[A-Z][^/]*/|[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|[1-9]\d{5}|\d\D+\d+\D+\d")
+"""What sets one word and a number apart from a counter: `Mbpp/2`, `gsm8k-2`, `Mercury_7175875`."""
 _RANDOM = re.compile(r"(?=.{16})(?:.*?[1-9a-f]){12}")
 
 
@@ -31,11 +34,18 @@ def id_keys(rows: Sequence[Mapping[str, str]], field: str, first: int) -> Iterat
     for item, row in enumerate(rows, first):
         value = row.get(field, "")
         source, dataset, split = (row.get(name, "") for name in ORIGIN_FIELDS)
-        named = _COUNTING_WORDS.sub("", value.lower()) and (len(value) >= 24 or any(map(str.isdigit, value)))
-        if named or _RANDOM.match(value.lower()):
+        if _names_a_benchmark(value) or _RANDOM.match(value.lower()):
             yield item, value, "", ""
         elif value and (source or dataset):
             yield item, value, source or dataset, split
+
+
+def _names_a_benchmark(value: str) -> bool:
+    """Whether an id is more than a number behind one ordinary word."""
+    words = _COUNTING_WORDS.sub(" ", value.lower()).split()
+    if not words or not (len(value) >= 24 or any(map(str.isdigit, value))):
+        return False
+    return len(words) > 1 or len(value) >= 24 or bool(_PROPER_NAME.search(value))
 
 
 class IdLookup:

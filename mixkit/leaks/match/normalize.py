@@ -1,7 +1,7 @@
 """Normalise text to symbols, so that an item reads the same however it was wrapped, cased or escaped.
 
-JSON escapes and HTML entities are decoded at any depth, and formatting tags are dropped. Eval text goes
-through the same steps, so what they lose (the `t` of LaTeX's `\\times`) is lost on both sides.
+JSON and byte escapes and HTML entities are decoded at any depth, and formatting tags are dropped. Eval text
+goes through the same steps, so what they lose (the `t` of LaTeX's `\\times`) is lost on both sides.
 """
 
 from typing import NamedTuple
@@ -111,6 +111,31 @@ def _after_tag(data: Bytes, at: int, stop: int) -> int:
 
 
 @inline
+def _escaped_byte(data: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """Parse `xNN` behind any backslashes: its value, or -1, and where it ends."""
+    while at < stop and data[at] == 92:
+        at += 1
+    value, end = _number(data, at + 1, min(stop, at + 3), 16)
+    return value if end == at + 3 and data[at] | 32 == 120 else -1, end
+
+
+@inline
+def _escaped_bytes(data: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """Decode a character that is written as its bytes, such as `\\xc3\\xa9`. A lone byte is Latin-1."""
+    lead, after = _escaped_byte(data, at, stop)
+    if lead < 0:
+        return 0, at
+    more = (lead >= 0xC2) + (lead >= 0xE0) + (lead >= 0xF0)
+    point, end = lead & 63 >> more, after
+    for _ in range(more):
+        byte, end = _escaped_byte(data, end, stop) if end < stop and data[end] == 92 else (-1, end)
+        if byte >> 6 != 2:
+            return lead, after
+        point = point << 6 | byte & 63
+    return point if more else lead, end
+
+
+@inline
 def _decode(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int]:
     """Decode the character at `at`: its code point, or 0 if it has no symbols, and where it ends."""
     byte, at = np.int64(data[at]), at + 1
@@ -126,6 +151,8 @@ def _decode(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int
         letter = data[at] | 32
         if letter in (110, 114, 116):  # \n, \r, \t
             at += 1
+        elif letter == 120:
+            point, at = _escaped_bytes(data, at, stop)
         elif letter == 117:
             value, end = _number(data, at + 1, min(stop, at + 5), 16)
             if end == at + 5:
