@@ -1,21 +1,22 @@
 """Load the text that arms may draw on: each domain, less its held-out text and its leaks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import xxhash
 
 from mixkit.arms.manifest import Dropped
-from mixkit.arms.names import file_extension, file_stem, folder_names
+from mixkit.arms.names import folder_names
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.converted import draw_as_unconverted
 from mixkit.arms.select.held_out import draw_held_out
+from mixkit.arms.select.leaked import drop_leaks
 from mixkit.arms.select.slices import FileSlice, same_text, shuffled, total
 from mixkit.config import EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
 from mixkit.errors import MixkitError
-from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, spans_to_drop, waives
+from mixkit.leaks import EvalIndex, build_index, eval_sets
 from mixkit.runtime import Runtime
 
 
@@ -87,7 +88,7 @@ def load_pool(
     all_held_out = [each for slices in held_out.values() for each in slices]
     domains = {}
     for name, folder in folder_names(files).items():
-        dropped = _drop_leaks(project, name, folder, files[name], index, runtime) if index else []
+        dropped = drop_leaks(project, name, folder, files[name], index, runtime) if index else []
         withheld = same_text(files[name], all_held_out)
         if not (slices := _remaining(files[name], withheld, dropped)):
             why = "all of it is eval text or held out" if files[name] else "its files hold no text"
@@ -138,34 +139,3 @@ def _remaining(
         holes[drop.source] = holes.get(drop.source, ()) + drop.spans
     slices = (each.without(holes[each.file.path]) if each.file.path in holes else each for each in files)
     return [each for each in slices if each.size]
-
-
-def _drop_leaks(
-    project: Project, domain: str, folder: str, files: Sequence[FileSlice], index: EvalIndex, runtime: Runtime
-) -> list[Dropped]:
-    """Find the eval files among `files`, and the spans that hold leaks which are not waived."""
-    dropped, region = [], index.region()
-    leaking: list[tuple[FileSlice, list[Leak]]] = []
-    for each in files:
-        file = each.file
-        if file.stamp[:2] in region:
-            dropped.append(Dropped(file.path, each.scan.digest, each.spans, ()))
-        elif each.scan.matches:
-            in_arm = f"{folder}/{file_stem(file)}{file_extension(file, project.trainer)}"
-            names = (in_arm, f"{domain}/{file.name}")
-            if leaks := [
-                leak
-                for leak in index.leaks(each.scan.matches)
-                if not any(waives(waiver, leak.item, leak.own_id, *names) for waiver in project.waivers)
-            ]:
-                leaking.append((each, leaks))
-    found = runtime.map(
-        _dropped, leaking, total(files), label="Taking leaks out", cost=lambda job: job[0].file.stamp.size
-    )
-    return dropped + found
-
-
-def _dropped(leaking: tuple[FileSlice, list[Leak]], domain_bytes: int) -> Dropped:
-    (file, found, _, _), leaks = leaking
-    items = tuple(dict.fromkeys(leak.item for leak in leaks))
-    return Dropped(file.path, found.digest, tuple(spans_to_drop(file, found, leaks, domain_bytes)), items)

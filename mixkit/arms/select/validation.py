@@ -54,6 +54,28 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
     return texts
 
 
+def validation_slices(pool: DataPool, runtime: Runtime) -> dict[str, list[FileSlice]]:
+    """Give each domain's scored text as slices: without repeats, eval text and scraps, and cut at characters."""
+    texts, found = held_out_for_any_arm(pool, runtime), {}
+    for name, domain in pool.domains.items():
+        fraction = min(1, pool.project.held_out.max_size / (total(domain.held_out) or 1))
+        data, at, slices = np.frombuffer(texts[name].data, np.uint8), 0, []
+        for each in (_front(each, fraction) for each in domain.held_out):
+            spans = []
+            for span in each.spans:
+                kept = ~texts[name].repeated[at : at + span.size]
+                for start, stop in np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2):
+                    size = len(data[at + start : at + stop].tobytes().decode(errors="ignore").encode())
+                    spans.append(Span(int(start), int(start) + size).shifted(span.start))
+                at += span.size
+            leaked = [span for drop in domain.dropped if drop.source == each.file.path for span in drop.spans]
+            slices.append(
+                each.only(span for span in each.only(spans).without(leaked).spans if span.size > 15)
+            )
+        found[name] = [each for each in slices if each.size]
+    return found
+
+
 def repeated_shares(pool: DataPool, runtime: Runtime) -> dict[str, float] | None:
     """Measure how much of each domain's held-out text is repeated. None if that needs a long new pass."""
     (shares,) = runtime.cache.get(_REPEATED, [_key(pool)])

@@ -1,0 +1,65 @@
+"""Find the arms that a project has built, wherever they lie."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from mixkit import stored
+from mixkit.arms.paths import MANIFEST, ArmPaths, manifest_path, tree_of
+from mixkit.errors import MixkitError
+
+ARMS_FOLDER = Path("arms")
+REQUESTS_FOLDER = "verified"
+"""In the state folder. The gate keeps a file there for each arm that it was run on, as after each build."""
+
+
+def is_built(tree: Path) -> bool:
+    """Say whether either manifest lies beside a tree, which shows that mixkit built it."""
+    return os.path.lexists(manifest_path(tree)) or os.path.lexists(ArmPaths(tree).markdown)
+
+
+def known_arms(state: Path, near: Iterable[Path] = ()) -> list[Path]:
+    """List the trees that have a manifest, oldest first. The tree itself may be gone.
+
+    They are those that the gate has seen, those in the project's folder or its `arms/`,
+    and those beside any of the paths `near`.
+    """
+    trees = set()
+    for request in (state / REQUESTS_FOLDER).glob("*.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            trees.add(Path(json.loads(request.read_bytes())["arm"]))
+    for folder in {state.parent, state.parent / ARMS_FOLDER, *(path.absolute().parent for path in near)}:
+        trees.update(tree_of(path) for path in Path(os.path.realpath(folder)).glob(f"*{MANIFEST}"))
+    ages = {}
+    for tree in trees:
+        with suppress(OSError):
+            ages[tree] = manifest_path(tree).stat().st_mtime_ns
+    return sorted(ages, key=lambda tree: (ages[tree], tree))
+
+
+def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
+    """Read the paths of an arm's domains and eval sets, without the cost of loading its list of files."""
+    try:
+        content = stored.decode(manifest_path(tree).read_bytes(), _Sources)
+    except (OSError, ValueError, RecursionError) as error:
+        raise MixkitError("not a usable manifest.", path=manifest_path(tree)) from error
+    paths = {f"the domain {name}": domain.settings.path for name, domain in content.domains.items()}
+    paths |= {f"the eval set {name}": each.path for name, each in content.evals.items()}
+    return {name: tuple(os.path.join(tree.parent, path) for path in each) for name, each in paths.items()}
+
+
+class _Paths(msgspec.Struct):
+    path: tuple[str, ...]
+
+
+class _Domain(msgspec.Struct):
+    settings: _Paths
+
+
+class _Sources(msgspec.Struct):
+    domains: dict[str, _Domain]
+    evals: dict[str, _Paths]

@@ -1,0 +1,77 @@
+"""The one rule for where a command may write: never among source data, and never inside an arm."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from mixkit.arms.known import is_built, known_arms, recorded_sources
+from mixkit.arms.paths import SIDECARS, ArmPaths, PathLike, tree_of
+from mixkit.config import Project
+from mixkit.errors import Message, MixkitError, Setting
+
+
+def check_output(
+    path: PathLike,
+    project: Project,
+    state: Path,
+    *,
+    setting: str = "out",
+    evals: Iterable[PathLike] = (),
+    arms: Iterable[PathLike] = (),
+    is_arm: bool = False,
+) -> None:
+    """Refuse to write a file or folder where a trainer, a domain or an eval set would take it in.
+
+    The sources are those of `project`, the paths `evals`, and those that any known arm was built from. The
+    arms are all that mixkit built, and `arms`: trees that the command reads or is about to write. With
+    `is_arm`, `path` is itself an arm's tree. `setting` is how the user gave the path.
+    """
+    trees = {Path(os.path.realpath(arm)) for arm in arms}
+    sources = {
+        f"the {kind} {name}": each.path
+        for kind, table in (("domain", project.domains), ("eval set", project.evals), ("task", project.tasks))
+        for name, each in table.items()
+    }
+    sources["an eval set"] = tuple(map(os.fspath, evals))
+    for tree in known_arms(state, trees):
+        with suppress(MixkitError):  # the gate reports a damaged manifest
+            sources |= {f"{name} of the arm {tree}": paths for name, paths in recorded_sources(tree).items()}
+    check_apart(path, sources, state, setting, trees, is_arm)
+
+
+def check_apart(
+    path: PathLike,
+    sources: Mapping[str, Iterable[str]],
+    state: Path,
+    setting: str = "out",
+    trees: Iterable[Path] = (),
+    is_arm: bool = True,
+) -> None:
+    """Hold a path to that rule, given each source's paths by its description."""
+    place = ArmPaths.of(path).tree if is_arm else Path(os.path.realpath(path))
+    if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(trees), is_arm), None):
+        raise MixkitError(f"{place} {cause}.", Message("Choose another place with ", Setting(setting), "."))
+
+
+def _clashes(
+    place: Path, sources: Mapping[str, Iterable[str]], state: Path, trees: set[Path], is_arm: bool
+) -> Iterator[str]:
+    if state.is_relative_to(place):
+        yield f"holds mixkit's state folder, {state}"
+    for above in (place, *place.parents)[is_arm:-1]:
+        if above in trees or is_built(above):
+            yield f"lies inside the arm {above}, where a trainer would read it"
+    if (tree := tree_of(place)) != place and (tree in trees or tree.is_dir()):
+        yield f"is the place of a manifest of {tree}"
+    written = [place, *(map(ArmPaths(place).sidecar, SIDECARS) if is_arm else ())]
+    if not place.is_relative_to(state):  # no listing enters that hidden folder
+        written += place.parents
+    for name, paths in sources.items():
+        for given in paths:
+            literal = os.path.lexists(given)
+            source = Path(os.path.realpath(given if literal else given.partition("**")[0] or "."))
+            if source.is_relative_to(place):
+                yield f"holds the source data of {name}, {given}"
+            if any(each == source or (not literal and each.match(str(source))) for each in written):
+                yield f"lies in the source data of {name}, {given}, which mixkit never writes to"
