@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit.arms import check_apart, load_pool
+from mixkit.benchmarks.sets import remember_tasks
 from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import eval_sets
@@ -65,6 +66,7 @@ def search_mixture(
         with open_report(report_path) as report:
             builder = ArmBuilder(load_pool(project, runtime, evals), runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
+            remember_tasks(project, runtime.state)
             stopped_because = run_search(search, report)
             records = search.own(report.records)
             recommendation = conclude(search, records, stopped_because, report_path.name, kept_out)

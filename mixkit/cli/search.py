@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     "your trainer.  [default: each domain's held-out text]",
 )
 @options.pairs_option("--weight", metavar="TASK=NUMBER", help="A task's weight in the score.  [default: 1]")
+@options.pairs_option(
+    "--choices", metavar="TASK=FIELDS", help="A task's choices, with commas.  [default: found]"
+)
+@options.pairs_option("--label", metavar="TASK=FIELD", help="Which choice is right.  [default: found]")
 @click.option("--proxy-runs", metavar="N", help="The whole budget of runs.  [default: 12]")
 @click.option("--proxy-steps", metavar="N", help="Steps in each run.  [default: 2000]")
 @click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
@@ -108,7 +112,8 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
         raise MixkitError(f"{min(both)!r} is also to be maximised.", "Keep one.", setting="minimize")
     flags["maximize"] = dict.fromkeys(flags["maximize"], True)
     flags["minimize"] = dict.fromkeys(flags["minimize"], False)
-    keys = {"weight": "weight", "evaluator": "command", "metric": "metric"}
+    flags["choices"] = {name: typed.split(",") for name, typed in flags["choices"].items()}
+    keys = {"evaluator": "command"} | {key: key for key in ("weight", "metric", "choices", "label")}
     keys |= dict.fromkeys(("maximize", "minimize"), "higher_is_better")
     for flag, key in keys.items():
         for name, value in flags.pop(flag).items():

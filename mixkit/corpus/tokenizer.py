@@ -116,10 +116,11 @@ def _token_bytes(tokenizer: Tokenizer) -> "TokenBytes":
     return TokenBytes(tokens)
 
 
-def load_tokenizer(name: str) -> Tokenizer:
+def load_tokenizer(name: str, counting: bool = False) -> Tokenizer:
     """Load a `tokenizer.json`, a folder that holds one, a name on the Hugging Face Hub, or `bytes`.
 
-    `NAME#TOKEN` also names the end-of-text token, where that has no usual spelling.
+    `NAME#TOKEN` also names the end-of-text token, where that has no usual spelling. One that is loaded
+    only for `counting` needs none.
     """
     if name == BYTE_TOKENIZER:
         return Tokenizer(name, name, 257, 256)
@@ -127,12 +128,12 @@ def load_tokenizer(name: str) -> Tokenizer:
     source = os.path.join(source, "tokenizer.json") if os.path.isdir(source) else source
     if os.path.exists(source):
         status = os.stat(source)
-        return _load(os.path.abspath(source), end, (status.st_size, status.st_ctime_ns))
-    return _load(source, end, None)
+        return _load(os.path.abspath(source), end, (status.st_size, status.st_ctime_ns), counting)
+    return _load(source, end, None, counting)
 
 
 @functools.lru_cache(8)
-def _load(source: str, end: str, stamp: object) -> Tokenizer:
+def _load(source: str, end: str, stamp: object, counting: bool) -> Tokenizer:
     """Load it once for each process, or again if the file's `stamp` changes."""
     loader = require("tokenizers", "tokenizers").Tokenizer
     try:
@@ -150,7 +151,7 @@ def _load(source: str, end: str, stamp: object) -> Tokenizer:
     special = [token.content for token in library.added_tokens.values() if token.special]
     usual = (*_END_OF_TEXT, *(special if len(special) == 1 else ()))
     ids = (library.token_to_id(token) for token in ([end] if end else usual))
-    if (end_of_text := next((each for each in ids if each is not None), None)) is None:
+    if (end_of_text := next((each for each in ids if each is not None), 0 if counting else None)) is None:
         raise MixkitError(
             f"{source} has no token {end!r}." if end else f"{source} has no usual end-of-text token.",
             f"Name the token that ends a document, as in '{source}#{special[0] if special else 'TOKEN'}'.",

@@ -50,14 +50,14 @@ def test_the_recommendation_is_near_the_optimum_and_validated(fit):
 
 
 def test_cross_validation_does_not_flatter_noise(fit):
-    save("metrics.csv", "x", np.random.default_rng(1).normal(size=24))
+    save("metrics.csv", ["loss"], np.random.default_rng(1).normal(size=24))
     accuracy = fit()["accuracy"]
     assert accuracy["rank_correlation"] < 0.4
     assert accuracy["error"] > 0.9 * accuracy["spread"]
 
 
 def test_the_recommendation_stays_where_runs_were_tried_and_keeps_to_pins(fit, mixes):
-    assert fit("--metric", "x", "--no-validate")["ratio"]["web"] <= mixes[:, 0].max() + 1e-5
+    assert fit("--metric", "x*", "--no-validate")["ratio"]["web"] <= mixes[:, 0].max() + 1e-5
     result = fit("--pin", "forums=0.4", "--next", "3", "--no-validate")
     upcoming = [each["ratio"] for each in result["next_mixes"]]
     assert [ratio["forums"] for ratio in (result["ratio"], *upcoming)] == [0.4] * 4
