@@ -4,6 +4,7 @@ from mixkit.config.anchors import AnchorSettings
 from mixkit.config.arms import Arm, HeldOutSettings
 from mixkit.config.corpus import Domain, Trainer
 from mixkit.config.evals import EvalSet, Waiver
+from mixkit.config.leaks import LeakSettings
 from mixkit.config.project import CONFIG_NAME, Project, load_project
 from mixkit.config.search import SearchSettings, Task
 from mixkit.config.settings import override
@@ -15,6 +16,7 @@ __all__ = [
     "Domain",
     "EvalSet",
     "HeldOutSettings",
+    "LeakSettings",
     "Project",
     "SearchSettings",
     "Task",

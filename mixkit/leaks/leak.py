@@ -9,7 +9,7 @@ from typing import Literal
 from mixkit.config import Waiver
 from mixkit.corpus import FileScan, Match, SourceFile, Span, boundaries, merged
 
-Kind = Literal["text", "id"]
+Kind = Literal["text", "id", "reworded"]
 
 _LARGE_PLAIN_FILE = 1_000_000
 _LARGE_SHARE = 0.02

@@ -20,6 +20,7 @@ from mixkit.leaks.index.table import ItemTable, PassageTable
 from mixkit.leaks.match.alphabet import count_symbols
 from mixkit.leaks.match.ids import id_field, id_keys
 from mixkit.leaks.match.normalize import MARGIN, Normalized, normalize_texts
+from mixkit.leaks.reworded.item_text import question_text
 from mixkit.runtime import Reporter
 from mixkit.stored import to_json
 
@@ -97,6 +98,7 @@ class _Builder:
             if not found:
                 short[number] = "\n".join(field.text for field in item.fields)
             ids.append(item.ids)
+            self.items.questions.append(question_text(item))
         self._add_runs(short)
         field = id_field(ids)
         self.items.own_ids += (row.get(field, "") for row in ids)

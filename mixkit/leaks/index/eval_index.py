@@ -7,15 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import cast
 
 from mixkit.benchmarks.sets import EvalFile, list_files
-from mixkit.config import EvalSet
+from mixkit.config import EvalSet, LeakSettings
 from mixkit.corpus import Batch, Match, Span
 from mixkit.leaks.common_text import CommonText, without_common
 from mixkit.leaks.index.table import ItemTable, PassageTable, load, save
 from mixkit.leaks.leak import Kind, Leak
 from mixkit.leaks.match.ids import IdLookup
+from mixkit.leaks.reworded.matcher import RewordedMatcher, fold_into_copies, reworded_matcher
 from mixkit.runtime import Runtime
 from mixkit.seeds import code_digest, fingerprint
 
@@ -29,11 +31,12 @@ class EvalIndex:
     """The real paths of the eval folders."""
     passage_table: PassageTable
     item_table: ItemTable
+    reworded: RewordedMatcher | None
     overlap = 32_000
 
     @property
     def key(self) -> str:
-        return f"leaks {code_digest()} {self.item_table.digest}"
+        return f"leaks {code_digest()} {self.item_table.digest} {self.reworded and self.reworded.key}"
 
     @property
     def items(self) -> int:
@@ -71,13 +74,14 @@ class EvalIndex:
         from mixkit.leaks.match.attribution import find_items
 
         yield from find_items(self.passage_table, self._firsts, batch.data, batch.offsets)
+        yield from self.reworded.inspect(batch) if self.reworded else ()
         for document, item in self._ids.find(batch.ids) if batch.ids else ():
             yield Match(Span(*batch.offsets[document : document + 2].tolist()), (item, "id"))
 
     def leaks(self, matches: Iterable[Match], common: Sequence[CommonText] = ()) -> list[Leak]:
         """Gather one file's matches by item and kind, less those that only copy `common` text."""
         places: dict[tuple[int, Kind], list[Match]] = defaultdict(list)
-        for match in sorted(without_common(matches, common), key=lambda match: match.span):
+        for match in sorted(without_common(fold_into_copies(matches), common), key=lambda match: match.span):
             places[cast(tuple[int, Kind], match.detail[:2])].append(match)
         return [
             Leak(self._item_id(item), self.item_table.own_ids[item], kind, tuple(found))
@@ -101,7 +105,9 @@ class EvalIndex:
         return IdLookup(self.item_table.id_fields, self.item_table.id_keys)
 
 
-def build_index(sets: Mapping[str, EvalSet], runtime: Runtime) -> EvalIndex | None:
+def build_index(
+    sets: Mapping[str, EvalSet], runtime: Runtime, settings: LeakSettings | None = None
+) -> EvalIndex | None:
     """Index these sets, or load the index from the cache if nothing has changed. None without sets."""
     if not sets:
         return None
@@ -117,4 +123,12 @@ def build_index(sets: Mapping[str, EvalSet], runtime: Runtime) -> EvalIndex | No
         if cacheable:
             save(path, *tables)
     folders = (os.path.realpath(top) for each in sets.values() for top in each.path if os.path.isdir(top))
-    return EvalIndex(tuple(files), tuple(folders), *tables)
+    reworded = reworded_matcher(tables[1].questions, _layout(files, tables[1]), settings or LeakSettings())
+    return EvalIndex(tuple(files), tuple(folders), *tables, reworded)
+
+
+def _layout(files: Iterable[EvalFile], items: ItemTable) -> list[list[int]]:
+    """Count the items of each file, set by set."""
+    sets = {file.label: file.set for file in files}
+    labels = groupby(items.ranges, sets.get)
+    return [[len(range(*items.ranges[label])) for label in its_labels] for _, its_labels in labels]

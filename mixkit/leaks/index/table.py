@@ -44,11 +44,13 @@ class ItemTable:
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each file's label, its first item and the one after its last."""
     own_ids: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+    """The text of each item that is looked for in other words."""
     id_keys: list[IdKey] = field(default_factory=list)
     id_fields: list[str] = field(default_factory=list)
     too_short: list[int] = field(default_factory=list)
     digest: str = ""
-    """A hash of all in both tables that decides what is found."""
+    """A hash of all in both tables that decides which copies and ids are found."""
 
 
 def save(path: Path, passages: PassageTable, items: ItemTable) -> None:

@@ -1,0 +1,18 @@
+"""Choose the text of an item that is looked for in other words."""
+
+from mixkit.benchmarks.items import Item, Role
+from mixkit.benchmarks.notices import without_notices
+from mixkit.leaks.index.prompts import split_prompt
+
+_LONGEST_CONTEXT, _LONGEST_TEXT = 600, 4000
+
+
+def question_text(item: Item) -> str:
+    """Give an item's question, behind its context if that is a few sentences, as in a word problem.
+
+    Passages, choices and answers state facts, which other text may well state too.
+    """
+    context = [text for _, text, role in item.fields if role is Role.CONTEXT]
+    asked = [split_prompt(text).asked for _, text, role in item.fields if role is Role.QUESTION]
+    parts = context + asked if sum(map(len, context)) <= _LONGEST_CONTEXT else asked
+    return "\n".join(without_notices("\n".join(parts)))[-_LONGEST_TEXT:]
