@@ -26,6 +26,7 @@ from .config import Arm as Arm
 from .config import Domain as Domain
 from .config import EvalSet as EvalSet
 from .config import HeldOutSettings as HeldOutSettings
+from .config import LeakSettings as LeakSettings
 from .config import Project as Project
 from .config import SearchSettings as SearchSettings
 from .config import Task as Task

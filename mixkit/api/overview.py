@@ -65,6 +65,8 @@ def _check(request: Request, project: Project, runtime: Runtime) -> ArmOverview:
             evals=request.evals,
             run_bytes=request.run_bytes,
             structure_only=request.structure_only,
+            reworded=request.reworded,
+            reworded_model=request.reworded_model,
             runtime=runtime,
         )
     except MixkitError as error:

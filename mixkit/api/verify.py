@@ -21,6 +21,8 @@ def verify_arms(
     evals: Sequence[str | os.PathLike[str]] = (),
     run_bytes: int | str | None = None,
     structure_only: bool = False,
+    reworded: bool | None = None,
+    reworded_model: str | None = None,
     runtime: Runtime | None = None,
 ) -> list[GateResult]:
     """`verify_mixture` on each arm. A file that arms share is read once, and a wrong path fails first.
@@ -36,6 +38,8 @@ def verify_arms(
                 evals=evals,
                 run_bytes=run_bytes,
                 structure_only=structure_only,
+                reworded=reworded,
+                reworded_model=reworded_model,
                 runtime=running,
             )
             for tree in trees

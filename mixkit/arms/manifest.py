@@ -8,7 +8,7 @@ import functools
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -119,6 +119,8 @@ class Manifest:
     trainer: Trainer
     evals: dict[str, EvalSet]
     waivers: tuple[Waiver, ...]
+    reworded: bool = field(default=True, kw_only=True)
+    """False if the build was told not to look for reworded items."""
     notes: tuple[str, ...]
     domains: dict[str, ArmDomain]
     """Only those with a share above zero."""
@@ -136,9 +138,7 @@ class Manifest:
 
 def recast(source: "DataclassInstance", kind: type[T], **changes: object) -> T:
     """Make a `kind` from the attributes of `source` that have its fields' names, and from `changes`."""
-    shared = {
-        field.name: getattr(source, field.name) for field in fields(kind) if hasattr(source, field.name)
-    }
+    shared = {each.name: getattr(source, each.name) for each in fields(kind) if hasattr(source, each.name)}
     return kind(**shared | changes)
 
 

@@ -89,6 +89,7 @@ class ArmPlan:
     trainer: Trainer
     evals: dict[str, EvalSet]
     waivers: tuple[Waiver, ...]
+    reworded: bool
     notes: tuple[str, ...]
     domains: dict[str, PlannedDomain]
     index: EvalIndex | None
@@ -140,6 +141,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         trainer=project.trainer,
         evals=pool.evals,
         waivers=project.waivers,
+        reworded=project.leaks.reworded,
         notes=selection.notes,
         domains={
             name: PlannedDomain(

@@ -11,7 +11,7 @@ from mixkit.arms.paths import PathLike
 from mixkit.arms.plan import ArmPlan, PlannedDomain, PlannedFile
 from mixkit.arms.select.pool import list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice
-from mixkit.config import Project
+from mixkit.config import LeakSettings, Project
 from mixkit.corpus import Format, format_of
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import build_index, eval_sets
@@ -27,7 +27,7 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
         for name, domain in manifest.domains.items()
     }
     sets = manifest.evals | eval_sets(project, evals, runtime.state)
-    index = build_index(sets, runtime)
+    index = build_index(sets, runtime, LeakSettings(manifest.reworded))
     moved = Project(domains=settings, trainer=manifest.trainer)
     files = read_domains(list_sources(moved, bool(manifest.settings.format), runtime), index, runtime)
 

@@ -44,6 +44,7 @@ _HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how m
     "--format", type=click.Choice(["jsonl", "parquet", "text"]), help="Write all files in one format."
 )
 @options.eval_option
+@options.reworded_options
 @click.option(
     "--out",
     metavar="DIR",
@@ -93,12 +94,14 @@ def command(
             _show(path, arms[-1], result)
 
     if not from_manifest:
+        leaks = project.leaks.overridden(flags.pop("reworded"), flags.pop("reworded_model"))
+        project = override(project, leaks=leaks)
         for name, arm, path in _requests(project, names, out, flags):
             if dry_run:
                 report(path, api.plan_build(project, arm, name=name, evals=evals, runtime=runtime))
             else:
                 report(path, api.build_arm(project, arm, path, name=name, evals=evals, runtime=runtime))
-    elif names or any(flags.values()):
+    elif names or any(flags.values()) or flags["reworded"] is False:
         raise click.UsageError("--from-manifest repeats an arm exactly. Leave out what describes another.")
     elif dry_run:
         plan, own_tree = api.plan_rebuild(project, from_manifest, evals=evals, runtime=runtime)

@@ -65,6 +65,14 @@ def trainer_options(command: F) -> F:
     return trainer(click.option("--tokenizer", "tokenizer_name", metavar="NAME", help=about)(command))
 
 
+def reworded_options(command: F) -> F:
+    """`--reworded`, `--no-reworded` and `--reworded-model`. Each arrives as None unless it is given."""
+    about = "Also look for eval items that were put in other words.  [default: on]"
+    switch = click.option("--reworded/--no-reworded", default=None, help=about)
+    about = "An ONNX embedding model that confirms looser rewordings: a folder, or a name on the Hub."
+    return switch(click.option("--reworded-model", metavar="NAME", help=about)(command))
+
+
 def bounds_options(command: F) -> F:
     """`--floor`, `--cap` and `--pin` on a search's shares."""
     for bound, which in reversed(_BOUNDS.items()):

@@ -58,6 +58,9 @@ def repeated(*names: str) -> list[str]:
     names += ("field",) if "corpus" in names else ()
     for option in ctx.command.params:
         if option.name in names and (value := ctx.params[option.name]) is not None:
+            if isinstance(value, bool):
+                flags += option.opts[:1] if value else option.secondary_opts[:1]
+                continue
             if isinstance(value, dict):
                 value = tuple(f"{name}={item}" if item else name for name, item in value.items())
             flags += [f"{option.opts[0]}={item}" for item in (value if isinstance(value, tuple) else [value])]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import eval_option, json_option, with_project, with_runtime
+from mixkit.cli.options import eval_option, json_option, reworded_options, with_project, with_runtime
 from mixkit.cli.status import GATE_FAILED
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @eval_option
 @click.option("--run-bytes", metavar="SIZE", help="Also check that a run of this size gets the shares.")
 @click.option("--structure-only", is_flag=True, help="Read no file's content, and list the checks skipped.")
+@reworded_options
 @json_option
 @click.option("--github", is_flag=True, help="Print the findings as GitHub Actions annotations.")
 @click.option("--junit", type=click.Path(dir_okay=False), help="Also write a JUnit XML report to this file.")
@@ -32,6 +33,8 @@ def command(
     evals: tuple[str, ...],
     run_bytes: str | None,
     structure_only: bool,
+    reworded: bool | None,
+    reworded_model: str | None,
     as_json: bool,
     github: bool,
     junit: str | None,
@@ -52,7 +55,14 @@ def command(
     if junit:
         ci_formats.check_junit_path(junit, arms)
     results = verify_arms(
-        project, arms, evals=evals, run_bytes=run_bytes, structure_only=structure_only, runtime=runtime
+        project,
+        arms,
+        evals=evals,
+        run_bytes=run_bytes,
+        structure_only=structure_only,
+        reworded=reworded,
+        reworded_model=reworded_model,
+        runtime=runtime,
     )
     verdicts = [result.verdict for result in results]
     if junit:
@@ -71,7 +81,7 @@ def _next_step(verdicts: list[Verdict]) -> None:
     from mixkit.cli.terminal import next_step, repeated
     from mixkit.cli.verdicts import arm_name
 
-    flags = repeated("evals", "run_bytes", "config")
+    flags = repeated("evals", "run_bytes", "reworded", "reworded_model", "config")
     if failed := [arm_name(verdict) for verdict in verdicts if not verdict.ok]:
         next_step("apply the fixes and check again", "mixkit", "verify", *failed, *flags)
     elif verdicts[0].structure_only:

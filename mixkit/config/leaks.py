@@ -1,8 +1,9 @@
 """The settings of the leak check, which the builder and the gate share."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from mixkit.config.settings import Settings, TokenizerName
+from mixkit.config.settings import Settings, TokenizerName, override
 
 
 @dataclass(frozen=True)
@@ -11,3 +12,8 @@ class LeakSettings(Settings):
     """Whether to look for items that were put in other words, besides copies."""
     reworded_model: TokenizerName | None = None
     """An embedding model that confirms weaker rewordings: a folder, or a name on the Hugging Face Hub."""
+
+    def overridden(self, reworded: bool | None, reworded_model: str | None) -> Self:
+        """Apply the choices of one call, where None is no choice. Naming a model turns the search on."""
+        reworded = True if reworded is None and reworded_model else reworded
+        return override(self, reworded=reworded, reworded_model=reworded_model)

@@ -10,6 +10,7 @@ from mixkit.config.anchors import AnchorSettings
 from mixkit.config.arms import Arm, HeldOutSettings
 from mixkit.config.corpus import Domain, Trainer
 from mixkit.config.evals import EvalSet, Waiver
+from mixkit.config.leaks import LeakSettings
 from mixkit.config.search import SearchSettings, Task
 from mixkit.config.settings import Settings, from_table, rebased
 from mixkit.errors import MixkitError
@@ -32,6 +33,7 @@ class Project(Settings):
     tasks: dict[str, Task] = field(default_factory=dict)
     search: SearchSettings = field(default_factory=SearchSettings)
     seed: int = 0
+    leaks: LeakSettings = field(default_factory=LeakSettings)
 
     def check(self) -> None:
         for table, names in (("domains", self.domains), ("arms", self.arms)):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mixkit.arms import ArmFile, Manifest, load_manifest, manifest_path
 from mixkit.arms.paths import ArmPaths
-from mixkit.config import Project, Trainer, Waiver
+from mixkit.config import LeakSettings, Project, Trainer, Waiver
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
 from mixkit.gate.eval_links import EvalLink, find_eval_links
@@ -122,8 +122,11 @@ def _eval_index(
     request: Request, project: Project, manifest: Manifest | None, runtime: Runtime
 ) -> EvalIndex | None:
     recorded = manifest.evals if manifest else {}
+    leaks = LeakSettings(manifest.reworded) if manifest and project == Project() else project.leaks
+    leaks = leaks.overridden(request.reworded, request.reworded_model)
+    leaks = LeakSettings(reworded=False) if request.structure_only else leaks  # so that no model is loaded
     try:
-        return build_index(eval_sets(project, request.evals, runtime.state, recorded), runtime)
+        return build_index(eval_sets(project, request.evals, runtime.state, recorded), runtime, leaks)
     except MixkitError as error:
         paths = [os.path.abspath(path) for each in recorded.values() for path in each.path]
         if (at := Path(error.path or "")).name and any(at.is_relative_to(p) or at.match(p) for p in paths):

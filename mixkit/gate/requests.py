@@ -23,6 +23,8 @@ class Request:
     evals: tuple[str, ...] = ()
     run_bytes: int | None = None
     structure_only: bool = False
+    reworded: bool | None = None
+    reworded_model: str | None = None
 
 
 def save_request(state: Path, request: Request) -> None:

@@ -14,6 +14,7 @@ from mixkit.gate.evidence import Evidence, gather_evidence
 from mixkit.gate.findings import Finding, Verdict, Waived
 from mixkit.gate.requests import Request, save_request
 from mixkit.gate.result import GateResult, VerifiedArm
+from mixkit.leaks.reworded.embedding import model_name
 from mixkit.runtime import Runtime, using
 
 
@@ -24,6 +25,8 @@ def verify_mixture(
     evals: Sequence[PathLike] | PathLike = (),
     run_bytes: int | str | None = None,
     structure_only: bool = False,
+    reworded: bool | None = None,
+    reworded_model: str | None = None,
     record: bool = True,
     runtime: Runtime | None = None,
 ) -> GateResult:
@@ -31,6 +34,7 @@ def verify_mixture(
 
     The eval sets and run size of the arm's manifest are checked besides those given here and in `project`.
     `structure_only` reads no file's content, and `record` lists the arm for `mixkit report`.
+    `reworded` and `reworded_model` replace those of `project.leaks`.
     Raises `MixkitError` if the gate cannot run: no such tree, or an eval set that is missing or empty.
     """
     request = Request(
@@ -38,6 +42,8 @@ def verify_mixture(
         tuple(map(os.path.abspath, [evals] if isinstance(evals, str | os.PathLike) else evals)),
         Arm(run_bytes=run_bytes).run_bytes,  # type: ignore[arg-type]  # settings parse and check sizes
         structure_only,
+        reworded,
+        reworded_model and model_name(reworded_model),
     )
     with using(runtime) as given, _with_state_outside(request.arm, given) as running:
         evidence = gather_evidence(request, project or Project(), running)

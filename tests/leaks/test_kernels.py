@@ -18,7 +18,8 @@ def documents(*texts):
 
 
 def matches(index, *texts):
-    return list(index.inspect(Batch(*documents(*texts), np.arange(len(texts)) + 1)))
+    found = index.inspect(Batch(*documents(*texts), np.arange(len(texts)) + 1))
+    return [match for match in found if match.detail[1] != "reworded"]
 
 
 def test_a_wide_read_past_the_end_is_caught_where_bounds_are_checked():

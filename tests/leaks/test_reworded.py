@@ -55,10 +55,14 @@ def items(searcher, *documents):
     return sorted({match.detail[0] for match in matches(searcher, *documents)})
 
 
-@pytest.fixture(scope="module")
-def with_model():
+def require_the_extra():
     for library in ("onnxruntime", "tokenizers", "huggingface_hub"):
         pytest.importorskip(library)
+
+
+@pytest.fixture(scope="module")
+def with_model():
+    require_the_extra()
     return matcher(model=MODEL)
 
 

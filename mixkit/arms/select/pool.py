@@ -76,7 +76,7 @@ def load_pool(
     With `convert`, files count whether or not the trainer accepts their format.
     """
     sets = eval_sets(project, evals, runtime.state)
-    index = build_index(sets, runtime)
+    index = build_index(sets, runtime, project.leaks)
     listings = list_sources(project, convert, runtime)
     files = read_domains(listings, index, runtime)
     held_out = {

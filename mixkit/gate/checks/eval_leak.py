@@ -8,6 +8,10 @@ _FIX = (
     "Build the arm with this eval set, which leaves such documents out. "
     "If the match is harmless, waive it under [[waivers]] in mixkit.toml."
 )
+_REWORDED_FIX = (
+    "Build the arm with this eval set and the same [leaks] settings, which leaves such documents out. "
+    "If it is another question, waive it under [[waivers]] in mixkit.toml."
+)
 _FIELD_FIX = (
     "The match is in a field other than the one that seems to be the text. Remove the row or the field. "
     "If the trainer never reads that field, name the one that it reads: `field` under [domains]."
@@ -16,12 +20,13 @@ _FIELD_FIX = (
 
 @check("eval-leak", Need.EVALS, Need.TEXT)
 def eval_leak(evidence: Evidence) -> Assertions:
-    """No document holds the text of an eval item, whole, in part or lightly edited, or has its id."""
+    """No document holds the text of an eval item, whole, in part, edited or reworded, or has its id."""
     content = evidence.content
     yield from (None for name in content.scans if not content.leaks.get(name))
     for name, leaks in content.leaks.items():
         for leak in leaks:
-            fix = _FIELD_FIX if (name, leak.item) in content.outside_text else _FIX
+            fix = _REWORDED_FIX if leak.kind == "reworded" else _FIX
+            fix = _FIELD_FIX if (name, leak.item) in content.outside_text else fix
             yield waivable(
                 eval_leak.finding(name, _message(leak), fix, leak.item), evidence.waivers_of(name, leak)
             )
@@ -33,4 +38,5 @@ def _message(leak: Leak) -> str:
     others = f" It is in {len(leak.matches):,} places in this file." if len(leak.matches) > 1 else ""
     if leak.kind == "id":
         return f"{place} has the id of {item}.{others}"
-    return f'{place} matches {item}: "{" ".join(leak.excerpt.split())}".{others}'
+    verb = "rewords" if leak.kind == "reworded" else "matches"
+    return f'{place} {verb} {item}: "{" ".join(leak.excerpt.split())}".{others}'

@@ -34,9 +34,14 @@ class Embedder:
         return _embed(self, text)
 
 
+def model_name(name: str) -> str:
+    """Make a folder's path absolute, and leave a name on the Hub as it is."""
+    return os.path.abspath(name) if os.path.exists(name) or name.startswith(".") else name
+
+
 def load_embedder(name: str) -> Embedder:
     """Find a model, download it if need be, and check that it runs."""
-    name = os.path.abspath(name) if os.path.exists(name) or name.startswith(".") else name
+    name = model_name(name)
     embedder = Embedder(name, _digest(_files(name)))
     _load(embedder)
     return embedder
