@@ -119,3 +119,10 @@ def test_a_rewording_across_two_batches_is_found_whole(bench, quiz, jobs):
             (match,) = bench.scan(index, path).matches
             found.add((match.detail, match.span.shifted(-lead)))
     assert len(found) == 1
+
+
+def test_a_fact_that_starts_a_question_is_no_leak(bench):
+    start = "To make table salt, 23 grams of sodium metal and 35 grams of chlorine gas must be"
+    fact = "Making table salt takes sodium, 23 grams of the metal, plus 35 grams of gaseous chlorine."
+    assert bench.found([{"question": start, "choices": ["mixed", "frozen"], "answer": "A"}], fact) == []
+    assert bench.found([{"question": start + " what?", "answer": "mixed"}], fact) == ["quiz:0"]

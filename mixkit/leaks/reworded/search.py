@@ -19,6 +19,8 @@ _LEAST_CANDIDATE = -2.5
 """A window that scores 0 is a rewording. From this score up, it is one if the model confirms it."""
 _LEAST_SIMILARITY, _SIMILARITY_PER_POINT = 0.7, 0.04
 """The similarity that confirms a window which scores 0, and how much more each point below that needs."""
+_FEWEST_WORDS = 11
+"""A shorter question is about one clause, and the model cannot tell it from a text that states its fact."""
 _OTHER_QUESTIONS, _LEAST_BASELINE = 9, 0.15
 _WORD = re.compile(rb"[0-9]+(?:[.,][0-9]+)*|[0-9A-Za-z\x80-\xff]{1,40}|.", re.DOTALL)
 
@@ -43,7 +45,8 @@ def find_rewordings(
     windows = np.column_stack([windows[:, 0], words.starts[windows[:, 1:]], stops])
     found = _joined(windows[scores >= 0])
     if embedder:
-        weak = ~_inside(windows, found)
+        sizes = table.questions.bounds[windows[:, 0] + 1] - table.questions.bounds[windows[:, 0]]
+        weak = ~_inside(windows, found) & (sizes >= _FEWEST_WORDS)
         confirmed = _confirmed(table, texts, embedder, batch.data, windows[weak], scores[weak])
         found = _joined(np.vstack([found, *confirmed]))
     yield from (Found(_span(batch.data, row), int(table.sources[row[0], 0])) for row in found)
