@@ -21,6 +21,7 @@ _RIGHT_NAMES = ("best_answer", "correct_answer", "answer", "correct", "right_ans
 _COLUMN = re.compile(r"(.*?)_?(\d{1,2})|(|.*_|op|option|choice|answer)([a-j])")
 _FLAG_NAME = re.compile(r"(?<!in)correct|score|gold|right|true|answer$|label")
 _MARK = re.compile(r"(?:^|(?<=[\s,;]))[(\[（]?([A-Za-z]) ?[.):\]）．] ?")
+_SECOND_MARK = re.compile(r"[Bb](?<![^\W_][Bb]) ?[.):\]）．]")  # far quicker to rule out than `_MARK`
 _MOST_CHOICES = 200
 
 
@@ -96,12 +97,14 @@ def choices_in_text(text: str) -> Choices:
 
 
 def lettered_marks(text: str) -> list[re.Match[str]]:
-    """Find the marks of the last run of two or more that are lettered A, B and so on."""
+    """Find the marks of the last run of two or more that are lettered A, B and so on, in one style."""
     found: list[re.Match[str]] = []
-    run: list[re.Match[str]] = []
-    for mark in _MARK.finditer(text):
-        if mark[1] in "Aa" and (len(run) < 2 or mark[0] == run[0][0]):
-            run = [mark]
+    runs: dict[str, list[re.Match[str]]] = {}
+    for mark in _MARK.finditer(text) if _SECOND_MARK.search(text) else ():
+        style = mark[0].replace(mark[1], "A" if mark[1].isupper() else "a").strip()
+        run = runs.get(style)
+        if mark[1] in "Aa":
+            runs[style] = [mark]
         elif run and ord(mark[1]) == ord(run[-1][1]) + 1:
             run.append(mark)
             found = run

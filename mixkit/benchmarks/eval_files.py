@@ -1,7 +1,7 @@
 """Read the files of a benchmark as items. Tasks and the leak check both read through `EvalReader`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, tee
 
@@ -10,7 +10,7 @@ from mixkit.benchmarks.items import Item, Record
 from mixkit.benchmarks.names import is_within
 from mixkit.benchmarks.parts import as_item
 from mixkit.benchmarks.plain_text import plain_items
-from mixkit.benchmarks.rows import question_rows
+from mixkit.benchmarks.rows import question_rows, rows_in_text
 from mixkit.benchmarks.sets import EvalFile, set_name
 from mixkit.benchmarks.thinning import thinned
 from mixkit.config import EvalSet
@@ -27,6 +27,8 @@ class EvalReader:
     key: str
     settings: EvalSet
     files: list[EvalFile]
+    _whole: dict[str, list[Item]] = field(default_factory=dict, init=False)
+    """Each file's items, where the sample took them all, so that a small set is parsed once."""
 
     def items(self, file: EvalFile) -> Iterator[Item]:
         """Read a file's items, each with the text of its right answer where that can be told."""
@@ -45,13 +47,17 @@ class EvalReader:
         rows, total = thinned(((file, row) for file in self.files for row in self.rows(file)), limit)
         records = (row for _, row in rows if self.settings.field and isinstance(row, dict))
         names = dict.fromkeys(name for record in records for name, _ in leaves(record))
-        for field in self.settings.field:
-            if rows and not any(is_within(name, field) for name in names):
-                cause = f"no row of eval set {set_name(self.key)} has text in {field!r}."
-                raise MixkitError(cause, suggest(field, names), path=self.settings.path[0])
+        for wanted in self.settings.field:
+            if rows and not any(is_within(name, wanted) for name in names):
+                cause = f"no row of eval set {set_name(self.key)} has text in {wanted!r}."
+                raise MixkitError(cause, suggest(wanted, names), path=self.settings.path[0])
         items = [self._item(file, row) for file, row in rows]
         if not any(item.fields for item in items):
             raise self._no_items(self.settings.path[0])
+        if len(items) == total:
+            self._whole.clear()
+            for (file, _), item in zip(rows, items, strict=True):
+                self._whole.setdefault(file.path, []).append(item)
         return items, total
 
     def rows(self, file: EvalFile) -> Iterator[Record | Item]:
@@ -59,8 +65,9 @@ class EvalReader:
         if self.only_answers(file):
             return iter(())
         if format_of(file.path).is_plain:
-            texts = (row["text"] for row in read_records(file.path))
-            return (item for text in texts for item in plain_items(file.path, text, self._file_is_item))
+            text = "".join(row["text"] for row in read_records(file.path))
+            in_json = rows_in_text(text) if format_of(file.path).known else []
+            return iter(in_json) if in_json else plain_items(file.path, text, self._file_is_item)
         rows = question_rows(file.path, among_others=file.path not in self.settings.path)
         answers = bfcl.other_half(file.path)
         return bfcl.with_answers(rows, answers) if answers in self._paths else rows
@@ -70,7 +77,7 @@ class EvalReader:
         return bfcl.is_answer_file(file.path) and bfcl.other_half(file.path) in self._paths
 
     def _unanswered(self, file: EvalFile) -> Iterator[Item]:
-        return (self._item(file, row) for row in self.rows(file))
+        return (self._item(file, row) for row in self._whole.get(file.path) or self.rows(file))
 
     def _item(self, file: EvalFile, row: Record | Item) -> Item:
         if isinstance(row, Item):

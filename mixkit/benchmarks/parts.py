@@ -14,6 +14,8 @@ from mixkit.config import EvalSet
 _ASKING = frozenset((*names.QUESTIONS, *names.RARE_QUESTIONS)) - {"text"}
 _ALTERNATIVES = re.compile(r"answers?$|targets?$|ideal|reference|gold")
 """A list under such a name holds answers of which any one is right."""
+_PLAIN_ANSWERS = frozenset(("answer", "completion", "response", "output"))
+"""These outrank a mark among the choices, which may only be a mapping of some options to numbers."""
 _CALCULATOR_NOTE = re.compile(r"<<[^<>]*=[^<>]*>>")
 _NO_YES = Choices(("no", "yes"), ("0", "1"))
 
@@ -28,14 +30,17 @@ def as_item(record: Record, settings: EvalSet) -> Item:
     stated = {named: _lookup(record, named)} if named else None
     if named:
         row.pop(names.plain(named), None)
+    answer: str | None
     context, question = ([], [_lookup(record, settings.prompt)]) if settings.prompt else _prompt(row)
     choices = _named_choices(record, settings) or find_choices(row)
-    choices, answer, label = _answer(row, stated, choices, as_text(question))
-    if answer is None and not label and not choices.texts:
-        if chat := next((row[name] for name in names.CHATS if isinstance(row.get(name), list)), None):
-            context, question, answer = [], chat[:-1], as_text(chat[-1])
-        elif "text" in row and not settings.prompt:  # a validation set: all of it is scored
-            context, question, answer = [], [], as_text(row["text"])
+    is_named = bool(named or settings.prompt or choices.texts)
+    if "text" in row and not is_named and row.keys().isdisjoint((*names.ANSWERS, *names.CHATS)):
+        context, question, answer, label = [], [], as_text(row["text"]), None  # a validation set
+    else:
+        choices, answer, label = _answer(row, stated, choices, as_text(question))
+    chat = next((row[name] for name in names.CHATS if isinstance(row.get(name), list)), None)
+    if chat and answer is None and not choices.texts:
+        context, question, answer, label = [], chat[:-1], as_text(chat[-1]), None
     if not question and not settings.prompt:
         context, question = [], context or _other_sentences(row, choices, answer)
 
@@ -119,7 +124,7 @@ def _answer(
     row: Record, stated: Record | None, choices: Choices, question: str
 ) -> tuple[Choices, str | None, Label | None]:
     """Find the choices, and either the answer's text or the label that points to it."""
-    if choices.right is not None and not stated:
+    if choices.right is not None and not stated and row.keys().isdisjoint(_PLAIN_ANSWERS - {*choices.fields}):
         right = choices.texts[choices.right]
         if not is_letter(right) or not choices_in_text(question).texts:
             return choices, right, None
@@ -138,7 +143,9 @@ def _answer(
             # A number beside some list may be the answer itself, which only the other rows can show.
             may_be_answer = is_guess and label.field in usual and not is_letter(label.value)
             return choices, label.value if may_be_answer else None, label
-    answers = stated or {name: row[name] for name in usual}
+    if "label" in values and as_text(values["label"]) == "-1":
+        return choices, "", None
+    answers = stated or {name: row[name] for name in usual if name not in choices.fields}
     texts = [_answer_text(name, value) for name, value in answers.items()]
     text = next(filter(None, texts), "" if texts else None)
     if text and not (choices.texts and (is_label(text) or text == "-1")):
@@ -159,7 +166,7 @@ def _unnamed_choices(row: Record, values: Record, question: str) -> Choices | No
     labels = {name: text for name, text in texts.items() if is_label(text)}
     if not labels:
         return None
-    if any(map(is_letter, labels.values())) and (inline := choices_in_text(question)).texts:
+    if (inline := choices_in_text(question)).texts:
         return inline
     found = guess_choices({name: value for name, value in row.items() if name not in labels})
     if found.texts and any(read_label(name, text, found).readings for name, text in labels.items()):

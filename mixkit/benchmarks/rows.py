@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, groupby, islice
 from typing import Any
 
+import msgspec
 import xxhash
 
 from mixkit.benchmarks import names
@@ -22,7 +24,7 @@ _SINGULAR = {"questions": "question", "answers": "answer", "labels": "label"}
 _USUAL = frozenset((*names.CONTEXTS, *names.QUESTIONS, *names.RARE_QUESTIONS, *names.ANSWERS))
 _SETTINGS_FILE = re.compile(r"(.*[._-])?(config|metadata)\.json")
 _WORDS_OF_PROSE = 4
-_ROWS_AHEAD = 50
+_ROWS_AHEAD, _ENTRIES_AHEAD = 50, 4
 
 
 def question_rows(path: str, among_others: bool) -> Iterator[Record]:
@@ -39,6 +41,17 @@ def question_rows(path: str, among_others: bool) -> Iterator[Record]:
     elif all(isinstance(cell, str) for cell in first[0].values()):
         rows = _with_column_names(first, rows)
     return (question for row in _with_labels(path, rows) for question in _questions(row))
+
+
+def rows_in_text(text: str) -> list[Record]:
+    """Read the questions of a `.txt` file that is really JSON, as RACE's are. Empty for any other text."""
+    if (text := text.lstrip("\ufeff \n")).startswith("{"):
+        with suppress(msgspec.DecodeError, RecursionError):
+            records = msgspec.json.Decoder(Record).decode_lines(text)
+            return (
+                [row for each in records for row in _questions(each)] if _holds_questions(records[0]) else []
+            )
+    return []
 
 
 def _is_settings(path: str, record: Record) -> bool:
@@ -61,11 +74,11 @@ def _in_document(record: Record) -> Iterable[Record]:
             return (question for each in values for question in _questions(each))
     if has_question(row) and has_answer(row):
         return [record]
-    if any(map(_nested, values)) or _in_parallel(record):
+    if asked := _in_parallel(record):
+        return asked
+    if any(map(_nested, values)):
         kept = (*names.CONTEXTS, *names.ORIGIN_FIELDS, "text")
-        return _questions(
-            {k: v for k, v in record.items() if names.plain(k) in kept or not isinstance(v, str)}
-        )
+        return _questions({k: v for k, v in record.items() if names.plain(k) in kept or _nested(v)})
     for rows in values if row.keys().isdisjoint(names.CHATS) else ():
         if isinstance(rows, list) and len(rows) > 1 and len(str(rows)) > 0.8 * len(str(record)):
             return [each if isinstance(each, dict) else {"text": each} for each in rows]
@@ -82,7 +95,9 @@ def _nested(value: Any) -> list[Record]:
     """Find the rows in a member: a list or a mapping of objects with questions, or an object around one."""
     if isinstance(value, list):
         return (
-            [each for each in value if isinstance(each, dict)] if value and _holds_questions(value[0]) else []
+            [each for each in value if isinstance(each, dict)]
+            if any(map(_holds_questions, value[:_ENTRIES_AHEAD]))
+            else []
         )
     if not isinstance(value, dict) or not value:
         return []
@@ -105,7 +120,8 @@ def _questions(record: Record) -> Iterator[Record]:
         return
     shared = {"context" if k == "text" else k: v for k, v in record.items() if k not in nested}
     for each in chain.from_iterable(nested.values()):
-        yield from _questions(shared | each)
+        if _holds_questions(each) or [] not in each.values():  # a passage may have no questions
+            yield from _questions(shared | each)
 
 
 def _in_parallel(record: Record) -> list[Record]:

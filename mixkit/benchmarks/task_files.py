@@ -62,6 +62,10 @@ def read_task(name: str, task: Task, state: Path) -> TaskItems:
         raise next(iter(read.skipped.values()), empty)
     if not task.classes:
         _refuse_labels(name, kept, settings.path[0])
+    if any(item.choices for item in kept):  # a few rows' choices may be too malformed to find
+        scored = [item for item in kept if item.choices or not is_letter(item.answer or "")]
+        left_out, kept = len(kept) - len(scored), scored
+        read.total, read.unanswered = read.total - left_out, read.unanswered + left_out
     read.pairs, read.first = [(item.prompt, item.answer or "") for item in kept], kept[:_SHOWN]
     return read
 
@@ -95,8 +99,7 @@ def _refuse_labels(name: str, items: list[Item], path: str) -> None:
 
 def _items(reader: EvalReader, file: EvalFile) -> Iterator[Item]:
     """Read a file's items. All of a plain file is scored, as a validation set is."""
-    if format_of(file.path).is_plain:
-        next(reader.rows(file), None)  # refuses what only looks like plain text
+    if format_of(file.path).is_plain and isinstance(next(reader.rows(file), None), Item):
         return (Item((), answer=row["text"]) for row in read_records(file.path))
     return reader.items(file)
 

@@ -113,3 +113,18 @@ def test_labels_beside_a_file_must_be_as_many_as_its_rows(answers):
     save("dev-labels.lst", [0])
     with pytest.raises(MixkitError, match="one label for each row"):
         answers([{"goal": "Go", "sol1": "Walk", "sol2": "Run"}] * 2, "dev.jsonl")
+
+
+def test_a_row_whose_choices_are_malformed_is_skipped(answers):
+    rows = [{"input": "Who?\n(A) John B. Smith\n(B) vitamin A. Jones", "target": f"({x})"} for x in "ABA"]
+    rows[2]["input"] = "Who?\n(A) The only one"
+    assert answers(rows) == ["John B. Smith", "vitamin A. Jones"]
+
+
+def test_fields_that_only_look_like_choices_are_not_scored(answers):
+    assert answers([{"text": "A page.", "authors": ["Al", "Bo"], "stars": 0}]) == ["A page."]
+    assert answers([{"prompt": "Hi.", "options": {"top_p": 1, "seed": 0}, "response": "Hello."}]) == [
+        "Hello."
+    ]
+    with pytest.raises(MixkitError, match="holds no answers"):
+        answers([{"question": "Which?", "answers": COLOURS, "label": -1}])

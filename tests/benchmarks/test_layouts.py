@@ -95,6 +95,7 @@ FLAT = {
     "MathQA": lambda it: {"Problem": it.q, "options": " , ".join(map("{} ) {}".format, "abc", it.c)), "correct": it.letter.lower()},
     "MuSR": lambda it: {"narrative": STORY, "question": it.q, "choices": str(it.c), "answer_index": it.k},
     "choices in the question": lambda it: {"input": it.q + "\nOptions:" + it.inline("\n({}) {}"), "target": f"({it.letter})"},
+    "an index to choices in the question": lambda it: {"question": it.q + it.inline("\n{}. {}"), "label": it.k},
     "choices on the question's line": lambda it: {"question": it.q + it.inline(" {}) {}"), "answer": it.letter},
 }
 NESTED = {
@@ -130,7 +131,7 @@ DOCUMENTS = {
     "BBH": {"canary": "Not for training.", "examples": [FLAT["choices in the question"](it) for it in QUIZ]},
     "BIG-bench": {"name": "trivia", "description": "Facts. " * 90, "keywords": ["a", "b"], "examples": [{"input": it.q, "target_scores": it.scores} for it in QUIZ]},
     "BIG-bench with letters": {"examples": [{"input": it.q + it.inline("\n{}: {}"), "target_scores": {x: int(x == it.letter) for x in "ABC"}} for it in QUIZ]},
-    "SQuAD": {"version": "1", "data": [{"title": "Quiz", "paragraphs": [{"context": STORY, "qas": [{"question": it.q, "answers": [{"answer_start": 3, "text": it.a}]} for it in part]} for part in (QUIZ[:1], QUIZ[1:])]}]},
+    "SQuAD": {"version": "1", "data": [{"title": "Quiz", "paragraphs": [{"context": STORY, "qas": [{"question": it.q, "answers": [{"answer_start": 3, "text": it.a}]} for it in part]} for part in ([], QUIZ[:1], QUIZ[1:])]}]},
     "DROP": {f"p_{k}": {"passage": STORY, "qa_pairs": [{"question": it.q, "answer": SPAN | {"spans": [it.a]}} for it in part]} for k, part in enumerate((QUIZ[:2], QUIZ[2:]))},
     "CoQA": {"data": [{"story": STORY, "questions": [{"input_text": it.q, "turn_id": 1} for it in QUIZ], "answers": [{"span_text": "x", "input_text": it.a} for it in QUIZ]}]},
     "CoQA on the Hub": [{"story": STORY, "questions": [it.q for it in QUIZ], "answers": {"input_text": [it.a for it in QUIZ], "answer_start": [0, 1, 2]}}],
@@ -185,6 +186,11 @@ def requests():
     return "quiz"
 
 
+def json_in_text():
+    Path("quiz.txt").write_text(json.dumps(DOCUMENTS["RACE by article"]))
+    return "quiz.txt"
+
+
 def file_for_each():
     for k, it in enumerate(QUIZ):
         save(f"quiz/{k}.json", NESTED["from 1"](it))
@@ -198,7 +204,7 @@ LAYOUTS = {
     **{f"{name}.json": lambda whole=whole: save("quiz.json", whole) for name, whole in DOCUMENTS.items()},
     "MMLU's CSV": table(lambda it: dict(enumerate([it.q, *it.c, it.letter])), ".csv", header=False),
     "MGSM": table(FLAT["question and answer"], ".tsv", header=False),
-    **{write.__name__: write for write in (labels_beside, requests, file_for_each)},
+    **{write.__name__: write for write in (labels_beside, requests, json_in_text, file_for_each)},
 }
 """Each writes `QUIZ` in one layout, and returns its path."""
 

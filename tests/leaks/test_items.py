@@ -116,6 +116,13 @@ def test_an_instruction_that_some_unrelated_rows_share_is_no_leak(bench):
     assert bench.found(rows, *instructions) == []
 
 
+def test_an_item_inside_a_tag_is_found(bench):
+    question = "Which Baltic port did the Hanseatic fleet blockade in 1367?"
+    assert bench.found([{"question": question}], f'<a class="q" title="{question}">Quiz</a>') == ["quiz:0"]
+    styled = " ".join(f'<b href="x" class="a b c d e f">{word}</b>' for word in question.split())
+    assert bench.found([{"question": question}], styled) == ["quiz:0"]
+
+
 def test_a_string_that_starts_and_ends_inside_tags_is_found(bench):
     link = '<li class="toc"><a class="reference internal" href="../{}/index.html">{}</a></li>\n'
     page = "".join(link.format(bench.prose(k, 1), html.escape(bench.prose(~k, 2))) for k in range(30))

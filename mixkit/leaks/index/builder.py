@@ -81,7 +81,8 @@ class _Builder:
         excess = sample.characters // _DENSE_CHARACTERS
         self.spacing = min(_WIDEST_SPACING, shingles.STRIDE * (excess + 1)) if excess else 1
         self.boilerplate = sample.boilerplate
-        found = [passages(item, self.boilerplate)[0] for item in sample.items]
+        self.sampled = {item.fields: (item, passages(item, self.boilerplate)) for item in sample.items}
+        found = [each for _, (each, _) in self.sampled.values()]
         starts = [
             p._replace(parts=(" ".join(p.parts)[:_CHARACTERS_AT_ONCE],)) for each in found for p in each
         ]
@@ -92,7 +93,8 @@ class _Builder:
         first = len(self.items.own_ids)
         ids, short = [], {}
         for number, item in enumerate(items, first):
-            found, too_short = passages(item, self.boilerplate)
+            sampled, chosen = self.sampled.get(item.fields, (None, None))
+            found, too_short = chosen if chosen and sampled == item else passages(item, self.boilerplate)
             self.items.too_short += [number] * too_short
             self._add(number, found)
             if not found:

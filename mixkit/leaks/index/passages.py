@@ -34,6 +34,7 @@ _STOP_WORDS = frozenset(
     example false following for from given has have how i if in incorrect is it its least likely me most my
     not of on one option options or please question s select statement statements that the their
     these this those to true was we were what when where which who why will with would you your
+    had he her him his she them there they
     """.split()  # noqa: SIM905
 )
 
@@ -138,7 +139,8 @@ def _chains(context: str, question: str, item: Item) -> Iterator[Passage]:
             yield from _chain((context, question, *ending), CHAIN, _OWN_WORDS)
     for ending in endings:
         # Without its context, a stock question and a short answer may be part of another item.
-        yield from _chain((question, *ending), LOOSE_CHAIN if context and len(ending) == 1 else CHAIN, 2)
+        kind = LOOSE_CHAIN if context and len(ending) == 1 else CHAIN
+        yield from _chain((question, *ending), kind, _OWN_WORDS if context and not choices else 2)
     for choice in () if context else choices:  # choices may be shuffled, and the right one withheld
         if choice not in answers and _stands_alone(f"{question} {choice}", Role.QUESTION):
             yield from _chain((question, choice), CHAIN, _OWN_WORDS)

@@ -1,6 +1,7 @@
 """Find the question inside a longer prompt: after examples or a passage, and before choices or an answer."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mixkit.benchmarks.choices import lettered_marks
@@ -17,6 +18,7 @@ _ANSWER_MARK = re.compile(
     r"\** ?[:：]",
     re.IGNORECASE,
 )
+_COLON, _LONGEST_MARK = re.compile("[:：]"), 20
 _CONTEXT_MARK = re.compile(r"\s*(?:passage|context|article|story|text|background) ?:", re.IGNORECASE)
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!]) +(?=\S)|(?<=[。？！])")
 _ASKING_WORD = re.compile(
@@ -46,17 +48,16 @@ def asks(text: str) -> bool:
 
 def split_prompt(text: str) -> Prompt:
     before = ""
-    if ":" in text or "：" in text:
-        if marks := list(_QUESTION_MARK.finditer(text)):
-            before, text = text[: marks[-1].start()], text[marks[-1].end() :]
-        if (mark := _ANSWER_MARK.search(text)) and text[: mark.start()].strip():
-            text = text[: mark.start()]
+    if marks := list(_marks(_QUESTION_MARK, text)):
+        before, text = text[: marks[-1].start()], text[marks[-1].end() :]
+    if (mark := next(_marks(_ANSWER_MARK, text), None)) and text[: mark.start()].strip():
+        text = text[: mark.start()]
     if (choices := lettered_marks(text)) and text[: choices[0].start()].strip():
         text = text[: choices[0].start()]
     text = text.strip()
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    if not lines:
+    if "\n" not in text and len(text) <= _LONG_LINE and not before:
         return Prompt("", text, ())
+    lines = [line.strip() for line in text.split("\n") if line.strip()] or [""]
     last = next((k for k in reversed(range(len(lines))) if is_question(lines[k])), len(lines) - 1)
     likely = [lines[last], lines[-1], text.rpartition("\n\n")[2].strip()]
     if len(lines[last]) > _LONG_LINE:
@@ -64,6 +65,14 @@ def split_prompt(text: str) -> Prompt:
     before = before or "\n".join(lines[:last])
     before = before[mark.end() :] if (mark := _CONTEXT_MARK.match(before)) else before
     return Prompt(before.strip(), text, tuple(each for each in dict.fromkeys(likely) if each != text))
+
+
+def _marks(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Find the marks of a pattern, looking only just before each colon, which is far quicker."""
+    for colon in _COLON.finditer(text):
+        mark = pattern.search(text, max(0, colon.start() - _LONGEST_MARK), colon.end() + 2)
+        if mark and mark.end() >= colon.end():
+            yield mark
 
 
 def _last_sentences(line: str) -> str:

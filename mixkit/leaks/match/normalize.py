@@ -25,6 +25,8 @@ _SHUFFLES = np.array(
 _AMP = int.from_bytes(b"amp")
 _CLASS, _HREF, _STYLE = (int.from_bytes(name) for name in (b"class", b"href", b"style"))
 _LONGEST_TAG = 160
+_SPACES_OF_TEXT = 4
+"""A tag is kept if an attribute such as `title` holds so many spaces."""
 
 
 class Normalized(NamedTuple):
@@ -95,6 +97,12 @@ def _entity(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int
 
 
 @inline
+def _ends_formatting_name(data: Bytes, at: int) -> bool:
+    name, _ = _name(data, at - 5, at)
+    return name in (_CLASS, _STYLE)
+
+
+@inline
 def _after_tag(data: Bytes, at: int, stop: int) -> int:
     """Skip the formatting tag whose `<` is just before `at`, if it is one."""
     name, end = _name(data, at + (at < stop and data[at] == 47), stop)
@@ -105,7 +113,13 @@ def _after_tag(data: Bytes, at: int, stop: int) -> int:
     attribute, after = _name(data, end, stop)
     if attribute in (_CLASS, _HREF, _STYLE) and after < stop and data[after] == 61:
         end, stop = after, min(stop, at + _LONGEST_TAG)
+        spaces = 0
         while end < stop and data[end] | 2 != 62:  # neither < nor >
+            if data[end] == 61 and end > after:  # words are counted in attributes that may hold text
+                spaces = 0 if _ends_formatting_name(data, end) else 1
+            spaces += spaces > 0 and data[end] == 32
+            if spaces > _SPACES_OF_TEXT:
+                return at
             end += 1
     return end + 1 if end < stop and data[end] == 62 else at
 
