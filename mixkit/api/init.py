@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from mixkit.config import CONFIG_NAME, Domain, Trainer
-from mixkit.corpus import DomainSummary, Problem
+from mixkit.arms.outputs import check_output
+from mixkit.config import CONFIG_NAME, Domain, Project, Trainer
+from mixkit.config.corpus import TrainerName
+from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
 from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
 from mixkit.corpus.sample.sizes import errors, size_files
@@ -39,8 +41,14 @@ _EVALS = """
 [evals]
 # gsm8k = { path = "tasks/gsm8k_test.jsonl" }"""
 _TRAINER = """
-# What your trainer reads. Sizes, shares and checks follow it.
+# Your trainer. An arm's layout, its sizes and shares, and the gate's checks follow it. Its name is one of:
+#   folder                    links to your files; suits only a trainer that shuffles files
+#   stream                    mixed shards of text, for `datasets` with streaming=True, or torchtitan
+#   nanochat, litgpt          mixed shards of text, as each names them
+#   nanogpt, modded-nanogpt, megatron, nanotron, olmo-core      files of tokens, which need the tokenizer
 [trainer]
+{name}
+{tokenizer}   # a tokenizer.json, its folder, or a name on the Hugging Face Hub
 # extensions = [".txt", ".jsonl.gz", ".parquet"]
 # raw = ["jsonl"]   # it takes these as bytes, without extracting their text
 # nested = false    # it reads no Parquet column inside a struct or a list
@@ -63,12 +71,17 @@ class Initialized:
     """The entries that hold no text, or whose names a TOML file cannot hold."""
     problems: tuple[Problem, ...]
     """What must be mended before the other commands can run."""
+    trainer: TrainerName | None = None
+    left_out: tuple[LeftOut, ...] = ()
+    """The entries that only go with the data, such as scripts and test splits."""
 
 
 def init_project(
     folder: str | os.PathLike[str],
     out: str | os.PathLike[str] = CONFIG_NAME,
     *,
+    trainer: TrainerName | None = None,
+    tokenizer: str | None = None,
     runtime: Runtime | None = None,
 ) -> Initialized:
     """Write a commented configuration with the domains in `folder` and example arms. `out` must not exist."""
@@ -76,12 +89,17 @@ def init_project(
     if os.path.lexists(path):
         remedy = Message("Move it, or give another ", Setting("out"), ".")
         raise MixkitError("it exists already, and is left as it is.", remedy, path=path)
-    entries = group_entries(os.fspath(folder))
+    profile = Trainer(name=trainer, tokenizer=tokenizer)
+    if profile.tokenizer:
+        load_tokenizer(profile.tokenizer)
+    entries, left_out = group_entries(os.fspath(folder))
     usable = {name: paths for name, paths in entries.items() if "".join((name[:100], *paths)).isprintable()}
     evals = {name: paths for name, paths in usable.items() if _EVAL_NAMES.fullmatch(name)}
     asked = {name[:100]: Domain(paths) for name, paths in usable.items() if name not in evals}
     with using(runtime) as runtime:
-        listings, problems = try_listing(asked, Trainer(), runtime) if asked else ({}, {})
+        if path.name != CONFIG_NAME:  # no domain reads a file of that name
+            check_output(path, Project(domains=asked), runtime.state, evals=chain(*evals.values()))
+        listings, problems = try_listing(asked, profile, runtime) if asked else ({}, {})
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
     summaries, faults = {}, {}
     for name, listing in listings.items():
@@ -100,12 +118,16 @@ def init_project(
         lines += _described(summary, faults[name], name in dna)
         lines.append(_entry(name, asked[name].path, path.parent, ", text = false" if name in dna else ""))
     lines += _comment(f"Left out, since no text was found: {', '.join(skipped)}.") if skipped else ()
-    lines += [_EVALS, *(_entry(name, paths, path.parent) for name, paths in evals.items()), _TRAINER]
+    for item in left_out:
+        lines += _comment(f"Left out: {item.name} ({item.reason}).")
+    lines += [_EVALS, *(_entry(name, paths, path.parent) for name, paths in evals.items())]
+    lines.append(_trainer(profile, path.parent))
     lines += _arms([name for name in summaries if name not in dna], dna)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as written:
         written.write("\n".join(lines) + "\n")
-    return Initialized(path, summaries, dna, tuple(evals), skipped, tuple(chain(*faults.values())))
+    to_mend = tuple(chain(*faults.values()))
+    return Initialized(path, summaries, dna, tuple(evals), skipped, to_mend, trainer, tuple(left_out))
 
 
 def _value(value: object) -> str:
@@ -123,13 +145,28 @@ def _comment(text: str) -> list[str]:
     ]
 
 
+def _path_from(folder: Path, path: str) -> str:
+    """Make a path inside the configuration's folder relative, so that the two can move together."""
+    here, path = os.path.abspath(folder), os.path.abspath(path)
+    shown = os.path.relpath(path, here) if f"{path}/".startswith(f"{here}/") else path
+    return f"./{shown}" if shown.startswith("~") else shown
+
+
 def _entry(name: str, paths: Sequence[str], folder: Path, more: str = "") -> str:
-    """Write one entry. Paths inside the configuration's folder are relative, so the two can move together."""
-    here = os.path.abspath(folder)
-    absolute = [os.path.abspath(path) for path in paths]
-    shown = [os.path.relpath(path, here) if f"{path}/".startswith(f"{here}/") else path for path in absolute]
-    shown = [f"./{path}" if path.startswith("~") else path for path in shown]
+    shown = [_path_from(folder, path) for path in paths]
     return f"{_key(name)} = {{ path = {_value(shown if len(shown) > 1 else shown[0])}{more} }}"
+
+
+def _trainer(trainer: Trainer, folder: Path) -> str:
+    tokenizer = trainer.tokenizer
+    if tokenizer and os.path.exists(tokenizer.partition("#")[0]):
+        tokenizer = _path_from(folder, tokenizer)
+    return _TRAINER.format(
+        name=f"name = {_value(trainer.name)}" if trainer.name else '# name = "stream"',
+        tokenizer=f"tokenizer = {_value(tokenizer)}"
+        if tokenizer
+        else '# tokenizer = "openai-community/gpt2"',
+    )
 
 
 def _described(summary: DomainSummary, problems: Sequence[Problem], is_dna: bool) -> Iterator[str]:

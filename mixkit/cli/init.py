@@ -6,18 +6,27 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import json_option, with_runtime
+from mixkit.cli.options import json_option, trainer_options, with_runtime
 
 if TYPE_CHECKING:
+    from mixkit.config.corpus import TrainerName
     from mixkit.runtime import Runtime
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), default=".")
 @click.option("--out", type=click.Path(), default="mixkit.toml", show_default=True, help="Must not exist.")
+@trainer_options
 @json_option
 @with_runtime
-def command(folder: str, out: str, runtime: Runtime, as_json: bool) -> None:
+def command(
+    folder: str,
+    out: str,
+    trainer_name: TrainerName | None,
+    tokenizer_name: str | None,
+    runtime: Runtime,
+    as_json: bool,
+) -> None:
     """Write a mixkit.toml for a folder of corpora.
 
     Each folder in DIR becomes a domain, and so does each loose file or run of numbered shards. The
@@ -25,13 +34,13 @@ def command(folder: str, out: str, runtime: Runtime, as_json: bool) -> None:
 
     \b
     Example:
-      mixkit init corpora/
+      mixkit init corpora/ --for nanogpt --tokenizer openai-community/gpt2
     """
     from mixkit.api.init import init_project
     from mixkit.cli import terminal
     from mixkit.cli.inspect import show, show_cautions
 
-    made = init_project(folder, out, runtime=runtime)
+    made = init_project(folder, out, trainer=trainer_name, tokenizer=tokenizer_name, runtime=runtime)
     if as_json:
         terminal.print_json(made)
         return
@@ -45,6 +54,13 @@ def command(folder: str, out: str, runtime: Runtime, as_json: bool) -> None:
     ):
         for name in names:
             terminal.note(f"{name} {remark}.")
+    for item in made.left_out:
+        terminal.note(f"{item.name} is left out: {item.reason}.")
+    if not made.trainer:
+        terminal.note(
+            f"Name your trainer under [trainer] in {made.path}. Until then an arm is a folder of links, "
+            "which suits only a trainer that shuffles files: any other reads one domain after another."
+        )
     for problem in made.problems:
         terminal.note(str(problem))
     config = () if out == "mixkit.toml" else ("--config", out)

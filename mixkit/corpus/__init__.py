@@ -9,12 +9,13 @@ from mixkit.corpus.cutting.pieces import Piece, converted_options, write_pieces,
 from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains
-from mixkit.corpus.discovery.patterns import clutter
+from mixkit.corpus.discovery.non_data import clutter, not_data
 from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.registry import accepts, format_of
 from mixkit.corpus.formats.streams import require_unchanged
+from mixkit.corpus.formats.strict_json import LooseRows
 from mixkit.corpus.formats.token_layouts import TokenFormat, is_token_index, write_tokens
 from mixkit.corpus.formats.tokens import token_counts
 from mixkit.corpus.names import is_metadata, leaves
@@ -48,6 +49,7 @@ __all__ = [
     "Format",
     "LeftOut",
     "Listing",
+    "LooseRows",
     "Match",
     "Matcher",
     "Partition",
@@ -75,6 +77,7 @@ __all__ = [
     "list_domains",
     "load_tokenizer",
     "merged",
+    "not_data",
     "options_for_everything",
     "partitions_of",
     "read",

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mixkit.corpus.formats.strict_json import LooseRows
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.int64]
@@ -42,6 +45,10 @@ class Strings(NamedTuple):
     data: Bytes
     offsets: Positions
 
+    def texts(self) -> list[str]:
+        """Decode strings that each end in a newline, and drop it."""
+        return [str(self.data.data[a:b], "utf-8")[:-1] for a, b in pairwise(self.offsets.tolist())]
+
 
 def joined(strings: Sequence[bytes]) -> Strings:
     return Strings(np.frombuffer(bytearray().join(strings), np.uint8), np.cumsum([0, *map(len, strings)]))
@@ -71,6 +78,7 @@ class Batch:
     """Rows without text."""
     stored_rows: Any = None
     """The documents' whole rows, in the form that the format's own writer takes."""
+    loose: LooseRows | None = None
 
     @property
     def stop(self) -> int:

@@ -45,7 +45,12 @@ class Format:
 
     @property
     def extension(self) -> str:
-        """The usual ending with its compression: `.txt`, `.jsonl.gz`, `.parquet`."""
+        """The usual ending with its compression: `.txt`, `.jsonl.gz`, `.parquet`.
+
+        For a format that is not linkable, it is that of the JSON Lines which stand for it in an arm.
+        """
+        if not self.is_linkable:
+            return ".jsonl.gz" if self.compression else ".jsonl"
         return f".{self.name}.{self.compression}" if self.compression else f".{self.name}"
 
     @property
@@ -56,6 +61,10 @@ class Format:
     @property
     def is_plain(self) -> bool:
         return self.handler.is_plain
+
+    @property
+    def is_linkable(self) -> bool:
+        return self.handler.is_linkable
 
     @property
     def may_be_one_value(self) -> bool:
@@ -169,6 +178,10 @@ class Unreadable(MixkitError):
             return super().message
         lines = (Message("\n  ", str(each)) for each in self.problems)
         return Message(f"{count(len(self.problems), 'file')} cannot be read:", *lines)
+
+
+def disk_bytes(files: Iterable[SourceFile]) -> int:
+    return sum(file.stamp.size for file in files)
 
 
 def refuse(problems: Iterable[Problem | None]) -> None:

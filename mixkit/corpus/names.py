@@ -10,6 +10,8 @@ from mixkit.errors import MixkitError
 Record = dict[str, Any]
 Fields = tuple[str, ...]
 
+TEXT_FIELD = "text"
+"""The field that holds the text in the rows that mixkit writes."""
 TEXT = ("text", "content", "contents", "raw_content", "body")
 """Names that mean the text wherever they stand, the most telling first."""
 ALSO_TEXT = frozenset(
@@ -94,11 +96,16 @@ def values(value: object, name: str = "") -> Iterator[tuple[str, object]]:
         yield name, value
 
 
+def encodable(text: str) -> str:
+    """Replace each half of a surrogate pair, which has no UTF-8 form, with U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def leaves(record: Record) -> Iterator[tuple[str, str]]:
     """Yield each string of a record with its dotted name, in order, and safe to encode."""
     for name, value in values(record):
         if isinstance(value, str):
-            yield name, value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+            yield name, encodable(value)
         elif isinstance(value, bytes) and b"\0" not in value:
             yield name, value.decode(errors="replace")
 

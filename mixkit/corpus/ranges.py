@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.plain import seek_line
-from mixkit.corpus.formats.streams import open_stream
+from mixkit.corpus.formats.streams import open_stream, require_unchanged
 from mixkit.corpus.reader import partition_spans, with_offsets
 
 
@@ -66,7 +66,9 @@ def read_spans(file: SourceFile, spans: Sequence[Span], points: Sequence[SeekPoi
         with open_stream(file) as stream:
             for span in spans:
                 stream.seek(span.start)
-                yield stream.read(max(0, min(span.stop, file.stamp.size) - span.start))
+                text = stream.read(max(0, min(span.stop, file.stamp.size) - span.start))
+                require_unchanged(file)
+                yield text
         return
     done, texts = 0, list[bytes]()
     for index, batch, (start, stop) in overlaps(file, spans, points):

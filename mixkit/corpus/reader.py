@@ -12,7 +12,7 @@ import numpy as np
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import no_access
+from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.names import Record, leaves
 from mixkit.runtime import Stamp
 
@@ -64,11 +64,16 @@ def read(
 
 
 def with_offsets(file: SourceFile, batches: Iterable[Batch], start: int) -> Iterator[Batch]:
-    """Give a handler's batches their text offsets, counted on from `start`, and drop those without text."""
+    """Give a handler's batches their text offsets, counted on from `start`, and drop those without text.
+
+    No batch is handed on unless the file still has its stamp.
+    """
     for batch in batches:
         if len(batch.data):
+            require_unchanged(file)
             yield dataclasses.replace(batch, start=start, continues=file.plain and start > 0)
             start += len(batch.data)
+    require_unchanged(file)
 
 
 def read_records(path: str) -> Iterator[Record]:

@@ -5,7 +5,7 @@ import pytest
 
 from mixkit.config import Trainer
 from mixkit.corpus import Unreadable, scan
-from tests.corpus.shards import ROWS, TEXTS, documents, listed, put, text_of, write
+from tests.corpus.shards import TEXTS, documents, listed, put, text_of, write
 
 LONG = "A passage that goes on for a good while. " * 20
 NESTED = [{"id": "7f3a", "question": "Why?", "document": {"title": "T", "html": LONG}}] * 3
@@ -157,7 +157,10 @@ def test_a_trainer_that_reads_json_raw():
 
 
 def test_json_in_a_plain_file_gets_a_caution():
-    assert "seems to hold JSON" in checks(listed(write("a.txt", ROWS)))["json-syntax"]
+    assert (
+        "seems to hold JSON"
+        in checks(listed(write("a.txt", [{"label": "a", "score": 1}] * 2)))["json-syntax"]
+    )
 
 
 def test_a_trainer_that_reads_no_nested_column_is_not_handed_the_short_one():

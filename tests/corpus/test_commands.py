@@ -47,6 +47,7 @@ def test_init_never_overwrites(corpora, cli):
     put("mixkit.toml", "# mine")
     assert cli("init", "corpora").exit_code == 2
     assert Path("mixkit.toml").read_text() == "# mine"
+    assert cli("init", "corpora", "--out", "corpora/code/new.toml").exit_code == 2
     assert cli("init", "corpora", "--out", "other/new.toml").exit_code == 0
     assert cli("inspect", "--config", "other/new.toml").exit_code == 0
 

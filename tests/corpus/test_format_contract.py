@@ -25,7 +25,9 @@ from tests.corpus.shards import TEXTS, opened, put, text_of
 
 MANY = [f"{i} {text}" for i in range(3000) for text in TEXTS]
 
-WRITTEN_FROM_TEXT = [handler for handler in HANDLERS if not handler.holds_tokens]  # the rest: test_tokens.py
+WRITTEN_FROM_TEXT = [
+    handler for handler in HANDLERS if handler.is_linkable
+]  # the others have tests of their own
 
 pytestmark = pytest.mark.parametrize("handler", WRITTEN_FROM_TEXT, ids=lambda handler: handler.name)
 

@@ -51,8 +51,6 @@ def test_what_datasets_keeps_beside_its_shards_is_left_out():
         write(f"d/{name}", ROWS)
     put("d/demo.py", "class Demo(datasets.GeneratorBasedBuilder):\n")
     assert documents("d") == TEXTS
-    put("d/demo.py", "import datasets\n")
-    assert "demo.py" in names(listed("d"))
 
 
 def test_a_downloaded_data_sets_paperwork_is_left_out_and_listed():
@@ -65,14 +63,6 @@ def test_a_downloaded_data_sets_paperwork_is_left_out_and_listed():
     assert set(left_out(listing)) == {
         "README.md", ".gitattributes", "dataset_info.json", ".cache/", "LICENSE", "stats.json",
     }  # fmt: skip
-
-
-def test_a_test_split_beside_the_training_split_gets_a_caution():
-    for name in ("train-00000-of-00001", "latest"):
-        write(f"d/{name}.jsonl", ROWS)
-    assert not listed("d").cautions
-    write("d/test-00000-of-00001.jsonl", ROWS)
-    assert "such as test-00000" in str(listed("d").cautions[0])
 
 
 def test_paperwork_is_read_only_when_asked_for_by_name():
@@ -193,10 +183,10 @@ def test_data_that_cannot_be_read_as_named_is_refused_not_left_out():
 
 
 def test_files_that_the_trainer_would_skip_are_left_out_with_a_caution():
-    lay_out("d/a.txt", "d/b.py")
+    lay_out("d/a.txt", "d/b.text")
     write("d/c.parquet", ROWS)
     listing = listed("d", Trainer(extensions=".txt"))
-    assert names(listing) == ["a.txt", "b.py"]
+    assert names(listing) == ["a.txt", "b.text"]
     assert "c.parquet" in str(listing.cautions[0])
 
 

@@ -17,6 +17,8 @@ from mixkit.corpus import (
     boundaries,
     converted_options,
     read_records,
+    read_text,
+    scan,
     source_file,
     write_pieces,
 )
@@ -119,3 +121,17 @@ def test_a_failed_piece_leaves_nothing_behind():
     with pytest.raises(Unreadable, match="changed"):
         write_pieces(opened(write("a.jsonl", ROWS), "text"), [Piece("out/b.jsonl", [Span(0, 10_000)])])
     assert not os.listdir("out")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.parquet"])
+def test_nothing_is_read_or_cut_from_a_file_that_changed_after_it_was_listed(name, runtime):
+    file = opened(write(name, [{"text": "before"}] * 9), "text")
+    write(name, [{"text": "after the listing"}] * 9)
+    assert "changed while it was read" in scan([file], runtime)[0].error.cause
+    for step in (
+        lambda: read_text(file, 0, 7),
+        lambda: write_pieces(file, [Piece(f"x/{name}", [Span(0, 7)])]),
+    ):
+        with pytest.raises(Unreadable, match="changed while it was read"):
+            step()
+    assert not list(Path().glob("x/*"))

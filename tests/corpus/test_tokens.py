@@ -27,7 +27,6 @@ from mixkit.corpus import (
     write_tokens,
 )
 from mixkit.corpus.formats import tokens
-from mixkit.errors import MixkitError
 from tests.corpus.shards import TEXTS, bpe, documents, listed, opened, put, text_of, texts, write
 
 pytest.importorskip("tokenizers")
@@ -168,13 +167,11 @@ def test_an_array_of_labels_beside_text_is_not_tokens():
     assert documents("data", trainer=Trainer(tokenizer="bytes")) == PROSE
 
 
-def test_pieces_of_tokens_are_text_or_refused():
-    file = opened(written("megatron", BYTES, TEXTS), tokenizer="bytes")
-    span = Span(0, len(TEXTS[0]) + 1)
-    write_pieces(file, [Piece("piece.jsonl", [span])], convert=True)
-    assert documents("piece.jsonl") == TEXTS[:1]
-    with pytest.raises(MixkitError, match="Build a stream"):
-        write_pieces(file, [Piece("piece.bin", [span])])
+def test_a_piece_of_tokens_is_their_text():
+    written("megatron", BYTES, TEXTS)
+    (file,) = listed("data", tokenizer="bytes").files
+    write_pieces(file, [Piece(piece := f"piece{file.format.extension}", [Span(0, len(TEXTS[0]) + 1)])])
+    assert list(read_records(piece)) == [{"text": TEXTS[0]}]
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.jsonl", "a.jsonl.zst", "a.txt", "a.arrow", "a.csv"])

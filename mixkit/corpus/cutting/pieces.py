@@ -12,12 +12,10 @@ from mixkit.corpus.formats.handler import Writer
 from mixkit.corpus.formats.plain import LINE_BYTES
 from mixkit.corpus.formats.registry import format_of
 from mixkit.corpus.formats.streams import changed, compressing, unreadable
-from mixkit.corpus.names import Fields
+from mixkit.corpus.names import TEXT_FIELD, Fields
 from mixkit.corpus.ranges import overlaps, seek_points
 from mixkit.errors import Message, Setting
 from mixkit.stored import replacing
-
-_CONVERTED_FIELD = "text"
 
 
 class Piece(NamedTuple):
@@ -31,7 +29,7 @@ class Piece(NamedTuple):
 
 def converted_options(destination: str | os.PathLike[str]) -> ReadOptions:
     """Return the read options of a piece that was written with `convert`."""
-    return ReadOptions(() if format_of(os.fspath(destination)).is_plain else (_CONVERTED_FIELD,))
+    return ReadOptions(() if format_of(os.fspath(destination)).is_plain else (TEXT_FIELD,))
 
 
 def write_pieces(
@@ -41,7 +39,9 @@ def write_pieces(
 
     Rows keep their format and their other fields. With `convert`, only the text is written, in the format
     that the destination's name stands for; a plain document that lacks a last newline gains one as a row.
+    A format that is not linkable is always converted.
     """
+    convert = convert or not file.format.is_linkable
     waiting = sorted((Span(*span), i) for i, piece in enumerate(pieces) for span in piece.spans)[::-1]
     active: list[tuple[Span, int]] = []
     writers: dict[int, tuple[Writer | _Converter, ExitStack]] = {}
@@ -75,7 +75,7 @@ def write_rows(path: Path, row_groups: Iterable[Any]) -> None:
             writer.add_rows(rows)
             is_empty = False
         if is_empty:  # a table needs its header even so
-            writer.add_texts([], _CONVERTED_FIELD)
+            writer.add_texts([], TEXT_FIELD)
         writer.finish()
 
 
@@ -134,4 +134,4 @@ class _Converter:
             cause = f"it is not UTF-8 near {near!r}, so its text cannot be written as rows."
             remedy = Message("Convert it to UTF-8, or use ", Setting("format", "text"), ".")
             raise unreadable(self.file, "format", cause, remedy) from None
-        self.target.add_texts(decoded, _CONVERTED_FIELD)
+        self.target.add_texts(decoded, TEXT_FIELD)

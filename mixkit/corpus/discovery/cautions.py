@@ -1,28 +1,32 @@
 """Caution the user about a domain that can be read, but perhaps not as they think."""
 
 import heapq
+import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from mixkit.config import Domain
 from mixkit.corpus import names
 from mixkit.corpus.discovery.field_sample import FieldSample, holds_json_rows
+from mixkit.corpus.discovery.non_data import BESIDE_TOKENS, NOT_TEXT, OTHER_SPLIT
 from mixkit.corpus.discovery.patterns import compile_globs
 from mixkit.corpus.discovery.walking import EXCLUDED, LeftOut
 from mixkit.corpus.files import SourceFile
 from mixkit.errors import Message, Setting
 from mixkit.units import count
 
-NOT_TEXT = "not text"
 NOT_ACCEPTED = "the trainer does not read its extension"
 ACCEPT_IT = Message("Add the extension to trainer.extensions, or build arms with ", Setting("format"), ".")
 
 _ENOUGH_READ = 2 / 3
 _PLAIN_FILES_OPENED = 8
-_TRAINING_SPLIT = re.compile(r"(?<![a-z])train(?![a-z])")
-_OTHER_SPLIT = re.compile(r"(?<![a-z])(test|val|valid|validation|dev)(?![a-z])")
+_COUNTED_SHARD = re.compile(r"(.*?)(\d+)([-_]of[-_](\d+))(?:-[0-9a-f]{16})?(.*)")
+_NUMBERED_SHARD = re.compile(r"(.*?)(?<!\d)(\d{2,6})()()((?:\.[a-z]\w*)+)")
+_NAMES_SHOWN = 10
 
 Sampled = Sequence[tuple[SourceFile, FieldSample]]
 
@@ -98,7 +102,18 @@ def about_syntax(sampled: Sampled, files: Sequence[SourceFile]) -> Iterator[Caut
 def about_files(
     domain: Domain, files: Sequence[SourceFile], left_out: Sequence[LeftOut]
 ) -> Iterator[Caution]:
-    for reason, fix in ((NOT_TEXT, "Exclude them if that is right."), (NOT_ACCEPTED, ACCEPT_IT)):
+    fixes = {
+        NOT_TEXT: "Exclude them if that is right. For files of tokens, set the domain's tokenizer.",
+        BESIDE_TOKENS: "Exclude them if that is right, or make them a domain of their own.",
+        NOT_ACCEPTED: ACCEPT_IT,
+    }
+    if splits := [item.name for item in left_out if item.reason == OTHER_SPLIT]:
+        yield Caution(
+            "other-splits",
+            f"Left out {count(len(splits), 'file')} of other splits than train, such as {splits[0]}.",
+            "To train on them, name them in the domain's path or include.",
+        )
+    for reason, fix in fixes.items():
         if found := [item.name for item in left_out if item.reason == reason]:
             yield Caution(
                 "files-left-out", f"Left out {count(len(found), 'file')}, such as {found[0]}: {reason}.", fix
@@ -113,12 +128,39 @@ def about_files(
                 )
 
 
-def about_splits(files: Sequence[SourceFile]) -> Iterator[Caution]:
-    shards = [file.name for file in files if not file.format.is_plain]
-    others = list(filter(_OTHER_SPLIT.search, shards))
-    if 0 < len(others) < len(shards) and any(map(_TRAINING_SPLIT.search, shards)):
+def about_shards(files: Sequence[SourceFile]) -> Iterator[Caution]:
+    """Name the shards that a folder lacks: those of an `-of-N` set, and the gaps in a run of numbers."""
+    runs = {}
+    for file in files:
+        folder, _, name = file.path.rpartition("/")
+        if ("of" in name and (found := _COUNTED_SHARD.fullmatch(name))) or (
+            not file.format.is_plain and (found := _NUMBERED_SHARD.fullmatch(name))
+        ):
+            runs[folder, found[1], found[3]] = found, file.name.removesuffix(name)
+    numbers = {folder: _shard_numbers(folder) for folder in {folder for folder, _, _ in runs}}
+    missing, names = 0, list[str]()
+    for (folder, *run), (found, within) in runs.items():
+        held = numbers[folder][tuple(run)] or {int(found[2])}
+        first = int(0 not in held and (not found[4] or int(found[4]) in held))
+        stop = int(found[4]) + first if found[4] else max(held)
+        if found[4] or (min(held) <= 1 and 2 * len(held) > stop):
+            missing += stop - first - sum(first <= number < stop for number in held)
+            gaps = islice((number for number in range(first, stop) if number not in held), _NAMES_SHOWN)
+            names += (f"{within}{found[1]}{gap:0{len(found[2])}}{found[3]}{found[5]}" for gap in gaps)
+    if missing:
+        shown = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if missing > _NAMES_SHOWN else "")
         yield Caution(
-            "other-splits",
-            f"It reads {count(len(others), 'file')} of other splits than train, such as {others[0]}.",
-            "Leave those out of its path if you will test on them.",
+            "missing-shards",
+            f"{count(missing, 'shard')} {'is' if missing == 1 else 'are'} missing: {shown}.",
+            "Finish the download, unless you meant to take a part.",
         )
+
+
+def _shard_numbers(folder: str) -> dict[tuple[str, ...], set[int]]:
+    """List the numbers in each run of a folder, whether the domain reads those files or not."""
+    numbers = defaultdict[tuple[str, ...], set[int]](set)
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if found := _COUNTED_SHARD.fullmatch(name) or _NUMBERED_SHARD.fullmatch(name):
+                numbers[found[1], found[3]].add(int(found[2]))
+    return numbers

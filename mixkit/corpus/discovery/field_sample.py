@@ -9,7 +9,7 @@ from mixkit.corpus import names
 from mixkit.corpus.discovery.choice import choose
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import SNIFF_BYTES, first_bytes, open_stream
+from mixkit.corpus.formats.streams import SNIFF_BYTES, first_bytes, open_stream, require_unchanged
 from mixkit.corpus.names import Fields
 
 _CONTROL = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
@@ -40,6 +40,7 @@ def sample_fields(file: SourceFile, named: Fields) -> FieldSample:
     """Sample a file's rows. The sample grows in search of any `named` field that it lacks."""
     try:
         samples = list(file.format.handler.sample_rows(file, named))
+        require_unchanged(file)
     except Unreadable as error:
         return FieldSample(error=error.problems[0])
     sizes = {

@@ -6,42 +6,86 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mixkit.corpus.discovery.patterns import cache_clutter, clutter
+from mixkit.config import Domain
+from mixkit.corpus.discovery.non_data import BESIDE_TOKENS, NOT_TEXT, cache_clutter, clutter, not_data
+from mixkit.corpus.discovery.walking import LeftOut, Walk
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.ranges import read_text
 from mixkit.errors import MixkitError
 
 _MOST_LOOSE_DOMAINS = 32
-_SHARD_NUMBER = re.compile(r"[-_. ]*(\d+-of-)?\d+$")
+_ENDINGS = re.compile(r"(\.warc)?\.[a-z]\w*(\.(gz|gzip|bgz|zst|zstd|bz2|xz))?$", re.IGNORECASE)
+_SHARD_NUMBER = re.compile(r"(?P<name>.*?)[-_. ]*(?P<number>\d+)(?P<of>[-_]of[-_]\d+(-[0-9a-f]{16})?)?")
+_SIDE_FOLDER = re.compile(r"_?logs?|scripts|test|val|valid|validation|dev|held_?out|holdout", re.IGNORECASE)
 _DNA_SAMPLE_BYTES = 100_000
 
 
-def group_entries(folder: str) -> dict[str, tuple[str, ...]]:
+def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut]]:
     """Group paths by domain: one for each subfolder, and one for each loose file or run of numbered shards.
 
-    A folder of loose files that fall into no such pattern is one domain itself.
+    A folder of loose files that fall into no such pattern is one domain itself. Also return the entries
+    that only go with the data, such as a script, `logs/` or `validation/`.
     """
     try:
-        entries = sorted(
-            name for name in os.listdir(folder) if not clutter(name, os.path.isdir(f"{folder}/{name}"))
-        )
+        names = sorted(os.listdir(folder))
     except OSError as error:
         raise MixkitError(f"{error.strerror}.", "Give the folder of your corpora.", path=folder) from error
     own_name = os.path.basename(os.path.abspath(folder)) or "corpus"
     if cache_clutter(f"{folder}/blobs"):
-        return {own_name: (folder,)}
-    groups: dict[str, list[str]] = defaultdict(list)
-    loose: list[str] = []
-    for entry in entries:
-        is_folder = os.path.isdir(os.path.join(folder, entry))
-        (groups[entry] if is_folder else loose).append(entry)
-    stems = [_SHARD_NUMBER.sub("", entry.partition(".")[0]) for entry in loose]
-    if not groups and loose and (len(set(stems)) > _MOST_LOOSE_DOMAINS or len(set(stems)) == 1 < len(loose)):
-        return {own_name: (folder,)}
+        return {own_name: (folder,)}, []
+    folders = {name for name in names if os.path.isdir(os.path.join(folder, name))}
+    is_clear = all(
+        clutter(it, it in folders) or (it in folders and not _SIDE_FOLDER.fullmatch(it)) for it in names
+    )
+    left_out = [] if is_clear else _beside_the_data(folder, folders)
+    gone = {item.name.rstrip("/") for item in left_out}
+    entries = [name for name in names if name not in gone and not clutter(name, name in folders)]
+    groups = defaultdict(list, {entry: [entry] for entry in entries if entry in folders})
+    loose = [entry for entry in entries if entry not in folders]
+    stems = _corpus_names(loose)
     is_heap = len(set(stems)) > _MOST_LOOSE_DOMAINS
+    if not groups and loose and (is_heap or len(set(stems)) == 1 < len(loose)):
+        return {own_name: (folder,)}, []
     for stem, entry in zip(stems, loose, strict=True):
         groups[own_name if is_heap or not stem else stem].append(entry)
-    return {name: _paths(folder, names) for name, names in sorted(groups.items())}
+    return {name: _paths(folder, names) for name, names in sorted(groups.items())}, left_out
+
+
+def _beside_the_data(folder: str, folders: set[str]) -> list[LeftOut]:
+    """Judge the loose files, and the folders that are named like logs or splits, by all that is there."""
+    files = Walk(Domain((folder,))).files
+    reasons, by_entry = not_data(files), defaultdict(set)
+    for file in files:
+        by_entry[file.name.partition("/")[0]].add(reasons.get(file.path))
+    return [
+        LeftOut(f"{entry}/" if entry in folders else entry, min(filter(None, found)))
+        for entry, found in by_entry.items()
+        if None not in found
+        and not entry.startswith("eval")
+        and (
+            _SIDE_FOLDER.fullmatch(entry) if entry in folders else found.isdisjoint((NOT_TEXT, BESIDE_TOKENS))
+        )
+    ]
+
+
+def _corpus_names(files: Sequence[str]) -> list[str]:
+    """Name the corpus of each file: its name less its endings, and less its number in a run of shards."""
+    stems = [_ENDINGS.sub("", name) for name in files]
+    numbered = {stem: found for stem in stems if (found := _SHARD_NUMBER.fullmatch(stem))}
+    runs = defaultdict(set)
+    for found in numbered.values():
+        runs[found["name"]].add(found["number"])
+
+    def is_shard(found: re.Match[str]) -> bool:
+        numbers = runs[found["name"]]
+        if found["of"] or any(len(each) > 2 and each[0] == "0" for each in numbers):
+            return True
+        first, last = min(map(int, numbers)), max(map(int, numbers))
+        is_padded = any(len(each) > 1 and each[0] == "0" for each in numbers)
+        is_dense = last - first < 2 * len(numbers)
+        return len(numbers) > 1 and (is_padded or (is_dense and (first <= 1 or len(numbers) > 3)))
+
+    return [found["name"] if (found := numbered.get(stem)) and is_shard(found) else stem for stem in stems]
 
 
 def _paths(folder: str, names: list[str]) -> tuple[str, ...]:

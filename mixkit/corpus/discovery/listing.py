@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from mixkit.config import Domain, Trainer
 from mixkit.corpus.discovery import cautions
-from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, NOT_TEXT, Caution
+from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, Caution
+from mixkit.corpus.discovery.copies import find_copies
+from mixkit.corpus.discovery.disguised import with_true_formats
+from mixkit.corpus.discovery.non_data import NOT_TEXT, not_data
 from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
-from mixkit.corpus.files import Problem, SourceFile, refuse
+from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
@@ -27,16 +30,12 @@ class Listing:
 
     @property
     def disk_bytes(self) -> int:
-        return _disk_bytes(self.files)
+        return disk_bytes(self.files)
 
     @property
     def fields(self) -> dict[str, int]:
         """How many files are read by each choice of fields, such as `question+answer`."""
         return _count_fields(self.files)
-
-
-def _disk_bytes(files: Iterable[SourceFile]) -> int:
-    return sum(file.stamp.size for file in files)
 
 
 def _count_fields(files: Iterable[SourceFile]) -> dict[str, int]:
@@ -73,16 +72,13 @@ def try_listing(
 
 def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tuple[Listing, list[Problem]]:
     walk = Walk(domain)
+    runtime.workers.require_visible([file.path for file in walk.files])
+    walk.files = with_true_formats(walk.files, runtime)
+    walk.leave_out(not_data(walk.files, bool(domain.tokenizer)))
     found, left_out, bad = walk.files, walk.left_out, walk.problems
     if trainer.extensions:
         left_out += [LeftOut(file.name, NOT_ACCEPTED) for file in found if not file.is_accepted(trainer)]
         found = [file for file in found if file.is_accepted(trainer)]
-    runtime.workers.require_visible([file.path for file in found])
-    tokens = [file for file in found if file.format.handler.holds_tokens]
-    is_tokens = 2 * _disk_bytes(tokens) > _disk_bytes(found)
-    if tokens and not is_tokens and not domain.tokenizer:  # such as labels or embeddings beside the text
-        left_out += [LeftOut(file.name, NOT_TEXT) for file in tokens if file.path not in walk.named]
-        found = [file for file in found if not file.format.handler.holds_tokens or file.path in walk.named]
     detected, samples = detect_read_options(found, trainer, runtime, domain.field, domain.tokenizer or "")
     files = tuple(file for file in detected if isinstance(file, SourceFile))
     for file, problem in zip(found, detected, strict=True):
@@ -91,6 +87,11 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
                 left_out.append(LeftOut(file.name, NOT_TEXT))
             else:
                 bad.append(problem)
+    if copies := find_copies(files, runtime):
+        left_out += [
+            LeftOut(it.name, f"the same text as {copies[it.path]}") for it in files if it.path in copies
+        ]
+    all_files, files = files, tuple(file for file in files if file.path not in copies)
     if not files and not bad:
         bad.append(_nothing_to_read(name, domain, left_out))
     elif domain.field and not bad and all(file.format.is_plain for file in files):
@@ -101,7 +102,7 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
         *cautions.about_fields(sampled, _count_fields(files)),
         *cautions.about_syntax(sampled, files),
         *cautions.about_files(domain, files, left_out),
-        *cautions.about_splits(files),
+        *cautions.about_shards(all_files),
     )
     return Listing(files, tuple(sorted(left_out, key=lambda item: item.name)), notes), bad
 

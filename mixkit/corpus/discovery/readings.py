@@ -17,6 +17,7 @@ from mixkit.runtime import Memo, Runtime
 R = TypeVar("R")
 
 _LOOK_BYTES = 1 << 20
+_SAMPLED_FILES = 128
 _SETTINGS_BYTES = 100_000
 
 
@@ -29,21 +30,21 @@ def detect_read_options(
     that were taken come back too, by file index.
     """
     results: list[SourceFile | Problem] = list(files)
-    unknown = [i for i, file in enumerate(files) if not file.format.known]
+    unknown = [i for i, file in enumerate(files) if file.format.is_plain and not file.format.known]
     for i, found in _look(check_plain, FieldSample, files, unknown, runtime).items():
         results[i] = found.error or files[i]
 
-    with_tokens = [i for i, file in enumerate(files) if file.format.handler.holds_tokens]
-    if with_tokens:
-        name = tokenizer or trainer.tokenizer
-        decoded = ReadOptions(tokenizer=load_tokenizer(name).name if name else "")
-        files = [replace(it, reading=decoded) if it.format.handler.holds_tokens else it for it in files]
-    for i, found in _look(sample_fields, FieldSample, files, with_tokens, runtime, ()).items():
+    only_text = [i for i, file in enumerate(files) if not file.format.is_linkable]
+    files = [
+        it if it.format.is_linkable else _as_text_rows(it, tokenizer or trainer.tokenizer) for it in files
+    ]
+    for i in only_text:
+        results[i] = files[i]
+    sampled = only_text[:: len(only_text) // _SAMPLED_FILES + 1]
+    for i, found in _look(sample_fields, FieldSample, files, sampled, runtime, ()).items():
         results[i] = found.error or files[i]
 
-    with_rows = [
-        i for i, it in enumerate(files) if not (it.format.is_plain or it.format.handler.holds_tokens)
-    ]
+    with_rows = [i for i, file in enumerate(files) if file.format.is_linkable and not file.format.is_plain]
     by_limit = defaultdict(list)
     for i in with_rows:
         by_limit[files[i].format.handler.sampled_files].append(i)
@@ -70,6 +71,12 @@ def detect_read_options(
             else reading
         )
     return results, samples
+
+
+def _as_text_rows(file: SourceFile, tokenizer: str | None) -> SourceFile:
+    """Give it options that also read the JSON Lines which stand for it in an arm."""
+    name = load_tokenizer(tokenizer).name if tokenizer and file.format.handler.holds_tokens else ""
+    return replace(file, reading=ReadOptions((names.TEXT_FIELD,), tokenizer=name))
 
 
 def _look(

@@ -4,11 +4,12 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mixkit.config import Domain
-from mixkit.corpus.discovery.patterns import cache_clutter, clutter, compile_globs
+from mixkit.corpus.discovery.non_data import cache_clutter, clutter, missing_data
+from mixkit.corpus.discovery.patterns import compile_globs
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, refuse
 from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, no_access
 from mixkit.corpus.reader import source_file
@@ -74,11 +75,26 @@ class Walk:
         last_parts = (each.rstrip("/").rpartition("/")[2] for each in (*paths, *domain.include))
         self._asked_for = compile_globs([part for part in last_parts if clutter(part.rstrip("*."))])
         self._reading = ReadOptions(fasta_headers=domain.fasta_headers)
+        self._includes = domain.include
+        self._reached: list[set[str]] = []
         for path in paths:
+            before = len(self.files)
             self._follow(path)
+            self._reached.append({file.path for file in self.files[before:]} if len(paths) > 1 else set())
         self._drop_doubles()
         self._drop_loading_script()
         self.left_out = sorted(set(self.left_out), key=lambda item: item.name)
+
+    def leave_out(self, reasons: Mapping[str, str]) -> None:
+        """Leave files out, by path, unless a path or an `include` glob reaches only such files."""
+        if not reasons:
+            return
+        globs = (compile_globs([each]) for each in self._includes)
+        included = ({file.path for file in self.files if each.search(file.name)} for each in globs)
+        named = self.named.union(*(it for it in (*self._reached, *included) if it <= reasons.keys()))
+        for path in reasons.keys() - named:
+            self._leave(path, reasons[path])
+        self.files = [file for file in self.files if file.path not in reasons or file.path in named]
 
     def _follow(self, path: str) -> None:
         if os.path.lexists(path) or not _WILD.search(path):
@@ -132,11 +148,16 @@ class Walk:
             reason = EXCLUDED
         elif self._include and not is_folder and not self._include.search(name):
             reason = "not included"
+        elif reason and reason != "hidden" and not is_folder and (problem := missing_data(path)):
+            self.problems.append(problem)
         if reason:
             self._leave(f"{path}/" if is_folder else path, reason)
         return not reason
 
     def _file(self, path: str) -> None:
+        if path in self.named and (problem := missing_data(path)):
+            self.problems.append(problem)
+            return
         try:
             status = os.stat(path)
         except OSError as error:

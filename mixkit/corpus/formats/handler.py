@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import IO, Any, NamedTuple
 
-from mixkit.corpus.batch import Batch, Positions, Span
+import numpy as np
+
+from mixkit.corpus.batch import Batch, Positions, Span, Strings
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.names import Fields, Record
+from mixkit.corpus.names import TEXT_FIELD, Fields, Record
+from mixkit.errors import MixkitError
 
 
 class RowGroup(NamedTuple):
@@ -38,6 +42,8 @@ class JoinedFiles(NamedTuple):
     """The index of each file's first document, and then the number of documents."""
     empty: Positions
     stored_bytes: Sequence[int]
+    loose: Sequence[int] = ()
+    """The files with rows that are not strict JSON."""
 
 
 class Writer(ABC):
@@ -56,7 +62,7 @@ class Writer(ABC):
 
     def add_rows(self, rows: Any) -> None:
         """Write a record batch that has a column `text`. A format without columns keeps only that."""
-        self.add_texts(rows["text"].to_pylist(), "text")
+        self.add_texts(rows[TEXT_FIELD].to_pylist(), TEXT_FIELD)
 
     def finish(self) -> None:  # noqa: B027
         """Write whatever was held back."""
@@ -77,6 +83,8 @@ class FormatHandler(ABC):
     """Whether a file is one document, and not rows."""
     holds_tokens = False
     """Whether a file holds token ids, which only their tokenizer turns into text."""
+    is_linkable = True
+    """Whether a trainer can take the text from such a file. If not, arms hold it as JSON Lines."""
     has_schema = False
     """Whether any one row shows all the fields."""
     has_index = False
@@ -143,3 +151,23 @@ class FormatHandler(ABC):
         It may stop before the last file, or raise `Unreadable`. The rest are then read one by one.
         """
         return None
+
+
+class TextRowsHandler(FormatHandler):
+    """A format whose rows are only text, and which is not linkable. It needs only `batches`."""
+
+    is_linkable = False
+    has_schema = True
+
+    def records(self, file: SourceFile) -> Iterator[Record]:
+        for batch in self.batches(file, None, ()):
+            yield from ({TEXT_FIELD: text} for text in Strings(batch.data, batch.offsets).texts())
+
+    def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
+        for batch in islice(self.batches(file, None, ()), 1):
+            sizes = {TEXT_FIELD: np.diff(batch.offsets)}
+            yield RowSample(len(batch.rows), batch.stored_bytes, sizes, set(), set())
+
+    def writer(self, out: IO[bytes]) -> Writer:
+        cause = f"mixkit does not write text as .{self.endings[0]} files."
+        raise MixkitError(cause, "Use a name that ends in .jsonl, .parquet or .txt.")

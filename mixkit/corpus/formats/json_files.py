@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import json
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import IO, TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.handler import FormatHandler, JoinedFiles, RowSample, Writer
 from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, open_stream
+from mixkit.corpus.formats.strict_json import rewritten
 from mixkit.corpus.names import Fields, Record
 
 if TYPE_CHECKING:
@@ -91,7 +91,9 @@ class JsonLines(FormatHandler):
         starts = list(accumulate((len(data) + 1 for data in lines), initial=LEAD))
         rows = batch.stored_rows
         bounds, empty = rows.starts.searchsorted(starts), np.diff(rows.empty.searchsorted(starts))
-        return None if more else JoinedFiles(batch, bounds, empty, list(map(len, contents)))
+        sizes = list(map(len, contents))
+        loose = np.diff(rows.loose.searchsorted(starts)) + np.not_equal(sizes, np.diff(starts) - 1)
+        return None if more else JoinedFiles(batch, bounds, empty, sizes, np.flatnonzero(loose).tolist())
 
 
 class Json(JsonLines):
@@ -111,7 +113,7 @@ class Json(JsonLines):
 
 
 class _JsonWriter(Writer):
-    """Copies whole rows byte for byte, and keeps an array an array."""
+    """Copies whole rows of strict JSON byte for byte, rewrites the others, and keeps an array an array."""
 
     closing = b""
 
@@ -122,10 +124,9 @@ class _JsonWriter(Writer):
                 self.out.write(b"," if self.closing else b"[\n")
                 self.closing = b"]\n"
             if cut_text is None:
-                self.out.write(stored.verbatim(rows))
+                self.out.write(stored.strict(rows, fields))
             else:
-                record = names.with_text(stored.record(rows.start), fields, cut_text.decode())
-                self.out.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace"))
+                self.out.write(rewritten(stored.row(rows.start), fields, cut_text.decode()))
             self.out.write(b"\n")
 
     def add_texts(self, texts: Sequence[str], field: str) -> None:

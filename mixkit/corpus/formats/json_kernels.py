@@ -5,6 +5,9 @@ dotted name of the current key. When a row ends, its text is gathered in lane 0,
 not matter. Strings move 32 bytes at a time, so the input and each lane need `PADDING` spare bytes. The input
 ends in a zero byte, which JSON allows nowhere, so nothing else checks bounds.
 
+`notes[0]` gathers a flag for each way in which the row is not strict JSON, and the rest of `notes` is a hash
+table of its keys.
+
 Helpers return the next position, or `_fault(position, code)`, which is negative.
 """
 
@@ -19,6 +22,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from mixkit.corpus.batch import Bytes, Positions
+from mixkit.corpus.formats.strict_json import STRICT_DEPTH, Loose
 from mixkit.jit import inline, kernel
 
 PADDING = 64
@@ -29,15 +33,23 @@ BEFORE, OPENED, AFTER_ROW, AFTER_COMMA, CLOSED = range(5)
 """Where the parser stands between two rows."""
 PLACE, NUMBER, POSITION, ROWS = range(4)
 """The entries of `state`."""
-ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP = range(5)
+ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP, ROW_FLAGS = range(6)
 """The rows of `found`, which has a column for each JSON row."""
 NAME_START, NAME_SIZE, NAME_LANE, NAME_UNIQUE, NAME_SEEN = range(5)
 """The columns of `names`. A lane of -1 matches a parent of a field."""
+NOTES = 1 + (1 << 10)
 
+_NOT_FINITE, _SURROGATE, _OUT_OF_RANGE = map(int, (Loose.NOT_FINITE, Loose.SURROGATE, Loose.OUT_OF_RANGE))
+_REPEATED_KEY, _RETURN, _DEEP = map(int, (Loose.REPEATED_KEY, Loose.RETURN, Loose.DEEP))
+_NUMBER_AS_TEXT = int(Loose.NUMBER_AS_TEXT)
+_LARGEST = np.frombuffer(b"%d%d" % (2**64 - 1, -(2**63)), np.uint8)
+"""The two integers of 20 letters beyond which loaders fail."""
+_MIXER = 0x2545F4914F6CDD1D
 _CHUNK = 32
 _ALL, _ODD = 0xFFFFFFFF, 0x2AAAAAAAA
 _I64 = ir.IntType(64)
 _QUOTE, _BACKSLASH, _NEWLINE, _COMMA, _COLON, _DOT, _U = b'"\\\n,:.u'
+_MINUS, _ZERO, _NINE, _E = b"-09e"
 _BRACE, _BRACKET, _END_BRACKET = b"{[]"
 _TO_CLOSER = 2  # from "{" to "}", and from "[" to "]"
 
@@ -150,6 +162,18 @@ def _unescape(typing: Any, data: Any, p: Any, out: Any, o: Any, kept: Any, place
     return types.int64(data, types.int64, out, types.int64, types.int64, places), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _word(typing: Any, data: Any, p: Any) -> Any:
+    """Read eight bytes as one number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vectors = _Vectors(context, builder, signature, arguments)
+        data, p = vectors.arguments
+        return builder.bitcast(vectors.load(data, p, size=8), _I64)
+
+    return types.int64(data, types.int64), generate
+
+
 @inline
 def _fault(position: int, code: int) -> int:
     return -(position * 8 + code)
@@ -162,9 +186,11 @@ def _byte(data: Bytes, position: int) -> int:
 
 
 @inline
-def _skip_space(data: Bytes, p: int, newlines: bool) -> int:
+def _skip_space(data: Bytes, p: int, newlines: bool, notes: Positions) -> int:
     byte = _byte(data, p)
     while byte <= 32 and (byte == 32 or byte == 9 or byte == 13 or (newlines and byte == _NEWLINE)):
+        if byte == 13 and not newlines:
+            notes[0] |= _RETURN
         p += 1
         byte = _byte(data, p)
     return p
@@ -219,7 +245,7 @@ def _common_run(data: Bytes, p: int, out: Bytes, o: int) -> tuple[int, int]:
 
 
 @inline
-def _string(data: Bytes, p: int, out: Bytes, o: int) -> tuple[int, int]:
+def _string(data: Bytes, p: int, out: Bytes, o: int, notes: Positions) -> tuple[int, int]:
     """Copy the string whose first byte is at `p`, without its escapes. Also returns where the copy ends."""
     while True:
         p, o = _common_run(data, p, out, o)
@@ -229,6 +255,8 @@ def _string(data: Bytes, p: int, out: Bytes, o: int) -> tuple[int, int]:
             code, after = _ESCAPES[data[np.uint64(p + 1)]], p + 2
             if _byte(data, p + 1) == _U:
                 code, after = _code_point(data, p)
+                if code == 0xFFFD and _hex(data, p + 2) != code:
+                    notes[0] |= _SURROGATE
             if code < 0:
                 return _fault(p, SYNTAX), o
             p, o = after, _put_utf8(out, o, code)
@@ -243,6 +271,54 @@ def _literal(data: Bytes, p: int, out: Bytes, o: int) -> tuple[int, int]:
         out[np.uint64(end)] = _byte(data, p)
         p, end = p + 1, end + 1
     return p if _MEANING[state] else _fault(p, SYNTAX), end if _MEANING[state] == 1 else o
+
+
+@inline
+def _number_flags(data: Bytes, start: int, stop: int) -> int:
+    """Flag a literal that is not finite, or that fits neither 64 bits nor a double."""
+    first = start + (_byte(data, start) == _MINUS)
+    if _byte(data, first) > _NINE:
+        return _NOT_FINITE if _byte(data, first) < _BRACKET else 0  # only those two have capitals
+    point = first
+    while _ZERO <= _byte(data, point) <= _NINE:
+        point += 1
+    if point == stop:
+        limit, i = 20 * (first - start), 0
+        while stop - start == 20 and i < 19 and data[start + i] == _LARGEST[limit + i]:
+            i += 1
+        is_beyond = stop - start > 20 or (stop - start == 20 and data[start + i] > _LARGEST[limit + i])
+        return _OUT_OF_RANGE if is_beyond else 0
+    letter, exponent = point, 0
+    while letter < stop and _byte(data, letter) | 32 != _E:
+        letter += 1
+    for i in range(letter + 1, stop):
+        exponent = min(1 << 40, 10 * exponent + max(0, _byte(data, i) - _ZERO))
+    digits = point - first + (-exponent if _byte(data, letter + 1) == _MINUS else exponent)
+    return _OUT_OF_RANGE if digits + (_byte(data, first) > _ZERO + 1) > 309 else 0
+
+
+@inline
+def _scalar(data: Bytes, p: int, out: Bytes, o: int, notes: Positions, is_text: bool) -> tuple[int, int]:
+    """Copy the string or the literal at `p`. Also returns where the copy ends."""
+    if _byte(data, p) == _QUOTE:
+        return _string(data, p + 1, out, o, notes)
+    after, end = _literal(data, p, out, o)
+    if after >= 0:
+        notes[0] |= _number_flags(data, p, after) | (_NUMBER_AS_TEXT if is_text and end > o else 0)
+    return after, end
+
+
+@inline
+def _note_key(data: Bytes, start: int, stop: int, owner: int, notes: Positions) -> None:
+    """Flag a key that the object at `owner` has had before. Each key has two places in the table."""
+    key = owner * _MIXER
+    while stop - start > 8:
+        key, start = (key ^ key >> 29 ^ _word(data, start)) * _MIXER, start + 8
+    key = (key ^ key >> 29 ^ _word(data, start) << 8 * (8 - (stop - start))) * _MIXER
+    place = np.uint64(1 + (key >> 50 & NOTES - 3))
+    if notes[place] == key or notes[place + np.uint64(1)] == key:
+        notes[0] |= _REPEATED_KEY
+    notes[place], notes[place + np.uint64(1)] = key, notes[place]
 
 
 @inline
@@ -267,6 +343,8 @@ def _row(
     out: Bytes,
     ends: Positions,
     stack: Positions,
+    notes: Positions,
+    text_alone: bool,
 ) -> int:
     """Parse the object at `p`. `stack` holds each open bracket's position, name and lane."""
     depth, lane, path, is_key = 0, -1, ends[-1], False
@@ -275,8 +353,9 @@ def _row(
         if not is_key and byte | 32 == _BRACE:
             if depth == MAX_DEPTH:
                 return _fault(p, TOO_DEEP)
+            notes[0] |= _DEEP if depth >= STRICT_DEPTH else 0
             stack[depth, 0], stack[depth, 1], stack[depth, 2] = p, path, lane
-            depth, p = depth + 1, _skip_space(data, p + 1, newlines)
+            depth, p = depth + 1, _skip_space(data, p + 1, newlines, notes)
             if _byte(data, p) != byte + _TO_CLOSER:
                 is_key = byte == _BRACE
                 continue
@@ -284,11 +363,13 @@ def _row(
             start = ends[lane] if lane >= 0 and not is_key else path + 1
             if is_key and byte != _QUOTE:
                 return _fault(p, SYNTAX)
-            p, stop = _string(data, p + 1, out, start) if byte == _QUOTE else _literal(data, p, out, start)
+            first = p
+            p, stop = _scalar(data, p, out, start, notes, text_alone and lane == 0 and depth == 1)
             if p < 0:
                 return p
-            p = _skip_space(data, p, newlines)
+            last, p = p, _skip_space(data, p, newlines, notes)
             if is_key:
+                _note_key(data, first + 1, last, stack[depth - 1, 0], notes)
                 out[path], path, is_key = _DOT, stop, False
                 name = _find_name(out, ends[-1], stop, spelled, names)
                 lane = names[name, NAME_LANE] if name >= 0 else -1
@@ -299,18 +380,18 @@ def _row(
                     return _fault(p, DUPLICATE if twice else SYNTAX)
                 if name >= 0:
                     names[name, NAME_SEEN] = stack[depth - 1, 0]
-                p = _skip_space(data, p + 1, newlines)
+                p = _skip_space(data, p + 1, newlines, notes)
                 continue
             if lane >= 0 and stop > start:
                 out[stop], ends[lane] = _NEWLINE, stop + 1
         while depth and _byte(data, p) == _byte(data, stack[depth - 1, 0]) + _TO_CLOSER:
             depth -= 1
-            p = _skip_space(data, p + 1, newlines) if depth else p + 1
+            p = _skip_space(data, p + 1, newlines, notes) if depth else p + 1
         if not depth or _byte(data, p) != _COMMA:
             return _fault(p, SYNTAX) if depth else p
         path, lane = stack[depth - 1, 1], stack[depth - 1, 2]
         is_key = _byte(data, stack[depth - 1, 0]) == _BRACE
-        p = _skip_space(data, p + 1, newlines)
+        p = _skip_space(data, p + 1, newlines, notes)
 
 
 @inline
@@ -359,6 +440,7 @@ def parse_rows(
     stack: Positions,
     found: Positions,
     state: Positions,
+    notes: Positions,
 ) -> tuple[int, int]:
     """Parse rows from `state[POSITION]` until `found` is full or something is wrong, as the final zero is.
 
@@ -370,7 +452,7 @@ def parse_rows(
     for name in range(len(names)):
         names[name, NAME_SEEN] = -1
     while True:
-        p = _skip_space(data, p, layout == ARRAY)
+        p = _skip_space(data, p, layout == ARRAY, notes)
         state[POSITION], state[ROWS] = p, rows
         if rows == found.shape[1]:
             return DONE, p
@@ -378,13 +460,16 @@ def parse_rows(
         place = _between_rows(byte, layout, state[PLACE])
         if place < 0:
             return NOT_OBJECT if state[PLACE] != AFTER_ROW and state[PLACE] != CLOSED else SYNTAX, p
-        stop = _row(data, p, layout != LINES, spelled, names, out, ends, stack) if byte == _BRACE else p + 1
+        stop, notes[0] = p + 1, 0
+        if byte == _BRACE:
+            stop = _row(data, p, layout != LINES, spelled, names, out, ends, stack, notes, text_lanes == 1)
         if stop < 0:
             return -stop % 8, -stop // 8
         if byte == _BRACE:
             _gather(out, ends, text_lanes, width)
             found[ROW_START, rows], found[ROW_STOP, rows], found[ROW_NUMBER, rows] = p, stop, state[NUMBER]
             found[TEXT_STOP, rows], found[ID_STOP, rows] = ends[0], ends[-2] - (len(ends) - 2) * width
+            found[ROW_FLAGS, rows] = notes[0]
             rows += 1
         state[NUMBER] += byte == (_NEWLINE if layout == LINES else _BRACE)
         state[PLACE], p = place, stop

@@ -24,6 +24,7 @@ from mixkit.corpus.formats.streams import (
     too_long,
     unreadable,
 )
+from mixkit.corpus.formats.strict_json import Loose, LooseRows, rewritten
 from mixkit.corpus.formats.utf8 import is_utf8
 from mixkit.corpus.names import Record, selectors, text_elsewhere
 
@@ -43,6 +44,8 @@ class StoredRows:
     layout: int
     empty: Positions
     """Where the rows without text start."""
+    loose: Positions
+    """Where the rows that are not strict JSON start, with text or without."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -58,8 +61,22 @@ class StoredRows:
             return data[self.starts[rows[0]] : self.stops[rows[-1]]]
         return b"\n".join(bytes(data[self.starts[i] : self.stops[i]]).replace(b"\n", b" ") for i in rows)
 
+    def strict(self, rows: range, fields: tuple[str, ...]) -> bytes | memoryview:
+        """Return a run of rows as `verbatim` does, with those that are not strict JSON rewritten."""
+        first, last = self.loose.searchsorted((self.starts[rows[0]], self.stops[rows[-1]]))
+        if first == last:
+            return self.verbatim(rows)
+        loose = set(self.loose[first:last].tolist())
+        return (b",\n" if self.in_array else b"\n").join(
+            rewritten(self.row(i), fields) if self.starts[i] in loose else self.verbatim(range(i, i + 1))
+            for i in rows
+        )
+
+    def row(self, row: int) -> memoryview:
+        return self.buffer.data[self.starts[row] : self.stops[row]]
+
     def record(self, row: int) -> Record:
-        return _decode(self.buffer.data[self.starts[row] : self.stops[row]])
+        return _decode(self.row(row))
 
 
 def detect_layout(head: bytes) -> int:
@@ -85,6 +102,13 @@ def _lines_ending_in(file: SourceFile, stream: io.BufferedIOBase, span: Span) ->
 def _kept_strings(strings: Strings, kept: np.typing.NDArray[np.bool_]) -> Strings:
     sizes = np.diff(strings.offsets)
     return Strings(strings.data[np.repeat(kept, sizes)], np.append(0, np.cumsum(sizes[kept])))
+
+
+def _described(loose: Positions) -> LooseRows | None:
+    if not loose.size:
+        return None
+    flags = int(np.bitwise_or.reduce(loose[kernels.ROW_FLAGS]))
+    return LooseRows(loose.shape[1], int(loose[kernels.ROW_NUMBER, 0]), flags)
 
 
 def _decode(row: memoryview) -> Record:
@@ -130,7 +154,8 @@ class Parser:
         self.stop, self.stored, self.ended = LEAD, 0, False
         self.ahead: Iterator[tuple[int, bool]] | None = None
         self.refill()
-        if self.from_start and self.buffer[LEAD : LEAD + 3].tobytes() == codecs.BOM_UTF8:
+        self.has_bom = self.from_start and self.buffer[LEAD : LEAD + 3].tobytes() == codecs.BOM_UTF8
+        if self.has_bom:
             self.buffer[LEAD : LEAD + 3] = ord(" ")
         self.layout = LINES if lines else detect_layout(self.buffer[LEAD : self.stop].tobytes())
 
@@ -139,7 +164,7 @@ class Parser:
         for found, out in self.parse(self.file.reading.fields, id_fields):
             bounds = np.append(0, found[kernels.TEXT_STOP])
             kept = bounds[1:] > bounds[:-1]
-            empty, ids = found[:, ~kept], None
+            empty, loose, ids = found[:, ~kept], found[:, np.flatnonzero(found[kernels.ROW_FLAGS])], None
             if id_fields:
                 id_bounds = np.append(0, found[kernels.ID_STOP])
                 ids = Strings(out[-2, : id_bounds[-1]], id_bounds)
@@ -153,11 +178,12 @@ class Parser:
             stored, self.stored = self.stored, 0
             text, rows = out[0, : bounds[-1]], found[kernels.ROW_NUMBER].copy()
             counts = stored, int(self.state[NUMBER]) - 1, empty.shape[1]
-            yield Batch(text, bounds, rows, 0, False, ids, *counts, self.stored_rows(found, empty))
+            whole = self.stored_rows(found, empty, loose)
+            yield Batch(text, bounds, rows, 0, False, ids, *counts, whole, _described(loose))
 
     def all_rows(self) -> Iterator[StoredRows]:
         """Yield every row, many at a time."""
-        return (self.stored_rows(found, found[:, :0]) for found, _ in self.parse((), ()))
+        return (self.stored_rows(found, found[:, :0], found[:, :0]) for found, _ in self.parse((), ()))
 
     def parse(self, fields: tuple[str, ...], id_fields: tuple[str, ...]) -> Iterator[tuple[Positions, Bytes]]:
         """Yield the kernel's `found` and `out`, for one run of rows after another."""
@@ -168,7 +194,7 @@ class Parser:
         more = True
         while more:
             start = int(self.state[POSITION])
-            found = np.empty((5, min(_MAX_ROWS, (self.stop - start) // 2 + 1)), np.int64)
+            found = np.empty((6, min(_MAX_ROWS, (self.stop - start) // 2 + 1)), np.int64)
             out = np.empty(
                 (len(ends), self.stop - start + found.shape[1] * len(id_fields) + PADDING), np.uint8
             )
@@ -183,15 +209,21 @@ class Parser:
                 stack,
                 found,
                 self.state,
+                np.zeros(kernels.NOTES, np.int64),
             )
             found = found[:, : self.state[ROWS]]
+            if self.has_bom and found.size:
+                found[kernels.ROW_FLAGS, 0] |= Loose.BOM
+                self.has_bom = False
             self.check(start, found, code, position)
             yield found, out
             more = code == kernels.DONE or self.refill()
 
-    def stored_rows(self, found: Positions, empty: Positions) -> StoredRows:
+    def stored_rows(self, found: Positions, empty: Positions, loose: Positions) -> StoredRows:
         starts, stops = found[kernels.ROW_START], found[kernels.ROW_STOP]
-        return StoredRows(self.buffer, starts, stops, self.layout, empty[kernels.ROW_START])
+        return StoredRows(
+            self.buffer, starts, stops, self.layout, empty[kernels.ROW_START], loose[kernels.ROW_START]
+        )
 
     def refill(self) -> bool:
         """Read on, behind the row that is not whole yet. False when the file is used up."""

@@ -4,7 +4,7 @@ import functools
 
 from mixkit.config import Trainer
 from mixkit.corpus.files import Compression, Format
-from mixkit.corpus.formats import arrow, delimited, json_files, parquet, plain, tokens
+from mixkit.corpus.formats import arrow, delimited, extracted, json_files, parquet, plain, tokens
 from mixkit.corpus.formats.handler import FormatHandler
 
 HANDLERS: tuple[FormatHandler, ...] = (
@@ -15,6 +15,8 @@ HANDLERS: tuple[FormatHandler, ...] = (
     arrow.Arrow(),
     delimited.Csv(),
     delimited.Tsv(),
+    extracted.Wet(),
+    extracted.WikiExtractor(),
     tokens.TokenIds(),
 )
 """A new format is a module beside this one and a line here. The first also takes every unknown ending."""
@@ -44,4 +46,6 @@ def _format(ending: str, compression: Compression) -> Format:
 
 def accepts(trainer: Trainer, name: str) -> bool:
     """Say whether the trainer reads a file of this name. Listed extensions match in their exact case."""
-    return name.endswith(trainer.extensions) if trainer.extensions else format_of(name).known
+    if trainer.extensions:
+        return name.endswith(trainer.extensions)
+    return format_of(name).known and format_of(name).is_linkable

@@ -2,6 +2,7 @@
 
 import bz2
 import io
+import json
 import lzma
 import os
 import re
@@ -13,7 +14,6 @@ from typing import IO, Any, cast
 from isal import igzip, igzip_lib
 
 from mixkit.corpus.files import Compression, Problem, ProblemKind, SourceFile, Unreadable
-from mixkit.runtime import Stamp
 from mixkit.units import format_size
 
 if sys.version_info >= (3, 14):
@@ -28,6 +28,7 @@ SNIFF_BYTES = 8192
 
 _FAILED_DOWNLOAD_BYTES = 100_000
 _INPUT_BYTES = 1 << 18
+_GZIP_HEADER_BYTES = 70_000
 _DECOMPRESSORS: dict[Compression, Callable[[], Any]] = {
     "gz": lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP),
     "zst": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
@@ -46,6 +47,20 @@ _SIGNATURES = {
     "archive": (rb"PK\x03\x04|7z\xbc\xaf\x27\x1c|\x04\x22\x4d\x18|.{257}ustar(?:\x00|  \x00)", "an archive"),
     "binary": (rb"\x89PNG\r\n|\xff\xd8\xff[\xdb\xe0\xe1]|%PDF-\d\.\d[\r\n]|\x7fELF|\x93NUMPY", "binary data"),
     "lfs": (rb"version https://git-lfs\.\S+\r?\noid ", "a Git LFS pointer"),
+    "annex": (rb"(?:\.\./)*(?:\.git)?/annex/objects/[^\n]*--", "a git-annex pointer"),
+    "wet": (rb"WARC/[01]\.\d+\r?\n", "WARC records"),
+    "wikiextractor": (
+        rb'(?:\xef\xbb\xbf)?\s*<doc id="[^"\n]*" (?:url|revid|title)="',
+        "WikiExtractor's output",
+    ),
+    "utf16": (rb"\xff\xfe[^\0]\0[^\0]\0|\xfe\xff\0[^\0]\0[^\0]", "text in UTF-16 and not UTF-8"),
+    "reply": (
+        rb"(?:(?:Entry|Repository|Revision) not found|(?:[45]\d\d:? )?(?i:not found|forbidden|unauthorized"
+        rb"|too many requests)|Invalid username or password|Access to dataset \S+ is restricted[^\n]*)"
+        rb"\.?\s*\Z"
+        rb'|\s*\{\s*"(?i:errors?|message|detail|status|status_?code|code|success)"[^\0]*\}\s*\Z',
+        "a server's error message in place of the data",
+    ),
     "error": (
         rb"\s*<(?i:(?:!doctype html|html|\?xml).{0,500}?<(?:error><code>|title>\s*(?:error:? )?"
         rb"(?:[45]\d\d\b|not found|forbidden|access denied|error\s*<)))",
@@ -57,10 +72,21 @@ _SIGNATURE = re.compile(
     b"|".join(b"(?P<%b>%b)" % (kind.encode(), pattern) for kind, (pattern, _) in _SIGNATURES.items()),
     re.DOTALL,
 )
+_REPLY_KEY = re.compile(
+    r"(?i)errors?\w*|message|msg|details?|reason|title|type|success|ok|(status_?)?code|status|path|timestamp"
+    r"|(request|trace)_?id|documentation_url"
+)
+_FAULT_WORD = re.compile(
+    rb'(?i)"error|\b[45]\d\d\b|not (found|auth|allowed)|forbidden|denied|unauthori[sz]ed|invalid|limit'
+    rb"|expired|too many|log ?in|restricted|credentials"
+)
 _REMEDIES = {
     "archive": "Unpack it, or exclude it.",
     "binary": "Exclude it.",
     "lfs": "Fetch the data with `git lfs pull`.",
+    "annex": "Fetch the data with `git annex get` or `datalad get`.",
+    "utf16": "Save the file as UTF-8.",
+    "reply": "Download it again, logged in if that is needed.",
     "error": "Download it again.",
     "html": "Download it again.",
 }
@@ -79,8 +105,13 @@ def changed(file: SourceFile) -> Unreadable:
 def require_unchanged(file: SourceFile) -> None:
     """Raise `Unreadable` unless the file still has the stamp with which it was listed."""
     with decoding(file):
-        if Stamp.of(os.stat(file.path))[2:5] != file.stamp[2:5]:  # another host numbers devices otherwise
+        if not _has_its_stamp(file, os.stat(file.path)):
             raise changed(file)
+
+
+def _has_its_stamp(file: SourceFile, status: os.stat_result) -> bool:
+    """Compare all but the device and the inode, which another host may number otherwise."""
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) == file.stamp[2:5]
 
 
 def damaged(file: SourceFile, error: Exception) -> Unreadable:
@@ -110,14 +141,25 @@ def no_access(path: str, error: OSError) -> Problem:
 def signature(data: bytes) -> str | None:
     """Name the kind of file that starts like this. None for most text."""
     match = _SIGNATURE.match(data, 0, HEAD_BYTES)
+    if match and match.lastgroup == "reply" and b"{" in data and not _is_error_object(data):
+        return None
     return match.lastgroup if match else None
+
+
+def _is_error_object(data: bytes) -> bool:
+    """Say whether this is one JSON object that tells of a fault, with only the keys of a server's reply."""
+    try:
+        keys = json.loads(data).keys()
+    except ValueError:
+        return False
+    return all(map(_REPLY_KEY.fullmatch, keys)) and bool(_FAULT_WORD.search(data))
 
 
 def check_head(file: SourceFile, head: bytes, expected: str | None = None) -> None:
     """Refuse a file whose first bytes show that it is not the `expected` kind, by default some text."""
     found = signature(head)
     if found and found != expected and (expected or not _is_mere_text(file, found)):
-        belied = ", which is not what its name says" if file.format.known else ""
+        belied = ", which is not what its name says" if file.format.known and found != "utf16" else ""
         kind: ProblemKind = "not-text" if found == "binary" and not file.format.known else "format"
         remedy = _REMEDIES.get(found, f"Give it a name that ends in .{found}.")
         if found in _DECOMPRESSORS and expected and expected not in _DECOMPRESSORS:
@@ -130,10 +172,13 @@ def check_head(file: SourceFile, head: bytes, expected: str | None = None) -> No
 
 def _is_mere_text(file: SourceFile, found: str) -> bool:
     """Say whether a plain file may start so. It may hold a web page, and a large one anything crawled."""
-    if not file.format.is_plain or found not in ("html", "error", "lfs"):
+    if found == file.format.container:
+        return True
+    if not file.format.is_plain or found not in ("html", "error", "lfs", "wikiextractor"):
         return False
-    is_named_page = found == "error" and re.search(r"(?i)\.(html?|xml)\b", file.name)
-    return found == "html" or bool(is_named_page) or file.stamp.size > _FAILED_DOWNLOAD_BYTES
+    is_named_page = found != "lfs" and re.search(r"(?i)\.(html?|xml)\b", file.name)
+    is_large = found != "wikiextractor" and file.stamp.size > _FAILED_DOWNLOAD_BYTES
+    return found == "html" or bool(is_named_page) or is_large
 
 
 @contextmanager
@@ -183,6 +228,8 @@ class Decompressed(io.RawIOBase):
                 while not (source := source.lstrip(b"\0")):
                     if not (source := self._stored.read(_INPUT_BYTES)):
                         return b""
+                if len(source) < _GZIP_HEADER_BYTES:  # isal fails on a header that it gets in two parts
+                    source += self._stored.read(_INPUT_BYTES)
                 self._member = self._new_member()
             elif self._member.needs_input and not (source := self._stored.read(_INPUT_BYTES)):
                 raise EOFError
@@ -223,15 +270,17 @@ def open_stream(file: SourceFile) -> Iterator[io.BufferedReader]:
 
 
 def first_bytes(file: SourceFile, most: int = SNIFF_BYTES) -> tuple[bytes, bool]:
-    """Read the decompressed start of a file in three system calls, and say whether that is all of it.
+    """Read the decompressed start of a file in four system calls, and say whether that is all of it.
 
-    Nothing is checked, and a file that fails gives no bytes: use `open_stream` to learn why.
+    A file that fails or has changed gives no bytes: use `open_stream` to learn why.
     """
     compression, size = file.format.compression, file.stamp.size
     try:
         descriptor = os.open(file.path, os.O_RDONLY)
         try:
             stored = os.read(descriptor, min(size + 1, most + _INPUT_BYTES if compression else most))
+            if not _has_its_stamp(file, os.fstat(descriptor)):
+                return b"", False
         finally:
             os.close(descriptor)
         if not compression:

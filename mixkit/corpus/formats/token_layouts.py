@@ -1,7 +1,9 @@
 """Read and write the headers and indexes with which trainers store token ids."""
 
+import errno
 import io
 import os
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Positions
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import SNIFF_BYTES, check_head, unreadable
+from mixkit.corpus.formats.streams import SNIFF_BYTES, check_head, first_bytes, signature, unreadable
 from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.errors import MixkitError
 from mixkit.stored import replacing, write_text
@@ -30,6 +32,7 @@ _MEGATRON_MAGIC = (b"MMIDIDX\0\0", 1)
 _MEGATRON_TYPES = {1: _UINT8, 3: _INT16, 4: _INT32, 5: _INT64, 8: _UINT16}
 _MEGATRON_NARROW_VOCABULARY = 65_500
 _INT32_MAX = (1 << 31) - 1
+_INTEGER_ARRAY = re.compile(rb"'descr': *'.[iu]")
 _SURE_OF_WIDTH = 64
 _CHUNK = 1 << 18
 
@@ -53,7 +56,7 @@ class StoredArray:
         count = max(0, min(stop, self.count) - start)
         found = np.fromfile(self.path, self.dtype, count, offset=self.offset + start * self.dtype.itemsize)
         if len(found) < count:
-            raise OSError(f"{self.path} became shorter")
+            raise OSError(errno.EIO, f"{os.path.basename(self.path)} became shorter while it was read")
         return found
 
     def chunks(self) -> Iterator[NDArray[Any]]:
@@ -91,6 +94,16 @@ def index_paths(path: str) -> list[str]:
         target = os.path.realpath(path)
         return index_paths(target) if target[-3:] == path[-3:] else paths
     return paths
+
+
+def may_hold_ids(file: SourceFile) -> bool:
+    """Say whether a file that is named like tokens may be that, and is no archive or array of fractions."""
+    head = first_bytes(file)[0]
+    return (
+        bool(_INTEGER_ARRAY.search(head))
+        if head.startswith(np.lib.format.MAGIC_PREFIX)
+        else not signature(head)
+    )
 
 
 def read_layout(file: SourceFile, tokenizer: Tokenizer) -> Layout:

@@ -5,20 +5,19 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
-from typing import IO, Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Batch, Positions, Span, Strings, no_ids, without_empty
+from mixkit.corpus.batch import Batch, Positions, Span, no_ids, without_empty
 from mixkit.corpus.files import SourceFile, Unreadable
-from mixkit.corpus.formats.handler import FormatHandler, RowSample, Writer
-from mixkit.corpus.formats.streams import MAX_DOCUMENT_BYTES, decoding, unreadable
+from mixkit.corpus.formats.handler import TextRowsHandler
+from mixkit.corpus.formats.streams import MAX_DOCUMENT_BYTES, decoding, require_unchanged, unreadable
 from mixkit.corpus.formats.token_layouts import Layout, check_index, index_paths, read_layout
-from mixkit.corpus.names import Fields, Record
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import Message, Setting
 from mixkit.runtime import Stamp
 
 MAX_DOCUMENT_TOKENS = MAX_DOCUMENT_BYTES // 5
@@ -39,12 +38,12 @@ class _Documents(NamedTuple):
     offsets: Positions
 
 
-class TokenIds(FormatHandler):
+class TokenIds(TextRowsHandler):
     """Bare ids, NumPy arrays, and the files of llm.c, Megatron and datatrove, told apart by their content."""
 
     name = "tokens"
     endings = ("bin", "npy", "ds")
-    holds_tokens = has_schema = True
+    holds_tokens = True
     read_cost = 2
 
     def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:
@@ -66,23 +65,6 @@ class TokenIds(FormatHandler):
                 empty=len(kept) - len(numbers),
             )
 
-    def records(self, file: SourceFile) -> Iterator[Record]:
-        for batch in self.batches(file, None, ()):
-            yield from ({"text": text} for text in _texts(Strings(batch.data, batch.offsets)))
-
-    def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
-        for batch in islice(self.batches(file, Span(0, _BATCH_TOKENS // 4), ()), 1):
-            yield RowSample(
-                len(batch.rows), batch.stored_bytes, {"text": np.diff(batch.offsets)}, set(), set()
-            )
-
-    def writer(self, out: IO[bytes]) -> Writer:
-        remedy = Message(
-            "Build a stream for your trainer with ", Setting("trainer"), ", or a folder of text with ",
-            Setting("format", "jsonl"), ".",
-        )  # fmt: skip
-        raise MixkitError("Files of tokens cannot be cut into pieces for a folder of links.", remedy)
-
     def other_inputs(self, file: SourceFile) -> str | None:
         keys = [file.path[-3:], file.reading.tokenizer and load_tokenizer(file.reading.tokenizer).digest]
         for path in index_paths(file.path):
@@ -102,14 +84,16 @@ def token_counts(file: SourceFile) -> Positions:
     Rows without text are among them, so `Batch.rows - 1` indexes the counts, and they add up to the file's.
     """
     counts = (np.diff(documents.offsets) for documents in _documents(file, _tokenizer(file), None))
-    return np.concatenate([np.zeros(0, np.int64), *counts])
+    joined = np.concatenate([np.zeros(0, np.int64), *counts])
+    require_unchanged(file)
+    return joined
 
 
 def _tokenizer(file: SourceFile) -> Tokenizer:
     if not file.reading.tokenizer:
         remedy = Message(
             "Give the ", Setting("tokenizer"), " that it was written with, or set the domain's own in ",
-            "mixkit.toml. If it is something else, exclude it.",
+            "mixkit.toml. If it is something else, exclude it, or give text a name that ends in .txt.",
         )  # fmt: skip
         raise unreadable(file, "field", "it is a file of token ids, and no tokenizer is given.", remedy)
     return load_tokenizer(file.reading.tokenizer)
@@ -175,10 +159,6 @@ def _no_end(file: SourceFile, tokenizer: Tokenizer, index: str, place: int) -> U
     return unreadable(file, "format", cause, f"{_NAME_THE_END} If it has none, tokenise the text again.")
 
 
-def _texts(rows: Strings) -> list[str]:
-    return [str(rows.data.data[start:stop], "utf-8")[:-1] for start, stop in pairwise(rows.offsets.tolist())]
-
-
 def _check_encoding(file: SourceFile, tokenizer: Tokenizer, documents: _Documents) -> None:
     """Refuse ids whose text does not encode back to them, since another tokenizer wrote those."""
     spans = list(pairwise(documents.offsets.tolist()))
@@ -187,7 +167,7 @@ def _check_encoding(file: SourceFile, tokenizer: Tokenizer, documents: _Document
         for start, stop in spans[:: len(spans) // _SAMPLED_DOCUMENTS + 1]
     ]
     ids = np.concatenate(heads)
-    again, _ = tokenizer.encode(_texts(tokenizer.decode(ids, np.cumsum([0, *map(len, heads)]))))
+    again, _ = tokenizer.encode(tokenizer.decode(ids, np.cumsum([0, *map(len, heads)])).texts())
     ids = ids[~np.isin(ids, tokenizer.special_ids)]
     lost = (Counter(ids.tolist()) - Counter(again.tolist())).total()
     if lost > _LOST_AT_THE_ENDS + _LOST_SHARE * len(ids):

@@ -51,9 +51,13 @@ def _too_costly(files: Sequence[SourceFile]) -> Iterator[list[int]]:
             yield indices
 
 
+def slowdown(file: SourceFile) -> int:
+    """Say how many times slower than one of JSON Lines a byte of this file is to read."""
+    return _SLOWDOWN.get(file.format.compression, 0) + file.format.handler.read_cost or 1
+
+
 def _cost(file: SourceFile) -> int:
-    slowdown = _SLOWDOWN.get(file.format.compression, 0) + file.format.handler.read_cost
-    return _FILE_COST + file.stamp.size * (slowdown or 1)
+    return _FILE_COST + file.stamp.size * slowdown(file)
 
 
 def _probed(files: list[SourceFile], runtime: Runtime) -> list[FileSize]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mixkit.corpus.files import Problem
+from mixkit.corpus.formats.strict_json import LooseRows
 from mixkit.corpus.scanning.matches import Match
 
 
@@ -24,3 +25,5 @@ class FileScan:
     partitions: tuple[int, ...] = ()
     """The text offset of each partition of a large file, which lets later reads start near their place."""
     error: Problem | None = None
+    loose: LooseRows | None = None
+    """Rows that mixkit reads, but that trainers' loaders drop or fail on. A piece has them rewritten."""

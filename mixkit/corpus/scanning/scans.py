@@ -84,10 +84,11 @@ def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> Fi
     before = b""
     if matcher and on_disk and file.plain:
         before = read_text(file, max(0, on_disk.start - matcher.overlap), on_disk.start)
-    digest, matches = xxhash.xxh3_128(), FileMatches()
+    digest, matches, loose = xxhash.xxh3_128(), FileMatches(), None
     size = documents = stored = empty = rows = 0
     for batch in file.handler.batches(file, on_disk, matcher.id_fields if matcher else ()):
         digest.update(batch.data.data)
+        loose = batch.loose.after(loose) if batch.loose else loose
         if matcher and len(batch.data) and file.plain:
             before = matches.search_plain(matcher, before, batch, size)
         elif matcher and len(batch.data):
@@ -95,7 +96,9 @@ def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> Fi
         size, documents = size + len(batch.data), documents + len(batch.rows)
         stored, empty, rows = stored + batch.stored_bytes, empty + batch.empty, batch.rows_read
     documents, rows = min(size, 1) if file.plain else documents, rows if on_disk else 0
-    return FileScan(size, documents, stored, digest.hexdigest(), empty, rows, tuple(matches.found))
+    return FileScan(
+        size, documents, stored, digest.hexdigest(), empty, rows, tuple(matches.found), loose=loose
+    )
 
 
 def _joined(file: SourceFile, scans: list[FileScan]) -> FileScan:
@@ -103,11 +106,12 @@ def _joined(file: SourceFile, scans: list[FileScan]) -> FileScan:
     if len(scans) == 1 or any(each.error for each in scans):
         return next((each for each in scans if each.error), scans[0])
     *starts, size = accumulate((each.text_bytes for each in scans), initial=0)
-    matches, rows = FileMatches(), 0
+    matches, rows, loose = FileMatches(), 0, None
     for start, each in zip(starts, scans, strict=True):
         for match in each.matches:
             span, document = match.span.shifted(start), match.document.shifted(start)
             matches.add(match._replace(span=span, row=match.row + rows, document=document))
+        loose = each.loose.after(loose, rows) if each.loose else loose
         rows += each.rows
     return FileScan(
         size,
@@ -118,4 +122,5 @@ def _joined(file: SourceFile, scans: list[FileScan]) -> FileScan:
         rows,
         tuple(matches.found),
         tuple(starts),
+        loose=loose,
     )

@@ -70,8 +70,8 @@ def _scan_together(
     batch, keys, empty = joined.batch, list(contents), joined.empty.tolist()
     bounds, documents, text = batch.offsets[joined.bounds], joined.bounds.tolist(), batch.data.data
     starts = [match.span.start for match in matcher.inspect(batch)] if matcher and len(text) else []
-    matched = set((bounds.searchsorted(starts, "right") - 1).tolist())
+    unusual = {*(bounds.searchsorted(starts, "right") - 1).tolist(), *joined.loose}
     for i, (start, stop) in enumerate(pairwise(bounds.tolist())):
-        if i not in matched:
+        if i not in unusual:
             count, digest = documents[i + 1] - documents[i], xxhash.xxh3_128_hexdigest(text[start:stop])
             yield keys[i], FileScan(stop - start, count, joined.stored_bytes[i], digest, empty[i])
