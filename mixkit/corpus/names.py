@@ -19,6 +19,8 @@ ALSO_TEXT = frozenset(
     page_content paragraph paragraphs passage passage_text passages plain_text raw_text selftext seq sentence
     sentences sequence source_code story transcript txt""".split()  # noqa: SIM905
 )
+OTHER_FIELDS = "*"
+"""As the last id field: a row's strings that no other field takes in, if its text was guessed."""
 LONG_BYTES = 200
 """A string of this size is more than a title or a label."""
 

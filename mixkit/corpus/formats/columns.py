@@ -1,6 +1,6 @@
 """Turn Arrow record batches into text, a column at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from mixkit.corpus.batch import Batch, Positions, Strings, without_empty
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.handler import RowSample
 from mixkit.corpus.formats.streams import BUFFER_BYTES, misplaced_text, unreadable
-from mixkit.corpus.names import dotted, is_text, selected, selectors
+from mixkit.corpus.names import OTHER_FIELDS, dotted, is_text, selected, selectors
 
 _BINARY = pa.large_binary()
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): _BINARY}
@@ -143,6 +143,20 @@ def _one_line(column: Any) -> Any:
     return pc.binary_join_element_wise(line, _NEWLINE, _NOTHING)
 
 
+def other_strings(file: SourceFile, leaves: Iterable[Leaf]) -> list[str]:
+    """Name the columns of text beside a guessed field. Binary ones, such as images, are not text."""
+    taken = selected(file.reading.fields)
+    others = (it for it in leaves if it.holds_strings and "string" in str(it.kind) and it.name not in taken)
+    return [leaf.name for leaf in others] if file.reading.guessed else []
+
+
+def _id_field(file: SourceFile, table: Any, field: str) -> Any:
+    if field != OTHER_FIELDS:
+        return _field(table, field)
+    names = other_strings(file, schema_leaves(table.schema))
+    return _array(*_joined([_field(table, name) for name in names or [""]]))
+
+
 def to_batches(
     file: SourceFile, tables: Iterator[tuple[Any, int]], id_fields: Sequence[str]
 ) -> Iterator[Batch]:
@@ -179,7 +193,7 @@ def _batch(file: SourceFile, table: Any, id_fields: Sequence[str], passed: int, 
     if not kept.all():
         _check_empty_rows(file, table.filter(~kept), np.flatnonzero(~kept) + passed + 1)
         table, bounds = table.filter(kept), without_empty(bounds, kept)
-    ids = _joined([_one_line(_field(table, field)) for field in id_fields]) if id_fields else None
+    ids = _joined([_one_line(_id_field(file, table, field)) for field in id_fields]) if id_fields else None
     numbers = np.flatnonzero(kept) + passed + 1
     return Batch(data, bounds, numbers, 0, False, ids, stored, passed + rows, rows - table.num_rows, table)
 

@@ -36,7 +36,7 @@ PLACE, NUMBER, POSITION, ROWS = range(4)
 ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP, ROW_FLAGS = range(6)
 """The rows of `found`, which has a column for each JSON row."""
 NAME_START, NAME_SIZE, NAME_LANE, NAME_UNIQUE, NAME_SEEN = range(5)
-"""The columns of `names`. A lane of -1 matches a parent of a field."""
+"""The columns of `names`. A lane of -1 matches a parent of a field. An empty last name takes the rest."""
 NOTES = 1 + (1 << 10)
 
 _NOT_FINITE, _SURROGATE, _OUT_OF_RANGE = map(int, (Loose.NOT_FINITE, Loose.SURROGATE, Loose.OUT_OF_RANGE))
@@ -348,6 +348,7 @@ def _row(
 ) -> int:
     """Parse the object at `p`. `stack` holds each open bracket's position, name and lane."""
     depth, lane, path, is_key = 0, -1, ends[-1], False
+    rest = names[-1, NAME_LANE] if len(names) and not names[-1, NAME_SIZE] else -1
     while True:
         byte = _byte(data, p)
         if not is_key and byte | 32 == _BRACE:
@@ -360,7 +361,8 @@ def _row(
                 is_key = byte == _BRACE
                 continue
         else:
-            start = ends[lane] if lane >= 0 and not is_key else path + 1
+            into = rest if lane < 0 and byte == _QUOTE else lane
+            start = ends[into] if into >= 0 and not is_key else path + 1
             if is_key and byte != _QUOTE:
                 return _fault(p, SYNTAX)
             first = p
@@ -382,8 +384,8 @@ def _row(
                     names[name, NAME_SEEN] = stack[depth - 1, 0]
                 p = _skip_space(data, p + 1, newlines, notes)
                 continue
-            if lane >= 0 and stop > start:
-                out[stop], ends[lane] = _NEWLINE, stop + 1
+            if into >= 0 and stop > start:
+                out[stop], ends[into] = _NEWLINE, stop + 1
         while depth and _byte(data, p) == _byte(data, stack[depth - 1, 0]) + _TO_CLOSER:
             depth -= 1
             p = _skip_space(data, p + 1, newlines, notes) if depth else p + 1

@@ -26,7 +26,7 @@ from mixkit.corpus.formats.streams import (
 )
 from mixkit.corpus.formats.strict_json import Loose, LooseRows, rewritten
 from mixkit.corpus.formats.utf8 import is_utf8
-from mixkit.corpus.names import Record, selectors, text_elsewhere
+from mixkit.corpus.names import OTHER_FIELDS, Record, selectors, text_elsewhere
 
 _MAX_ROWS = 1 << 16
 _LONG_LINE_BYTES = 1 << 25
@@ -123,7 +123,9 @@ def _decode(row: memoryview) -> Record:
 
 
 @functools.cache
-def _name_table(fields: tuple[str, ...], id_fields: tuple[str, ...]) -> tuple[Bytes, Positions]:
+def _name_table(
+    fields: tuple[str, ...], id_fields: tuple[str, ...], guessed: bool
+) -> tuple[Bytes, Positions]:
     lanes = [(name, lane, True) for lane, field in enumerate(fields) for name in selectors(field)]
     lanes += [(field, lane, False) for lane, field in enumerate(id_fields, len(fields) or 1)]
     lanes += [(field[:i], -1, True) for field in fields for i, letter in enumerate(field) if letter == "."]
@@ -132,6 +134,8 @@ def _name_table(fields: tuple[str, ...], id_fields: tuple[str, ...]) -> tuple[By
         encoded = f".{name}".encode(errors="replace")
         names.append((len(spelled), len(encoded), lane, unique, 0))
         spelled += encoded
+    if guessed and OTHER_FIELDS in id_fields:
+        names.append((0, 0, (len(fields) or 1) + id_fields.index(OTHER_FIELDS), False, 0))
     return np.frombuffer(spelled or bytearray(1), np.uint8), np.array(names, np.int64).reshape(-1, 5)
 
 
@@ -187,7 +191,7 @@ class Parser:
 
     def parse(self, fields: tuple[str, ...], id_fields: tuple[str, ...]) -> Iterator[tuple[Positions, Bytes]]:
         """Yield the kernel's `found` and `out`, for one run of rows after another."""
-        spelled, names = _name_table(fields, id_fields)
+        spelled, names = _name_table(fields, id_fields, self.file.reading.guessed)
         names, text_lanes = names.copy(), len(fields) or 1
         ends = np.empty(text_lanes + len(id_fields) + 2, np.int64)
         stack = np.empty((kernels.MAX_DEPTH, 3), np.int64)

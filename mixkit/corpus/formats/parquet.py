@@ -12,7 +12,7 @@ from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.handler import JoinedFiles, RowGroup, RowSample
 from mixkit.corpus.formats.streams import BUFFER_BYTES, unreadable
 from mixkit.corpus.formats.tables import TableHandler, Tables, open_binary
-from mixkit.corpus.names import Fields, is_metadata, is_text, selected
+from mixkit.corpus.names import OTHER_FIELDS, Fields, is_metadata, is_text, selected
 
 _MAX_ROWS = 1 << 12
 _SAMPLED_ROWS_OF_A_GROUP = 32
@@ -41,7 +41,9 @@ class Parquet(TableHandler):
         from mixkit.corpus.formats import columns
 
         wanted = selected((*file.reading.fields, *id_fields))
-        return columns.to_batches(file, _read(file, on_disk, wanted.__contains__), id_fields)
+        return columns.to_batches(
+            file, _read(file, on_disk, wanted.__contains__, OTHER_FIELDS in id_fields), id_fields
+        )
 
     def batches_to_copy(self, file: SourceFile, on_disk: Span | None) -> Iterator[Batch]:
         return super().batches(file, on_disk, ())
@@ -104,7 +106,9 @@ class Parquet(TableHandler):
             for data in contents:
                 parquet = _File(pa.BufferReader(data))
                 if schema is None:
-                    schema, chosen = parquet.schema, parquet.columns(lambda it: it in wanted or is_text(it))
+                    more = columns.other_strings(like, parquet.leaves) if OTHER_FIELDS in id_fields else []
+                    texts = filter(is_text, (leaf.name for leaf in parquet.leaves))
+                    schema, chosen = parquet.schema, parquet.columns({*wanted, *more, *texts}.__contains__)
                 groups = parquet.groups().values()
                 most = sum(group.num_rows * group.total_byte_size for group in groups)
                 if most > room or not chosen or not schema.equals(parquet.schema):
@@ -178,15 +182,18 @@ def _open(file: SourceFile) -> Iterator[_File]:
         yield _File(source)
 
 
-def _read(file: SourceFile, on_disk: Span | None, wanted: Callable[[str], bool]) -> Tables:
+def _read(
+    file: SourceFile, on_disk: Span | None, wanted: Callable[[str], bool], others: bool = False
+) -> Tables:
     """Read the row groups that start in `on_disk`.
 
     Where a guessed field may be empty, other columns of text are read too, to see whether they hold it.
     """
-    from mixkit.corpus.formats.columns import without_views
+    from mixkit.corpus.formats.columns import other_strings, without_views
 
     with _open(file) as parquet:
-        columns = parquet.columns(wanted) or [0]
+        more = other_strings(file, parquet.leaves) if others else []
+        columns = parquet.columns(lambda name: wanted(name) or name in more) or [0]
         with_others = sorted({*columns, *parquet.columns(is_text)}) if file.reading.guessed else columns
         has_views = any(leaf.is_view for leaf in parquet.leaves)
         for number, group in parquet.groups().items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixkit.corpus.batch import Batch, Span, plain_batch
 
-_EXCERPT_BYTES = 200
+EXCERPT_BYTES = 200
 
 Detail = tuple[int | float | str, ...]
 
@@ -16,7 +16,8 @@ class Match(NamedTuple):
     """A span of text that a matcher found, inside one document.
 
     A matcher gives `span`, as offsets into `batch.data`, and `detail`. The scan turns the span into text
-    offsets, fills in the rest, and merges matches of equal detail where they or their rows touch.
+    offsets, fills in the rest, and merges matches of equal detail where they or their rows touch. It keeps
+    an `excerpt` that the matcher gives.
     """
 
     span: Span
@@ -61,11 +62,13 @@ class FileMatches:
 
     def search(self, matcher: Matcher, batch: Batch, start: int) -> None:
         """Add the matches in a batch that lies at this text offset."""
-        for (first, last), detail, *_ in sorted(matcher.inspect(batch), key=lambda match: match.span):
+        for (first, last), detail, _, _, excerpt in sorted(
+            matcher.inspect(batch), key=lambda match: match.span
+        ):
             index = int(np.searchsorted(batch.offsets, first, "right")) - 1
             row, span = int(batch.rows[index]), Span(start + int(first), start + int(last))
             document = Span(*(batch.offsets[index : index + 2] + start).tolist()) if row else span
-            excerpt = batch.data[first:last][:_EXCERPT_BYTES].tobytes().decode(errors="replace")
+            excerpt = excerpt or batch.data[first:last][:EXCERPT_BYTES].tobytes().decode(errors="replace")
             self.add(Match(span, detail, row, document, excerpt))
 
     def search_plain(self, matcher: Matcher, before: bytes, batch: Batch, start: int) -> bytes:
