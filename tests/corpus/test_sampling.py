@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mixkit.corpus import Unreadable, read_ranges, size_domains, total
+from mixkit.corpus import Unreadable, read_ranges, size_domains, source_file, total
 from mixkit.corpus.formats.streams import zstd
 from mixkit.corpus.sample import sizes
 from tests.corpus.shards import ROWS, jsonl, listed, put, text_of, write
@@ -122,6 +122,7 @@ def test_a_range_of_parquet_is_read_without_the_row_groups_before_it(estimating,
         damaged.seek(file.stamp.size // 4)
         damaged.write(b"damage")
     middle = size.text_bytes // 2
+    file = source_file(file.path, file.reading)
     assert len(next(read_ranges(file, size, [(middle, middle + 5000)]))) == 5000
     with pytest.raises(Unreadable):
         text_of(file)

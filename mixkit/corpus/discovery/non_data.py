@@ -235,7 +235,8 @@ def _notes(kinds: _Kinds) -> _Reasons:
 def _programs(kinds: _Kinds) -> _Reasons:
     """Find the few scripts beside a larger body of shards or text, and the few pages beside shards."""
     shard_bytes = disk_bytes(kinds.shards)
-    data_bytes = shard_bytes + disk_bytes(kinds.texts) / 4
+    texts = (it for it in kinds.texts if it.format.known or it.stamp.size > _SMALL_BYTES)  # else, maybe code
+    data_bytes = shard_bytes + disk_bytes(texts) / 4
     if (kinds.shards or data_bytes > _LEAST_TEXT) and all(_TOOL.search(_base(it)) for it in kinds.programs):
         data_bytes = math.inf
     for group, reason, bar in (
