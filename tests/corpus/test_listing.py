@@ -164,7 +164,7 @@ def test_source_code_and_latin1_are_text_and_binary_files_never_are():
     assert left_out(listing) == {"logo.png": "not text", "tokens.bin": "not text"}
     assert "Left out 2 files" in str(listing.cautions[0])
     with pytest.raises(Unreadable, match="binary"):
-        listed(["d/Makefile", "d/tokens.bin"])
+        listed(["d/Makefile", "d/logo.png"])
 
 
 def test_data_that_cannot_be_read_as_named_is_refused_not_left_out():
