@@ -168,3 +168,14 @@ def test_a_trainer_that_reads_no_nested_column_is_not_handed_the_short_one():
     with pytest.raises(Unreadable, match=r"nested column 'document\.html'"):
         listed(path, trainer)
     assert "text-unread" in checks(listed(path, trainer, field="question"))
+
+
+@pytest.mark.parametrize(
+    ("row", "rare", "text"),
+    [
+        ({"instruction": "Add them.", "output": "Three."}, "input", "Add them.\nRare.\nThree."),
+        ({"messages": [{"role": "user", "content": "Hello."}]}, "system", "Rare.\nHello."),
+    ],
+)
+def test_a_part_that_only_a_late_row_has_is_read(row, rare, text):
+    assert documents(write("a.jsonl", [*[row] * 50_000, row | {rare: "Rare."}, row]))[-2] == text

@@ -1,5 +1,6 @@
 """Files of token ids are read as the text that they encode, and checked against their headers and indexes."""
 
+import json
 import os
 import struct
 from itertools import pairwise
@@ -152,6 +153,15 @@ def test_another_tokenizer_of_the_same_size_is_noticed(trained):
         for reader in (each for each in trained if each != writer):
             with pytest.raises(Unreadable, match="another tokenizer"):
                 listed("data", tokenizer=reader.name)
+
+
+def test_letters_that_the_tokenizer_lacks_do_not_look_like_another_tokenizer():
+    content = json.loads(Path(bpe("lossy.json", ["some words"], False).name).read_text())
+    content["model"] |= {"unk_token": "<unk>", "vocab": content["model"]["vocab"] | {"<unk>": 99}}
+    content["added_tokens"].append(content["added_tokens"][0] | {"id": 99, "content": "<unk>"})
+    lossy = load_tokenizer(str(put("unk.json", json.dumps(content))))
+    written("bare", lossy, ["so?me wo?rds " * 50] * 3)
+    assert documents("data", tokenizer=lossy.name) == ["some words " * 50] * 3
 
 
 def test_the_domains_tokenizer_wins_and_with_none_the_setting_is_named(trained):

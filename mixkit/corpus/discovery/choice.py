@@ -35,6 +35,14 @@ def choose(sizes: Sizes) -> Fields:
     return tuple(dict.fromkeys(chosen))
 
 
+def missing_parts(chosen: Fields) -> Fields:
+    """List the usual fields that would join a chat, or a question and its answer, if the sample had them."""
+    parts: Fields = ("system",) if any(map(names.is_chat, chosen)) else ()
+    if not parts and {*chosen} & {*PROMPTS} and {*chosen} & {*ANSWERS}:
+        parts = PROMPTS + ANSWERS
+    return tuple(name for name in parts if name not in chosen)
+
+
 def _size(sizes: Sizes, fields: Fields) -> Positions:
     taken = names.selected(fields)
     total: Positions = np.sum([each for name, each in sizes.items() if name in taken], axis=0)

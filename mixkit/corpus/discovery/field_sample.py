@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mixkit.corpus import names
-from mixkit.corpus.discovery.choice import choose
+from mixkit.corpus.discovery.choice import choose, missing_parts
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.registry import format_of
 from mixkit.corpus.formats.streams import SNIFF_BYTES, first_bytes, open_stream, require_unchanged
@@ -37,12 +37,21 @@ class FieldSample:
 
 
 def sample_fields(file: SourceFile, named: Fields) -> FieldSample:
-    """Sample a file's rows. The sample grows in search of any `named` field that it lacks."""
+    """Sample a file's rows. The sample grows in search of any `named` field that it lacks.
+
+    With none named, a chat or a question is searched for its usual parts that few rows have.
+    """
     try:
-        samples = list(file.format.handler.sample_rows(file, named))
+        found = _sampled(file, named)
         require_unchanged(file)
     except Unreadable as error:
         return FieldSample(error=error.problems[0])
+    return found
+
+
+def _sampled(file: SourceFile, named: Fields) -> FieldSample:
+    samples = list(file.format.handler.sample_rows(file, named))
+    rows = sum(each.rows for each in samples)
     sizes = {
         name: np.concatenate([each.sizes.get(name, np.zeros(each.rows, np.int64)) for each in samples])
         for name in sorted({name for each in samples for name in each.sizes})
@@ -50,12 +59,19 @@ def sample_fields(file: SourceFile, named: Fields) -> FieldSample:
     other = {
         name for each in samples for name in each.not_text if names.is_text(name) and not sizes[name].any()
     }
+    texts = {name: each for name, each in sizes.items() if name not in other}
+    choice = choose(texts)
+    if absent := tuple(name for name in missing_parts(choice) if name not in sizes and not named):
+        rare = {
+            name: np.zeros(rows, np.int64) for name in sorted(file.format.handler.rare_fields(file, absent))
+        }
+        sizes, choice = sizes | rare, choose(texts | rare)
     return FieldSample(
-        sum(each.rows for each in samples),
+        rows,
         sum(each.stored_bytes for each in samples),
         {name: int(each.sum()) for name, each in sizes.items() if name not in other or name in named},
         tuple(sorted({name for each in samples for name in each.nested})),
-        choose({name: each for name, each in sizes.items() if name not in other}),
+        choice,
     )
 
 

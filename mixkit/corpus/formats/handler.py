@@ -141,6 +141,10 @@ class FormatHandler(ABC):
         """Say, far sooner than a sample could, whether the text is in all these fields. False if unsure."""
         return False
 
+    def rare_fields(self, file: SourceFile, absent: Fields) -> set[str]:
+        """Find which of these fields, which a sample lacks, some row has text in. A schema hides none."""
+        return set()
+
     def can_join(self, file: SourceFile) -> bool:
         """Say whether `join` can take the file, if it is small."""
         return False

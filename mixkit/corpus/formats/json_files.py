@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
 from typing import IO, TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from mixkit.corpus import names
 from mixkit.corpus.batch import Batch, Span
-from mixkit.corpus.files import SourceFile
+from mixkit.corpus.files import ReadOptions, SourceFile
 from mixkit.corpus.formats.handler import FormatHandler, JoinedFiles, RowSample, Writer
 from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, open_stream
 from mixkit.corpus.formats.strict_json import rewritten
@@ -68,6 +69,14 @@ class JsonLines(FormatHandler):
             unseen = {field for field in unseen if sample.sizes.keys().isdisjoint(names.selectors(field))}
             if not unseen:
                 return
+
+    def rare_fields(self, file: SourceFile, absent: Fields) -> set[str]:
+        found: set[str] = set()
+        searched = replace(file, reading=ReadOptions(absent))
+        for batch in islice(self.batches(searched, None, ()), _BUFFERS_FOR_A_RARE_FIELD):
+            rows = map(batch.stored_rows.record, range(min(len(batch.rows), _SAMPLED_ROWS)))
+            found.update(name for row in rows for name, text in names.leaves(row) if text and name in absent)
+        return found
 
     def writer(self, out: IO[bytes]) -> Writer:
         return _JsonWriter(out)

@@ -143,7 +143,7 @@ def _ids(
         raise unreadable(file, "damage", cause)
     if rest:
         cause = f"it is cut short at byte {file.stamp.size:,}, inside an id of {dtype.itemsize} bytes."
-        raise unreadable(file, "damage", cause)
+        raise unreadable(file, "damage", cause, "Download it again, unless another tokenizer wrote it.")
     return StoredArray(file.path, offset, dtype, held)
 
 

@@ -167,8 +167,11 @@ def _check_encoding(file: SourceFile, tokenizer: Tokenizer, documents: _Document
         for start, stop in spans[:: len(spans) // _SAMPLED_DOCUMENTS + 1]
     ]
     ids = np.concatenate(heads)
-    again, _ = tokenizer.encode(tokenizer.decode(ids, np.cumsum([0, *map(len, heads)])).texts())
-    ids = ids[~np.isin(ids, tokenizer.special_ids)]
+    is_special = np.isin(ids, tokenizer.special_ids)
+    is_gap = is_special & (ids != tokenizer.end_of_text)  # such as <unk>: its text is lost
+    parts = np.union1d(np.cumsum([0, *map(len, heads)]), np.flatnonzero(is_gap))
+    again, _ = tokenizer.encode(tokenizer.decode(ids, parts).texts())
+    ids = ids[~(is_special | np.roll(is_gap, 1) | np.roll(is_gap, -1))]
     lost = (Counter(ids.tolist()) - Counter(again.tolist())).total()
     if lost > _LOST_AT_THE_ENDS + _LOST_SHARE * len(ids):
         cause = (
