@@ -9,7 +9,8 @@ from typing import Literal
 from mixkit.config import Waiver
 from mixkit.corpus import FileScan, Match, SourceFile, Span, boundaries, merged
 
-Kind = Literal["text", "id", "reworded"]
+Kind = Literal["text", "field", "id", "reworded"]
+"""How an item was found: copied into a document or another field of its row, by its id, or in other words."""
 
 _LARGE_PLAIN_FILE = 1_000_000
 _LARGE_SHARE = 0.02

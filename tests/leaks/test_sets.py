@@ -239,7 +239,7 @@ def test_a_cached_index_is_loaded_without_the_compiler(bench):
         index = build_index(eval_sets(Project(), ["quiz.jsonl"], runtime.state), runtime)
         print(index.items, index.id_fields, "numba" in sys.modules)
     """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2 () False\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2 ('*',) False\n"
 
 
 def test_an_index_can_be_sent_to_a_worker(bench):

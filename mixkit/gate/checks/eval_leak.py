@@ -25,8 +25,8 @@ def eval_leak(evidence: Evidence) -> Assertions:
     yield from (None for name in content.scans if not content.leaks.get(name))
     for name, leaks in content.leaks.items():
         for leak in leaks:
-            fix = _REWORDED_FIX if leak.kind == "reworded" else _FIX
-            fix = _FIELD_FIX if (name, leak.item) in content.outside_text else fix
+            is_outside = leak.kind == "field" or (name, leak.item) in content.outside_text
+            fix = _FIELD_FIX if is_outside else _REWORDED_FIX if leak.kind == "reworded" else _FIX
             yield waivable(
                 eval_leak.finding(name, _message(leak), fix, leak.item), evidence.waivers_of(name, leak)
             )

@@ -13,6 +13,7 @@ from typing import cast
 from mixkit.benchmarks.sets import EvalFile, list_files
 from mixkit.config import EvalSet, LeakSettings
 from mixkit.corpus import Batch, Match, Span
+from mixkit.corpus.names import OTHER_FIELDS
 from mixkit.leaks.common_text import CommonText, without_common
 from mixkit.leaks.index.table import ItemTable, PassageTable, load, save
 from mixkit.leaks.leak import Kind, Leak
@@ -49,7 +50,7 @@ class EvalIndex:
 
     @property
     def id_fields(self) -> tuple[str, ...]:
-        return self._ids.fields
+        return (*self._ids.fields, OTHER_FIELDS)
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -71,10 +72,11 @@ class EvalIndex:
         return paths | {file.stamp[:2]: file.path for file in self.files}
 
     def inspect(self, batch: Batch) -> Iterator[Match]:
-        from mixkit.leaks.match.attribution import find_items
+        from mixkit.leaks.match.attribution import find_beside_text, find_items
 
         yield from find_items(self.passage_table, self._firsts, batch.data, batch.offsets)
         yield from self.reworded.inspect(batch) if self.reworded else ()
+        yield from find_beside_text(self.passage_table, self._firsts, batch)
         for document, item in self._ids.find(batch.ids) if batch.ids else ():
             yield Match(Span(*batch.offsets[document : document + 2].tolist()), (item, "id"))
 
@@ -83,6 +85,8 @@ class EvalIndex:
         places: dict[tuple[int, Kind], list[Match]] = defaultdict(list)
         for match in sorted(without_common(fold_into_copies(matches), common), key=lambda match: match.span):
             places[cast(tuple[int, Kind], match.detail[:2])].append(match)
+        for item in [item for item, kind in places if kind == "field" and (item, "text") in places]:
+            places[item, "text"] += places.pop((item, "field"))
         return [
             Leak(self._item_id(item), self.item_table.own_ids[item], kind, tuple(found))
             for (item, kind), found in sorted(places.items())

@@ -7,10 +7,11 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from mixkit.corpus import Match, Span
+from mixkit.corpus import Batch, Match, Span
 from mixkit.corpus.batch import Bytes, Positions
-from mixkit.corpus.scanning.matches import Detail
+from mixkit.corpus.scanning.matches import EXCERPT_BYTES, Detail
 from mixkit.leaks.common_text import PartialCopy
+from mixkit.leaks.index.shingles import SHINGLE
 from mixkit.leaks.index.table import CHAIN, EXCERPT, LOOSE_CHAIN, PassageTable
 from mixkit.leaks.match.copies import FEWEST_OWN, find_copies
 from mixkit.leaks.match.normalize import Normalized, normalize
@@ -61,6 +62,18 @@ def find_items(
             hashes = xxhash.xxh3_64_hexdigest(passage.data), xxhash.xxh32_intdigest(around.data)
             detail += PartialCopy(hashes[0], int(lows[k]), int(highs[k]), hashes[1])
         yield Match(Span(start, stop), detail)
+
+
+def find_beside_text(table: PassageTable, file_starts: list[int], batch: Batch) -> Iterator[Match]:
+    """Find the matches in the rows' other fields, which come as their ids. Each spans its whole document."""
+    if not batch.ids or np.diff(batch.ids.offsets).max(initial=0) < SHINGLE:
+        return
+    data, offsets = batch.ids
+    for (start, stop), (item, _, *rest), *_ in find_items(table, file_starts, data, offsets):
+        document = np.searchsorted(offsets, start, "right") - 1
+        excerpt = data[start:stop][:EXCERPT_BYTES].tobytes().decode(errors="replace")
+        span = Span(*batch.offsets[document : document + 2].tolist())
+        yield Match(span, (item, "field", *rest), excerpt=excerpt)
 
 
 def _outside_words(table: PassageTable, text: Normalized, copies: Positions) -> Positions:

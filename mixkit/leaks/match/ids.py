@@ -61,12 +61,12 @@ class IdLookup:
 
     def find(self, ids: Strings) -> Iterator[tuple[int, int]]:
         """Give the document and the item for each id of a batch that is an eval row's."""
-        values = ids.data.tobytes().split(b"\n")
-        if self.items.keys().isdisjoint(values):
+        if not self.items or self.items.keys().isdisjoint(ids.data.tobytes().split(b"\n")):
             return
         has_origin = self.fields[-1] == ORIGIN_FIELDS[-1]
         for document in range(len(ids.offsets) - 1):
-            row = ids.data[ids.offsets[document] : ids.offsets[document + 1]].tobytes().split(b"\n")[:-1]
+            row = ids.data[ids.offsets[document] : ids.offsets[document + 1]].tobytes().split(b"\n")
+            del row[len(self.fields) :]
             source, dataset, split = row[-3:] if has_origin else (b"", b"", b"")
             for value in set(row[:-3] if has_origin else row):
                 for item, its_source, its_split in self.items.get(value, ()):

@@ -6,6 +6,7 @@ import pytest
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from tests.arms.corpora import build, documents, project_of, shard, texts_in, write
+from tests.benchmarks.test_layouts import save
 
 QUESTION = (
     "A lighthouse keeper climbs 217 steps each dusk, resting twice to polish brass lanterns; "
@@ -61,3 +62,16 @@ def test_a_waived_leak_stays(quiz, waiver):
 def test_a_domain_that_is_all_eval_text_is_refused(quiz):
     with pytest.raises(MixkitError, match="nothing to train on"):
         build(Project(domains={"a": shard("a", [QUESTION])}), evals=quiz, price="size")
+
+
+@pytest.mark.parametrize("ending", [".jsonl", ".jsonl.gz", ".parquet"])
+@pytest.mark.parametrize("field", [(), "text"])
+def test_a_leak_in_a_rare_field_is_dropped_unless_the_text_field_was_named(quiz, ending, field):
+    rows = [{"text": text} for text in documents(1, 3000)]
+    if ending == ".parquet":
+        rows[0]["notes"] = None
+    rows[2345]["notes"] = {"steps": ["Think.", QUESTION]}
+    domain = {"path": save(f"corpus/a/rows{ending}", rows), "field": field}
+    manifest = build(Project(domains={"a": domain}, held_out={"share": 0}), evals=quiz, price="size")
+    assert manifest.domains["a"].documents == 3000 - (not field)
+    assert (rows[2345]["text"] in texts_in("arm")["a"]) is bool(field)
