@@ -1,9 +1,9 @@
 """Read the files of a benchmark as items. Tasks and the leak check both read through `EvalReader`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, tee
+from itertools import chain, groupby, tee
 
 from mixkit.benchmarks import bfcl, labels
 from mixkit.benchmarks.items import Item, Record
@@ -109,3 +109,17 @@ class EvalReader:
     def _no_items(self, path: str) -> MixkitError:
         cause = f"eval set {set_name(self.key)} holds no items with text, so nothing could be looked for."
         return MixkitError(cause, "Correct its path, or download it again.", path=path)
+
+
+def items_by_id(
+    sets: Mapping[str, EvalSet], files: Sequence[EvalFile], ids: Collection[str]
+) -> dict[str, Item]:
+    """Read the items that have these ids, each of the form `SET:ROW`."""
+    wanted = {each.rpartition(":")[0] for each in ids}
+    found: dict[str, Item] = {}
+    for key, group in groupby(files, lambda file: file.set):
+        reader = EvalReader(key, sets[key], list(group))
+        for file in (file for file in reader.files if file.label in wanted):
+            named = ((f"{file.label}:{row}", item) for row, item in enumerate(reader.items(file)))
+            found |= {name: item for name, item in named if name in ids}
+    return found

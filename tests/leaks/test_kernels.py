@@ -58,7 +58,7 @@ def test_a_copy_may_be_cut_off_by_either_end_of_the_batch(bench, number):
     whole = questions[number][:-1].encode()
     edited = whole[:3] + b"xx" + whole[4:-4] + b"xx" + whole[-3:]
     for text in (whole, edited):
-        assert [match.detail for match in matches(index, text)] == [(number, "text")]
+        assert [match.detail[:2] for match in matches(index, text)] == [(number, "text")]
         for cut in range(len(text)):
             for part in (text[:cut], text[cut:]):
                 found = matches(index, part)

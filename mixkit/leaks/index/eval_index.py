@@ -74,7 +74,8 @@ class EvalIndex:
     def inspect(self, batch: Batch) -> Iterator[Match]:
         from mixkit.leaks.match.attribution import find_beside_text, find_items
 
-        yield from find_items(self.passage_table, self._firsts, batch.data, batch.offsets)
+        are_rows = bool(batch.rows.any())
+        yield from find_items(self.passage_table, self._firsts, batch.data, batch.offsets, are_rows)
         yield from self.reworded.inspect(batch) if self.reworded else ()
         yield from find_beside_text(self.passage_table, self._firsts, batch)
         for document, item in self._ids.find(batch.ids) if batch.ids else ():

@@ -30,7 +30,7 @@ _MERGE_GAP = 256
 
 
 def find_items(
-    table: PassageTable, file_starts: list[int], data: Bytes, offsets: Positions
+    table: PassageTable, file_starts: list[int], data: Bytes, offsets: Positions, are_rows: bool
 ) -> Iterator[Match]:
     """Find the matches in some documents. `file_starts` holds each eval file's first item."""
     text = normalize(data, offsets)
@@ -55,8 +55,10 @@ def find_items(
     spans = text.byte_spans(starts[firsts], np.maximum.reduceat(stops, firsts))
     for k, start, stop in np.stack([firsts, *spans], axis=1).tolist():
         detail: Detail = (int(items[k]), "text")
-        if not is_whole[k]:
-            first, last = offsets[documents[k] - 1 : documents[k] + 1]
+        first, last = offsets[documents[k] - 1 : documents[k] + 1].tolist()
+        if is_whole[k]:  # the hash keeps different copies apart, each with its own excerpt
+            detail += (xxhash.xxh32_intdigest(data[start:stop].data, (last - first) * are_rows),)
+        else:
             around = data[max(first, start - _SURROUNDINGS) : min(last, stop + _SURROUNDINGS)]
             passage = table.symbols[table.bounds[passages[k]] : table.bounds[passages[k] + 1]]
             hashes = xxhash.xxh3_64_hexdigest(passage.data), xxhash.xxh32_intdigest(around.data)
@@ -69,7 +71,7 @@ def find_beside_text(table: PassageTable, file_starts: list[int], batch: Batch) 
     if not batch.ids or np.diff(batch.ids.offsets).max(initial=0) < SHINGLE:
         return
     data, offsets = batch.ids
-    for (start, stop), (item, _, *rest), *_ in find_items(table, file_starts, data, offsets):
+    for (start, stop), (item, _, *rest), *_ in find_items(table, file_starts, data, offsets, True):
         document = np.searchsorted(offsets, start, "right") - 1
         excerpt = data[start:stop][:EXCERPT_BYTES].tobytes().decode(errors="replace")
         span = Span(*batch.offsets[document : document + 2].tolist())
