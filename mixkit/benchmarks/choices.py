@@ -164,7 +164,7 @@ def _in_objects(objects: Sequence[Mapping[str, Any]]) -> Choices:
 
 
 def _in_columns(row: Record, names: tuple[str, ...]) -> Choices:
-    texts = [as_text(row[name]) for name in names]
+    texts = [as_text(row[name]).strip() for name in names]
     while texts and not texts[-1]:  # a row with fewer choices than the widest
         texts.pop()
     keys = tuple(map(str, range(len(texts)))) if names[0].endswith("0") else ()
@@ -192,6 +192,8 @@ def _shapes(names: tuple[str, ...]) -> _Shapes:
     for (stem, _), run in runs.items():
         places, members = zip(*sorted(run), strict=True)
         if len(run) > 1 and places[0] <= 1 and places[-1] - places[0] == len(run) - 1:
+            if len(run) == len(names):  # the numbered columns of a table without a header
+                continue
             if _CHOICE_STEM.search(stem):
                 shapes.columns.append(members)
             elif not (_PAIR_STEM.fullmatch(stem) or may_hold_label(stem) or is_descriptive(stem)):

@@ -23,6 +23,7 @@ LABELS_ENDING = "-labels.lst"
 _SINGULAR = {"questions": "question", "answers": "answer", "labels": "label"}
 _USUAL = frozenset((*names.CONTEXTS, *names.QUESTIONS, *names.RARE_QUESTIONS, *names.ANSWERS))
 _SETTINGS_FILE = re.compile(r"(.*[._-])?(config|metadata)\.json")
+_ID_CELL = re.compile(r"[\w./:#-]*", re.ASCII)
 _WORDS_OF_PROSE = 4
 _ROWS_AHEAD, _ENTRIES_AHEAD = 50, 4
 
@@ -171,14 +172,30 @@ def _with_column_names(first: list[Record], rows: Iterable[Record]) -> Iterable[
         rows = chain([dict(zip(header, header, strict=True))], rows)  # a first row that looked like a header
     else:
         return rows
-    if len(header) == 2:
-        columns = ["question", "answer"]
-    elif len(header) > 3 and all(is_label(as_text(row.get(header[-1]))) for row in first):
-        columns = ["question", *(f"choice{number}" for number in range(1, len(header) - 1)), "answer"]
-    else:
+    columns = _column_names([[as_text(row.get(name)).strip() for row in first] for name in header])
+    if not columns:
         return rows
     # The columns keep their numbers too, by which settings may name them.
     return (_Cells(zip(columns, row.values(), strict=False)) for row in rows)
+
+
+def _column_names(columns: list[list[str]]) -> list[str]:
+    """Name columns by their first cells, past any ids or subject in front and any empty ones behind."""
+    start, stop = 0, max(number for number, cells in enumerate(columns, 1) if any(cells) or number == 1)
+    while stop - start > 2 and _is_descriptive(columns[start]):
+        start += 1
+    if stop - start == 2:
+        named = ["question", "answer"]
+    elif stop - start > 3 and all(map(is_label, columns[stop - 1])):
+        named = ["question", *(f"choice{number}" for number in range(1, stop - start - 1)), "answer"]
+    else:
+        return []
+    return [*(f"meta_{number}" for number in range(start)), *named]
+
+
+def _is_descriptive(cells: list[str]) -> bool:
+    is_constant = len(cells) > _ENTRIES_AHEAD and len(set(cells)) == 1
+    return is_constant or all(_ID_CELL.fullmatch(cell) for cell in cells)
 
 
 class _Cells(dict[str, Any]):

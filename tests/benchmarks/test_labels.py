@@ -128,3 +128,9 @@ def test_fields_that_only_look_like_choices_are_not_scored(answers):
     ]
     with pytest.raises(MixkitError, match="holds no answers"):
         answers([{"question": "Which?", "answers": COLOURS, "label": -1}])
+
+
+def test_columns_without_a_header_in_an_unknown_order_are_refused(answers):
+    rows = [dict(enumerate([x, "Which way, then?", "West", "East", "Go up"])) for x in "AB"]
+    with pytest.raises(MixkitError, match="name the fields"):
+        answers(rows, "quiz.csv", header=False)

@@ -203,6 +203,9 @@ LAYOUTS = {
     **{end: table(FLAT["C-Eval"], end) for end in (".json", ".jsonl.gz", ".tsv")},
     **{f"{name}.json": lambda whole=whole: save("quiz.json", whole) for name, whole in DOCUMENTS.items()},
     "MMLU's CSV": table(lambda it: dict(enumerate([it.q, *it.c, it.letter])), ".csv", header=False),
+    "with ids, and a comma last": table(
+        lambda it: dict(enumerate([f"q-{it.k}", it.q, *it.c, it.letter, ""])), ".csv", header=False
+    ),
     "MGSM": table(FLAT["question and answer"], ".tsv", header=False),
     **{write.__name__: write for write in (labels_beside, requests, json_in_text, file_for_each)},
 }
