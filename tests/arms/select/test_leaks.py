@@ -41,10 +41,10 @@ def test_an_eval_folder_inside_the_corpus_is_left_out():
 def test_a_hard_link_to_any_file_of_an_eval_folder_is_left_out():
     project = project_of(3, names="a")
     write("benchmark/items.jsonl", [QUESTION])
-    write("benchmark/.cache/notes.txt", documents(7, 5))
-    Path("corpus/a/notes.txt").hardlink_to("benchmark/.cache/notes.txt")
+    write("benchmark/.cache/notes.jsonl", documents(7, 5))
+    Path("corpus/a/notes.jsonl").hardlink_to("benchmark/.cache/notes.jsonl")
     manifest = build(project, evals=["benchmark"], price="size")
-    assert [Path(drop.source).name for drop in manifest.domains["a"].dropped] == ["notes.txt"]
+    assert [Path(drop.source).name for drop in manifest.domains["a"].dropped] == ["notes.jsonl"]
 
 
 @pytest.mark.parametrize(
