@@ -18,6 +18,8 @@ Keys = NDArray[np.uint64]
 Counts = NDArray[np.uint32]
 
 _PAIRS_KEPT = 40
+_LEAST_RARITY = 5.0
+"""Pairs of everyday words, or of two small numbers, would lead somewhere on every page."""
 _MOST_QUESTIONS = 8
 """A pair that more questions of a set hold leads to none of them."""
 
@@ -68,7 +70,7 @@ def find_regions(table: PairTable, questions: Questions, words: Words) -> Positi
 @inline
 def _pair(first: np.uint32, second: np.uint32) -> np.uint64:
     """Hash two words, in either order."""
-    return (np.uint64(min(first, second)) << np.uint64(32) | np.uint64(max(first, second))) * np.uint64(MIX)
+    return np.uint64(first ^ second) * np.uint64(MIX)
 
 
 @kernel
@@ -81,7 +83,7 @@ def _choose(questions: Questions, keys: Keys, owners: Counts, weights: NDArray[n
             for first in range(max(second - 2, bounds[question]), second):
                 key, weight = _pair(hashes[first], hashes[second]), rarities[first] + rarities[second]
                 small_numbers = hashes[first] & hashes[second] & 3 == NUMBER | SHORT
-                skip, weakest = small_numbers or hashes[first] == hashes[second], 0
+                skip, weakest = small_numbers or weight < _LEAST_RARITY or hashes[first] == hashes[second], 0
                 for k in range(kept):
                     skip |= keys[filled + k] == key
                     weakest = k if weights[k] < weights[weakest] else weakest

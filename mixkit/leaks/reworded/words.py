@@ -4,8 +4,9 @@ Characters are decoded and folded as for copies. A stem is a word's first five s
 `1,200.50`, `1200.5` and, in English, `twenty-five` and `25` are the same number. Each ideograph is a word.
 """
 
-import functools
 from collections.abc import Sequence
+from itertools import count
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from mixkit.corpus.batch import Bytes, Positions, Strings
 from mixkit.jit import inline, kernel
 from mixkit.leaks.match.alphabet import entities, symbol_table
 from mixkit.leaks.match.normalize import _decode as decode
-from mixkit.leaks.match.simd import classify, count_bits, load, reverse_bits
+from mixkit.leaks.match.simd import classify, count_bits, equal_bits, load
 from mixkit.leaks.reworded.english import NUMBER_WORDS, STOP_WORDS, TENS
 
 Hashes = NDArray[np.uint32]
@@ -24,11 +25,36 @@ MIX = 0x1E3779B97F4A7C15
 """An odd multiplier that spreads a number over the top bits of a hash."""
 NUMBER, SHORT = 1, 2
 """The low bits of a word's hash. A short word is a number up to 20, or a stem of up to three symbols."""
-_TENS_BYTES = (0, 0, *map(len, TENS))
-_STEM = (1 << 40) - 1
+
+_TENS_BYTES = np.array([0, 0, *map(len, TENS)])
 _LOWER_CASE = 0x2020202020202020
+_PLURAL = int.from_bytes(b"\0\0\0ss", "little")
+"""A word's key is its first eight symbols XOR this, so that a fourth or fifth `s` is as if it were absent."""
+_STEM = (1 << 40) - 1
+_KEY_MASKS = np.array([(1 << 8 * length) - 1 if length < 8 else -1 for length in range(65)])
 _SLOT_BITS = 12
-_STOP, _ORDINARY = -1, -2
+_BLOCK = 48
+"""Words may start in this many of the 64 bytes that are classified at a time."""
+
+
+def _known_words() -> tuple[int, Positions, Positions, Positions]:
+    """Find a multiplier that gives each known word's key a slot of its own.
+
+    Also gives, for each slot, the key of a stop word, the key of a number word, and that number.
+    """
+    words = [*STOP_WORDS, *ascii_lowercase, *NUMBER_WORDS]
+    letters = np.array([int.from_bytes(word.encode()[:8], "little") for word in words])
+    keys = (letters ^ _PLURAL) & _KEY_MASKS[[*map(len, words)]]
+    tries = ((each, keys * each >> 64 - _SLOT_BITS) for each in count(MIX, MIX >> 12 << 1))
+    multiplier, slots = next(each for each in tries if len(set(each[1].tolist())) == len(set(keys.tolist())))
+    stops, numbers, values = np.zeros((3, 1 << _SLOT_BITS), np.int64)
+    first = len(words) - len(NUMBER_WORDS)
+    stops[slots[:first]], numbers[slots[first:]] = keys[:first], keys[first:]
+    values[slots[first:]] = [*NUMBER_WORDS.values()]
+    return multiplier, stops, numbers, values
+
+
+_SLOT_MIX, _STOP_KEYS, _NUMBER_KEYS, _NUMBER_VALUES = _known_words()
 
 
 class Words(NamedTuple):
@@ -47,39 +73,25 @@ def pack(texts: Sequence[bytes]) -> Strings:
 def find_words(data: Bytes, offsets: Positions) -> Words:
     room = len(data) + 1
     words = Words(np.empty(room, np.uint32), np.empty(room, np.int64), np.zeros(len(offsets), np.int64))
-    _find_words(data, offsets, symbol_table(), entities(), _known_words(), words)
+    _find_words(data, offsets, symbol_table(), entities(), words)
     return Words(words.hashes[: words.bounds[-1]], words.starts[: words.bounds[-1]], words.bounds)
-
-
-@functools.cache
-def _known_words() -> Positions:
-    """A hash table, with linear probing, of a word's first eight letters and its number or `_STOP`."""
-    table = np.full((1 << _SLOT_BITS, 2), (0, _ORDINARY), np.int64)
-    for word, value in (dict.fromkeys(STOP_WORDS, _STOP) | NUMBER_WORDS).items():
-        letters = int.from_bytes(word.encode()[:8], "little")
-        slot = letters * MIX >> 64 - _SLOT_BITS & len(table) - 1
-        while table[slot, 0]:
-            slot = (slot + 1) % len(table)
-        table[slot] = letters, value
-    return table
-
-
-@inline
-def _look_up(known: Positions, letters: int) -> int:
-    slot = letters * MIX >> 64 - _SLOT_BITS & (1 << _SLOT_BITS) - 1
-    while min(np.uint64(known[slot, 0]), np.uint64(known[slot, 0] ^ letters)):  # another word's slot
-        slot = slot + 1 & (1 << _SLOT_BITS) - 1
-    return known[slot, 1]  # type: ignore[no-any-return]
 
 
 @inline
 def lowest_bit(bits: int) -> int:
-    return count_bits((bits - 1) & ~bits)  # type: ignore[no-any-return]
+    """The place of the lowest bit that is set, or 64."""
+    return count_bits(np.int64(np.uint64(bits) - np.uint64(1)) & ~bits)  # type: ignore[no-any-return]
+
+
+@inline
+def _times(first: int, second: int, plus: int) -> int:
+    """Multiply and add, wrapping around. The compiler may assume that signed numbers never do."""
+    return int(np.int64(np.uint64(first) * np.uint64(second) + np.uint64(plus)))
 
 
 @inline
 def _is_digit(data: Bytes, at: int, stop: int) -> bool:
-    return at < stop and 48 <= data[at] <= 57
+    return at < stop and 48 <= data[np.uint64(at)] <= 57
 
 
 @inline
@@ -87,28 +99,26 @@ def _number(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     """Parse the number at `at`: a value that is the same however it is written, and where it ends."""
     value = 0
     while _is_digit(data, at, stop):
-        value, at = value * 10 + data[at] - 48, at + 1
+        value, at = _times(value, 10, data[at] - 48), at + 1
         if at + 3 < stop and data[at] == 44 and not _is_digit(data, at + 4, stop):
             at += (
                 _is_digit(data, at + 1, stop) & _is_digit(data, at + 2, stop) & _is_digit(data, at + 3, stop)
             )
-    if _is_digit(data, at + 1, stop) and data[at] == 46:
+    if at < stop and data[at] == 46 and _is_digit(data, at + 1, stop):
         at, place = at + 1, MIX
         while _is_digit(data, at, stop):
-            value, place, at = value + place * (data[at] - 48), place * MIX, at + 1
+            value, place, at = _times(place, data[at] - 48, value), _times(place, MIX, 0), at + 1
     return value, at
 
 
 @inline
-def _spell(
-    data: Bytes, at: int, stop: int, table: NDArray[np.uint32], named: Positions
-) -> tuple[int, int, int]:
-    """Decode the word at `at`: its first eight symbols, how many it has, and where to go on."""
+def _spell(data: Bytes, at: int, stop: int, table: Hashes, named: Positions) -> tuple[int, int, int]:
+    """Decode the word at `at`: its first eight symbols, how many of those there are, and where to go on."""
     letters = length = 0
     while at < stop:
         run = lowest_bit(~classify(data, at)[0]) if length >= 8 and at + 16 <= stop else 0
-        if run:
-            at += run  # the rest of a long word, such as DNA, is only skipped
+        if run:  # the rest of a long word, such as DNA, is only skipped
+            at += run
             continue
         point, end = decode(data, at, stop, named)
         entry = np.int64(table[point])
@@ -120,88 +130,90 @@ def _spell(
         length, at = length + int(entry >> 24), end
         if alone or not length:
             break
-    return letters, length, at
+    return letters, min(length, 8), at
 
 
 @inline
-def _ascii_words(data: Bytes, at: int) -> tuple[int, int, int]:
-    """Find the whole ASCII words in the 64 bytes from `at`, up to the first character that needs decoding.
+def _after_tag(data: Bytes, at: int, stop: int, named: Positions) -> int:
+    """Skip the `<` at `at`, and its tag. Short tags are most of a web page, so these are not parsed."""
+    if at + 2 < stop and (data[at + 1] == 47 or 97 <= data[at + 1] | 32 <= 122):
+        length = lowest_bit(equal_bits(data, at, np.uint8(62))) if at + 64 <= stop else 0
+        while length < 64 and (at + length >= stop or data[at + length] != 62):
+            length += 1
+        if length < 64:
+            return at + length + 1
+    return decode(data, at, stop, named)[1]
 
-    Returns a bit for each letter or digit, a bit for each word's start, and how many bytes that settles.
-    """
+
+@inline
+def _classify_block(data: Bytes, at: int) -> tuple[int, int]:
+    """Make the two masks of `classify` for 64 bytes."""
     plain = special = 0
     for shift in (0, 16, 32, 48):
         plain_here, special_here = classify(data, at + shift)
         plain, special = plain | plain_here << shift, special | special_here << shift
-    settled = lowest_bit(special | 1 << 63)
-    if data[at + settled] != 60:  # the last word may go on, unless a `<` ends it
-        settled -= lowest_bit(~reverse_bits(plain << 1 << 63 - settled))
-    return plain, plain & ~(plain << 1) & ~(-1 << settled), settled
+    return plain, special
 
 
 @inline
 def _number_hash(value: int) -> int:
-    return value * MIX >> 32 & ~3 | NUMBER | SHORT * (0 <= value <= 20)
+    return _times(value, MIX, 0) >> 32 & ~3 | NUMBER | SHORT * (0 <= value <= 20)
 
 
 @inline
-def _stem_hash(letters: int, length: int) -> int:
-    last = 8 * max(min(length, 6) - 1, 3)
-    stem = (letters ^ (letters >> last == 115) * 115 << last) & _STEM
-    return stem * MIX >> 32 & ~3 | SHORT * (stem < 1 << 24)
-
-
-@inline
-def _add(out: Words, filled: int, hashed: int, start: int) -> None:
+def _add(out: Words, filled: int, hashed: int, start: int) -> int:
     out.hashes[np.uint64(filled)], out.starts[np.uint64(filled)] = hashed, start
+    return filled + 1
 
 
 @inline
-def _add_word(out: Words, filled: int, known: Positions, letters: int, length: int, start: int) -> int:
-    """Add a word unless it is a stop word or one letter, and return how many words there now are."""
-    value = _look_up(known, letters)
-    _add(out, filled, _stem_hash(letters, length), start)
-    if value >= 0:
-        for tens in range(2, 10):
-            near = filled > out.bounds[-1] and start - out.starts[filled - 1] == _TENS_BYTES[tens] + 1
-            if near and 0 < value < 10 and out.hashes[filled - 1] == np.uint32(_number_hash(10 * tens)):
-                value, start, filled = 10 * tens + value, out.starts[filled - 1], filled - 1
-        _add(out, filled, _number_hash(value), start)
-    return filled + ((value != _STOP) & (length > 1))
+def _add_word(out: Words, filled: int, letters: int, length: int, start: int) -> int:
+    """Add a word unless it is a stop word, and return how many words there now are."""
+    key = (letters ^ _PLURAL) & _KEY_MASKS[np.uint64(length)]
+    slot, stem = np.uint64(_times(key, _SLOT_MIX, 0)) >> np.uint64(64 - _SLOT_BITS), key & _STEM
+    if _NUMBER_KEYS[slot] != key:
+        _add(out, filled, _times(stem, MIX, 0) >> 32 & ~3 | SHORT * (stem < 1 << 24), start)
+        return filled + int(np.int64(_STOP_KEYS[slot] != key))
+    value = _NUMBER_VALUES[slot]
+    for tens in range(2, 10 if 0 < value < 10 and filled > out.bounds[-1] else 0):
+        follows = start - out.starts[filled - 1] == _TENS_BYTES[tens] + 1
+        if follows and out.hashes[filled - 1] == np.uint32(_number_hash(10 * tens)):
+            return _add(out, filled - 1, _number_hash(10 * tens + value), out.starts[filled - 1])
+    return _add(out, filled, _number_hash(value), start)
 
 
 @kernel
-def _find_words(
-    data: Bytes, offsets: Positions, table: NDArray[np.uint32], named: Positions, known: Positions, out: Words
-) -> None:
+def _find_words(data: Bytes, offsets: Positions, table: Hashes, named: Positions, out: Words) -> None:
     """Fill in `out`. Until the end, its last bound is the first word of the document at hand."""
     filled = 0
     for document in range(len(offsets) - 1):
         at, stop = offsets[document], offsets[document + 1]
         out.bounds[-1] = filled
         while at < stop:
-            settled = 0
-            if at + 72 <= stop and data[at] < 0x80:
-                plain, firsts, settled = _ascii_words(data, at)
-                while firsts:
-                    first = lowest_bit(firsts)
-                    length, letters = lowest_bit(~(plain >> first)), int(np.int64(load(data, at + first)))
-                    if not letters & 64:  # a number, which may run on past a comma or a point
-                        settled = first
-                        break
-                    letters = (letters | _LOWER_CASE) & ~(-256 << 8 * min(length, 8) - 8)
-                    filled = _add_word(out, filled, known, letters, length, at + first)
-                    firsts &= firsts - 1
-                at += settled
-            start = at
-            if _is_digit(data, at, stop):
-                value, at = _number(data, at, stop)
-                _add(out, filled, _number_hash(value), start)
-                filled += 1
-            elif data[at] == 60:
-                at = decode(data, at, stop, named)[1]
-            elif not settled:
-                letters, length, at = _spell(data, at, stop, table, named)
-                if length:
-                    filled = _add_word(out, filled, known, letters, length, start)
+            # Visit each word, and each character that needs decoding. Near the end, visit one byte.
+            block, size, plain, special, visits = at, 1, 0, 1, 1
+            if at + 64 <= stop:
+                plain, special = _classify_block(data, at)
+                size, visits = _BLOCK, (plain & ~(plain << 1) | special) & (1 << _BLOCK) - 1
+                # A word may go on after its ASCII letters, unless a tag follows, and beyond the block.
+                special = special & ~equal_bits(data, at, np.uint8(60)) | -1 << 63
+                plain &= ~(-1 << 63)
+            while visits:
+                first = lowest_bit(visits)
+                start, length = block + first, lowest_bit(~(plain >> first))
+                at, visits = start + length, visits & visits - 1
+                if data[np.uint64(start)] & 64 and not special >> first + length & 1:
+                    filled = _add_word(out, filled, np.int64(load(data, start)) | _LOWER_CASE, length, start)
+                    continue
+                if data[start] == 60:
+                    at = _after_tag(data, start, stop, named)
+                elif _is_digit(data, start, stop):
+                    value, at = _number(data, start, stop)
+                    filled = _add(out, filled, _number_hash(value), start)
+                else:
+                    letters, length, at = _spell(data, start, stop, table, named)
+                    filled = _add_word(out, filled, letters, length, start) if length > 1 else filled
+                done = min(at - block, _BLOCK)
+                visits = (visits | plain & 1 << done) & -1 << done & (1 << _BLOCK) - 1
+            at = max(at, block + size)
         out.bounds[document + 1] = filled
