@@ -86,5 +86,5 @@ def test_a_question_of_any_length_is_found_up_to_both_ends_of_a_batch(size):
 
 def test_more_regions_and_windows_than_the_first_buffers_hold():
     text = " ".join(f"w{k}x" for k in range(14))
-    found = windows(build_table([text], [[1]]), *[text] * 3000)
-    assert len(np.unique(found[:, 1] // 14)) == 3000
+    found = windows(build_table([text], [[1]]), *[text] * 5000)
+    assert len(np.unique(found[:, 1] // 14)) == 5000

@@ -10,24 +10,30 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.match.bloom import bloom_add, bloom_has, bucket, empty_table
+from mixkit.leaks.match.bloom import empty_table
 from mixkit.leaks.reworded.questions import Questions, widest_window
-from mixkit.leaks.reworded.words import MIX, NUMBER, SHORT, Words
+from mixkit.leaks.reworded.words import NUMBER, SHORT, Hashes, Words
 
-Keys = NDArray[np.uint64]
+Keys = NDArray[np.uint32]
 Counts = NDArray[np.uint32]
 
 _PAIRS_KEPT = 40
 _LEAST_RARITY = 5.0
-"""Pairs of everyday words, or of two small numbers, would lead somewhere on every page."""
+"""A pair that is less rare, or of two small numbers, would lead somewhere on every page."""
 _MOST_QUESTIONS = 8
 """A pair that more questions of a set hold leads to none of them."""
 
 
 class PairTable(NamedTuple):
-    """Sorted hashes of pairs. Those of the Bloom filter's word `w` are `keys[heads[w] : heads[w + 1]]`."""
+    """The sorted keys of pairs, each the XOR of two words' hashes, behind a Bloom filter.
 
-    bloom: Keys
+    The keys of the filter's word `w` are `keys[heads[w] : heads[w + 1]]`. Each sets only two bits, and is
+    not hashed again, since the filter is asked twice for every word of the corpus.
+    """
+
+    shift: int
+    """A key's word in the filter is the key shifted right by this much."""
+    bloom: NDArray[np.uint64]
     heads: Counts
     keys: Keys
     owners: Counts
@@ -37,7 +43,7 @@ class PairTable(NamedTuple):
 def choose_pairs(questions: Questions) -> tuple[Keys, Counts]:
     """Choose the rarest pairs of each question of one set: their hashes, and their questions."""
     room = int(np.minimum(2 * np.diff(questions.bounds), _PAIRS_KEPT).sum())
-    keys, owners = np.empty(room, np.uint64), np.empty(room, np.uint32)
+    keys, owners = np.empty(room, np.uint32), np.empty(room, np.uint32)
     count = _choose(questions, keys, owners, np.empty(_PAIRS_KEPT, np.float32))
     order = np.argsort(keys[:count])
     keys, owners = keys[order], owners[order]
@@ -46,11 +52,12 @@ def choose_pairs(questions: Questions) -> tuple[Keys, Counts]:
 
 
 def pair_table(keys: Keys, owners: Counts) -> PairTable:
-    order, bloom = np.argsort(keys, kind="stable"), empty_table(len(keys) // 4)
-    table = PairTable(bloom, np.zeros(len(bloom) + 1, np.uint32), keys[order], owners[order])
-    _fill(table)
-    np.cumsum(table.heads, out=table.heads)
-    return table
+    order, bloom = np.argsort(keys, kind="stable"), empty_table(len(keys) // 3)
+    keys, shift = keys[order], 33 - len(bloom).bit_length()
+    for place in (2, 8):
+        np.bitwise_or.at(bloom, keys >> shift, np.uint64(1) << (keys >> place & 63))
+    heads = np.append(0, np.bincount(keys >> shift, minlength=len(bloom))).cumsum(dtype=np.uint32)
+    return PairTable(shift, bloom, heads, keys, owners[order])
 
 
 def find_regions(table: PairTable, questions: Questions, words: Words) -> Positions:
@@ -58,19 +65,14 @@ def find_regions(table: PairTable, questions: Questions, words: Words) -> Positi
 
     Each row holds the question, the first and last word at which a window may start, and the document.
     """
-    room = 1024
+    hits, room = np.empty(len(words.hashes), np.int64), 4096
+    hits = hits[: _filter(table, words.hashes, hits)]
     while True:
         regions, recent = np.empty((room, 4), np.int64), np.zeros((len(questions.bounds), 3), np.int64)
-        count = _find_regions(table, questions, words, recent, regions)
+        count = _find_regions(table, questions, words, hits, recent, regions)
         if count < room:
             return regions[:count]
         room *= 8
-
-
-@inline
-def _pair(first: np.uint32, second: np.uint32) -> np.uint64:
-    """Hash two words, in either order."""
-    return np.uint64(first ^ second) * np.uint64(MIX)
 
 
 @kernel
@@ -81,7 +83,7 @@ def _choose(questions: Questions, keys: Keys, owners: Counts, weights: NDArray[n
         kept = 0
         for second in range(bounds[question], bounds[question + 1]):
             for first in range(max(second - 2, bounds[question]), second):
-                key, weight = _pair(hashes[first], hashes[second]), rarities[first] + rarities[second]
+                key, weight = hashes[first] ^ hashes[second], rarities[first] + rarities[second]
                 small_numbers = hashes[first] & hashes[second] & 3 == NUMBER | SHORT
                 skip, weakest = small_numbers or weight < _LEAST_RARITY or hashes[first] == hashes[second], 0
                 for k in range(kept):
@@ -95,39 +97,53 @@ def _choose(questions: Questions, keys: Keys, owners: Counts, weights: NDArray[n
     return filled
 
 
+@inline
+def _may_hold(table: PairTable, key: int) -> int:
+    word = np.int64(table.bloom[np.uint64(key >> table.shift)])
+    return int(word >> (key >> 2 & 63) & word >> (key >> 8 & 63) & 1)
+
+
 @kernel
-def _fill(table: PairTable) -> None:
-    for key in table.keys:
-        bloom_add(table.bloom, key)
-        table.heads[np.int64(bucket(table.bloom, key)) + 1] += 1
+def _filter(table: PairTable, hashes: Hashes, hits: Positions) -> int:
+    """List the words that may form a pair with one of the two before them, and count them."""
+    count = last = before_last = 0
+    for at in range(len(hashes)):
+        word = int(np.int64(hashes[at]))
+        hits[np.uint64(count)] = at
+        count += _may_hold(table, word ^ last) | _may_hold(table, word ^ before_last)
+        last, before_last = word, last
+    return count
 
 
 @kernel
 def _find_regions(
-    table: PairTable, questions: Questions, words: Words, recent: Positions, regions: Positions
+    table: PairTable,
+    questions: Questions,
+    words: Words,
+    hits: Positions,
+    recent: Positions,
+    regions: Positions,
 ) -> int:
     """Fill in `regions` until it is full. `recent` has each question's last word, pair and region."""
-    hashes, filled = words.hashes, 0
-    for document in range(len(words.bounds) - 1):
+    document = filled = 0
+    for at in hits:
+        while words.bounds[document + 1] <= at:
+            document += 1
         start = words.bounds[document]
-        for at in range(start + 1, words.bounds[document + 1]):
-            for apart in (1, 2):
-                key = _pair(hashes[np.uint64(max(at - apart, start))], hashes[np.uint64(at)])
-                if not bloom_has(table.bloom, key):
+        for other in range(max(at - 2, start), at):
+            key = words.hashes[other] ^ words.hashes[at]
+            for pair in range(table.heads[key >> table.shift], table.heads[(key >> table.shift) + 1]):
+                if table.keys[pair] != key:
                     continue
-                word = np.int64(bucket(table.bloom, key))
-                for pair in range(table.heads[word], table.heads[word + 1]):
-                    if table.keys[pair] != key:
-                        continue
-                    question = int(np.int64(table.owners[pair]))
-                    first = max(at - widest_window(questions, question), start)
-                    if recent[question, 0] > first and recent[question, 1] != pair:
-                        last = recent[question, 2] - 1
-                        if last < 0 or regions[last, 2] < first:
-                            last, filled = filled, filled + 1
-                            regions[last, 0], regions[last, 1], regions[last, 3] = question, first, document
-                        regions[last, 2], recent[question, 2] = at, last + 1
-                        if filled == len(regions):
-                            return filled
-                    recent[question, 0], recent[question, 1] = at, pair
+                question = int(np.int64(table.owners[pair]))
+                first = max(at - widest_window(questions, question), start)
+                if recent[question, 0] > first and recent[question, 1] != pair:
+                    last = recent[question, 2] - 1
+                    if last < 0 or regions[last, 2] < first:
+                        last, filled = filled, filled + 1
+                        regions[last, 0], regions[last, 1], regions[last, 3] = question, first, document
+                    regions[last, 2], recent[question, 2] = at, last + 1
+                    if filled == len(regions):
+                        return filled
+                recent[question, 0], recent[question, 1] = at, pair
     return filled
