@@ -203,7 +203,8 @@ def _find_words(data: Bytes, offsets: Positions, table: Hashes, named: Positions
                 start, length = block + first, lowest_bit(~(plain >> first))
                 at, visits = start + length, visits & visits - 1
                 if data[np.uint64(start)] & 64 and not special >> first + length & 1:
-                    filled = _add_word(out, filled, np.int64(load(data, start)) | _LOWER_CASE, length, start)
+                    letters = int(np.int64(load(data, start))) | _LOWER_CASE
+                    filled = _add_word(out, filled, letters, length, start)
                     continue
                 if data[start] == 60:
                     at = _after_tag(data, start, stop, named)
