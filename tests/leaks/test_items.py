@@ -58,13 +58,15 @@ def test_a_dictionary_that_shares_a_phrase_with_a_question_is_no_leak(bench):
     rows = [
         {"question": "is the wapiti the largest member of the deer family", "answer": False},
         {"question": "The largest member of the deer family is", "choices": ["elk", "moose"], "answer": "B"},
+        *bench.items(10),
     ]
     entries = [
         "Alces: the largest member of the deer family is so called.",
         "It is the largest member of the deer family.",
     ]
     assert bench.found(rows, *entries) == []
-    assert bench.found(rows, rows[0]["question"]) == ["quiz:0"]
+    for copy in (rows[0]["question"], "Is the elk the largest member of the deer family?"):
+        assert bench.found(rows, copy) == ["quiz:0"]
 
 
 FRAMES = {

@@ -1,5 +1,6 @@
 """Say which item each copy belongs to, where the items of one file differ only in a name or a number."""
 
+import re
 import string
 from collections.abc import Iterator
 
@@ -13,12 +14,13 @@ from mixkit.corpus.scanning.matches import EXCERPT_BYTES, Detail
 from mixkit.leaks.common_text import PartialCopy
 from mixkit.leaks.index.shingles import SHINGLE
 from mixkit.leaks.index.table import CHAIN, EXCERPT, LOOSE_CHAIN, PassageTable
-from mixkit.leaks.match.copies import FEWEST_OWN, find_copies
+from mixkit.leaks.match.copies import BRIEF, FEWEST_OWN, UNCHANGED, find_copies
 from mixkit.leaks.match.normalize import Normalized, normalize
 
 Mask = NDArray[np.bool_]
 
 _DIGITS, _LETTERS = (np.frombuffer(each.encode(), np.uint8) for each in (string.digits, string.ascii_letters))
+_MID_SENTENCE = re.compile(rb"(?<!\\)[\w,;)] ?\Z")
 _BRIEF_CHAIN = 64
 _FEW_LACKING = 32
 """A copy that lacks more symbols than this at the ends of its passage is partial."""
@@ -34,13 +36,13 @@ def find_items(
 ) -> Iterator[Match]:
     """Find the matches in some documents. `file_starts` holds each eval file's first item."""
     text = normalize(data, offsets)
-    copies = _outside_words(table, text, find_copies(table, text))
+    copies = _outside_words(table, text, _outside_sentences(text, find_copies(table, text)))
     if not len(copies):
         return
-    passages, starts, stops, unchanged = copies.T[:4]
+    passages, starts, stops, exactness = copies.T[:4]
     items = table.items[passages]
     files = np.searchsorted(file_starts, items, "right")
-    is_sure = (unchanged == 1) & (table.kinds[passages] != LOOSE_CHAIN)
+    is_sure = (exactness == UNCHANGED) & (table.kinds[passages] != LOOSE_CHAIN)
     kept = np.flatnonzero(~_inside_unchanged(files, starts, stops, is_sure))
     order = kept[np.lexsort((starts[kept], items[kept]))]
     items, (passages, starts, stops, _, lows, highs) = items[order], copies[order].T
@@ -76,6 +78,17 @@ def find_beside_text(table: PassageTable, file_starts: list[int], batch: Batch) 
         excerpt = data[start:stop][:EXCERPT_BYTES].tobytes().decode(errors="replace")
         span = Span(*batch.offsets[document : document + 2].tolist())
         yield Match(span, (item, "field", *rest), excerpt=excerpt)
+
+
+def _outside_sentences(text: Normalized, copies: Positions) -> Positions:
+    """Remove the brief copies that start in the middle of a sentence, as a phrase does and no question."""
+    brief = np.flatnonzero(copies[:, 3] == BRIEF)
+    if not len(brief):
+        return copies
+    starts, _ = text.byte_spans(copies[brief, 1], copies[brief, 2])
+    firsts = text.offsets[np.searchsorted(text.offsets, starts, "right") - 1]
+    befores = (text.data[max(first, at - 2) : at].tobytes() for first, at in zip(firsts, starts, strict=True))
+    return np.delete(copies, brief[[bool(_MID_SENTENCE.search(each)) for each in befores]], axis=0)
 
 
 def _outside_words(table: PassageTable, text: Normalized, copies: Positions) -> Positions:

@@ -20,7 +20,8 @@ _UNCHANGED, _WORD = 20, 10
 FEWEST_OWN = 10
 """A passage with fewer symbols of its own must be copied unchanged."""
 _PHRASE = 38
-"""Fewer symbols than this can be a mere phrase, so an edited copy must match at least so many."""
+"""Fewer symbols than this can be a mere phrase. An edited copy with fewer needs both ends, and is `BRIEF`."""
+BRIEF, EDITED, UNCHANGED = range(3)
 _OWN_WITHOUT_CONTEXT = 48
 """With fewer own symbols than this, a copy must hold most of the passage's common ones too."""
 _LONG_COPY = 160
@@ -36,7 +37,7 @@ _REMEMBERED = 256
 def find_copies(table: PassageTable, text: Normalized) -> Positions:
     """Give a row for each copy.
 
-    It holds the passage, the start and stop in the text's symbols, 1 if the copy is unchanged, and the start
+    It holds the passage, the start and stop in the text's symbols, how exact the copy is, and the start
     and stop in the passage.
     """
     candidates = np.empty(len(text.symbols) // STRIDE + 1, np.int64)
@@ -93,7 +94,7 @@ def _match(
             if kinds[passage] >= CHAIN:
                 left, right = follow_chain(text, first, last, symbols, flags, start, stop, shingle, lag)
                 if right:
-                    count = _record(copies, count, done, passage, left, right, True, 0, stop - start)
+                    count = _record(copies, count, done, passage, left, right, UNCHANGED, 0, stop - start)
                 continue
             while (
                 shingle > start and shingle + lag > first and symbols[shingle - 1] == text[shingle + lag - 1]
@@ -112,14 +113,15 @@ def _match(
                 low, high = min(low, in_passage + 1), max(high, in_passage)
             tried_until, tried_lag = difference - GRAM + 1, lag
             unchanged = shingle == start and difference == stop + lag
-            fewest = max(shortest[passage], _PHRASE)
+            fewest = shortest[passage] if high - low == stop - start else max(shortest[passage], _PHRASE)
+            exactness = UNCHANGED if unchanged else BRIEF if total < _PHRASE else EDITED
             if (
                 unchanged
                 or score >= _LONG_COPY
                 or _nearly_all(matched, own[passage], total, stop - start, fewest)
             ):
                 count = _record(
-                    copies, count, done, passage, left, right, unchanged, low - start, high - start
+                    copies, count, done, passage, left, right, exactness, low - start, high - start
                 )
     return count
 
@@ -132,14 +134,14 @@ def _record(
     passage: int,
     left: int,
     right: int,
-    unchanged: bool,
+    exactness: int,
     low: int,
     high: int,
 ) -> int:
     """Write a copy if there is room, and return the new count."""
     if count < len(copies):
         copies[count, 0], copies[count, 1], copies[count, 2] = passage, left, right
-        copies[count, 3], copies[count, 4], copies[count, 5] = unchanged, low, high
+        copies[count, 3], copies[count, 4], copies[count, 5] = exactness, low, high
     done[passage % _REMEMBERED, 0], done[passage % _REMEMBERED, 1] = passage, right
     return count + 1
 
