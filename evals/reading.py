@@ -5,6 +5,9 @@
 CORPUS holds one folder for each domain. Its text is written again in each format, once in its own documents
 and once cut at lines into documents of about 3 kB, the size of a typical web page's text. Each reader runs
 in a process of its own, pinned to one core; the figure is its best CPU time of three, after imports.
+
+With `--tokenizer`, the pages are also written in each format of tokens and read back as text, with every
+check, beside the tokenizer library's own `decode` on ids that are in memory.
 """
 
 import argparse
@@ -17,16 +20,28 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import get_args
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import zstandard
 from timing import print_table
 
 from mixkit.config import Domain, Trainer
-from mixkit.corpus import ReadOptions, SourceFile, list_domains, read, source_file
+from mixkit.corpus import (
+    ReadOptions,
+    SourceFile,
+    TokenFormat,
+    list_domains,
+    load_tokenizer,
+    read,
+    source_file,
+    write_tokens,
+)
 from mixkit.runtime import Runtime
 
 ENDINGS = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".parquet")
@@ -93,6 +108,27 @@ def decoder_alone(path: Path) -> int:
         return sum(1 for _ in iter(lambda: stream.read(1 << 20), b""))
 
 
+def token_rows(texts: list[str], name: str, folder: Path) -> Iterator[tuple[str, ...]]:
+    tokenizer = load_tokenizer(name)
+    ids, offsets = tokenizer.encode(texts)
+    ids.tofile(part := folder / "part")
+    listed = ids.tolist()
+    theirs, _ = timed(
+        lambda _: sum(len(tokenizer.library.decode(listed[a:b])) for a, b in pairwise(offsets)), part
+    )
+    for token_format in get_args(TokenFormat):
+        path = folder / token_format / ("shard.ds" if token_format == "datatrove" else "shard.bin")
+        write_tokens(path, token_format, tokenizer, [(part, np.diff(offsets))])
+        ours, size = timed(partial(decoded_bytes, tokenizer.name), path)
+        yield token_format, f"{size / ours / 1e6:,.0f}", f"{size / theirs / 1e6:,.0f}", f"{theirs / ours:.1f}"
+
+
+def decoded_bytes(tokenizer: str, path: Path) -> int:
+    file = source_file(str(path), ReadOptions(tokenizer=tokenizer))
+    assert isinstance(file, SourceFile)
+    return sum(len(batch.data) for batch in read(file))
+
+
 def timed(reader: Callable[[Path], int], path: Path) -> tuple[float, int]:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     runs = []
@@ -107,6 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--megabytes", type=int, default=200)
+    parser.add_argument("--tokenizer")
     arguments = parser.parse_args()
     rows = []
     with (
@@ -114,7 +151,8 @@ def main() -> None:
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh,
     ):
         whole = documents_of(arguments.corpus, Path(scratch), arguments.megabytes * 10**6)
-        for texts in ([page for document in whole for page in pages(document)], whole):
+        short = [page for document in whole for page in pages(document)]
+        for texts in (short, whole):
             megabytes = sum(len(text.encode()) + 1 for text in texts) / 1e6
             for ending in ENDINGS:
                 write(path := Path(scratch, f"shard{ending}"), texts)
@@ -125,7 +163,10 @@ def main() -> None:
                 assert found == expected == len(texts)
                 speeds = (f"{megabytes / seconds:,.0f}" for seconds in (ours, theirs, floor))
                 rows.append((f"{1000 * megabytes / found:.0f} kB", ending, *speeds, f"{theirs / ours:.1f}"))
+        decoded = list(token_rows(short, arguments.tokenizer, Path(scratch))) if arguments.tokenizer else []
     print_table(("document", "format", "mixkit MB/s", "datatrove MB/s", "decoder alone MB/s", "ratio"), rows)
+    if decoded:
+        print_table(("tokens", "mixkit MB/s", "library's decode MB/s", "ratio"), decoded)
 
 
 if __name__ == "__main__":

@@ -72,8 +72,8 @@ class Tokenizer:
         if self.is_byte_level:
             return _token_bytes(self).decode(ids, offsets)
         kept = np.append(0, np.cumsum(is_word := ids != self.end_of_text))[offsets].tolist()
-        ids = ids[is_word].astype(np.uint32)
-        texts = (self.library.decode(ids[start:stop]) for start, stop in pairwise(kept))
+        words = ids[is_word].tolist()  # the library takes a list twice as fast as an array
+        texts = (self.library.decode(words[start:stop]) for start, stop in pairwise(kept))
         return joined([f"{text}\n".encode() if text else b"" for text in texts])
 
     @functools.cached_property

@@ -80,6 +80,7 @@ def _literal_automaton() -> tuple[Bytes, Bytes]:
 
 
 _MOVES, _MEANING = _literal_automaton()
+_FRACTION = int(functools.reduce(lambda state, byte: _MOVES[state, byte], b"0.5", 1))
 
 
 _KEPT_PLACES = np.array([sorted(range(8), key=lambda i: not bits >> i & 1) for bits in range(257)], np.uint8)
@@ -263,13 +264,15 @@ def _string(data: Bytes, p: int, out: Bytes, o: int, notes: Positions) -> tuple[
 
 
 @inline
-def _literal(data: Bytes, p: int, out: Bytes, o: int) -> tuple[int, int]:
+def _literal(data: Bytes, p: int, out: Bytes, o: int, notes: Positions) -> tuple[int, int]:
     """Copy a number or a truth value as it is written, and null or NaN as nothing."""
-    state, end = 1, o
+    state, start, end = 1, p, o
     while _MOVES[state, _byte(data, p)]:
         state = _MOVES[state, _byte(data, p)]
         out[np.uint64(end)] = _byte(data, p)
         p, end = p + 1, end + 1
+    if _MEANING[state] and (state != _FRACTION or p - start > 300):
+        notes[0] |= _number_flags(data, start, p)
     return p if _MEANING[state] else _fault(p, SYNTAX), end if _MEANING[state] == 1 else o
 
 
@@ -302,9 +305,9 @@ def _scalar(data: Bytes, p: int, out: Bytes, o: int, notes: Positions, is_text: 
     """Copy the string or the literal at `p`. Also returns where the copy ends."""
     if _byte(data, p) == _QUOTE:
         return _string(data, p + 1, out, o, notes)
-    after, end = _literal(data, p, out, o)
-    if after >= 0:
-        notes[0] |= _number_flags(data, p, after) | (_NUMBER_AS_TEXT if is_text and end > o else 0)
+    after, end = _literal(data, p, out, o, notes)
+    if is_text and end > o:
+        notes[0] |= _NUMBER_AS_TEXT
     return after, end
 
 

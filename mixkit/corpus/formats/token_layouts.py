@@ -53,9 +53,12 @@ class StoredArray:
         return int(self.read(i, i + 1)[0])
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
-        count = max(0, min(stop, self.count) - start)
-        found = np.fromfile(self.path, self.dtype, count, offset=self.offset + start * self.dtype.itemsize)
-        if len(found) < count:
+        found = np.empty(max(0, min(stop, self.count) - start), self.dtype)
+        with open(self.path, "rb", buffering=0) as stored:
+            size = os.preadv(
+                stored.fileno(), [found.view(np.uint8).data], self.offset + start * found.itemsize
+            )
+        if size < found.nbytes:
             raise OSError(errno.EIO, f"{os.path.basename(self.path)} became shorter while it was read")
         return found
 

@@ -143,7 +143,7 @@ def _checked_ids(file: SourceFile, tokenizer: Tokenizer, layout: Layout, at: int
         raise unreadable(file, "format", cause, _GIVE_ITS_TOKENIZER)
     if bounds := layout.bounds:
         unit, stop = layout.bounds_per_token, at + len(ids)
-        among = (bisect.bisect_right(bounds, place * unit) for place in (at, stop))
+        among = [bisect.bisect_right(bounds, place * unit) for place in (at, stop)]
         ends = np.zeros(0, np.int64) if layout.splits_documents else bounds.read(*among) // unit
         ends = np.append(ends, stop) if stop == len(layout.ids) else ends
         if len(wrong := ends[ids.take(ends - at - 1, mode="clip") != tokenizer.end_of_text]):
