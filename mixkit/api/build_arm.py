@@ -1,5 +1,6 @@
 """Build an arm: price the domains, choose their text, write the tree, and run the gate on it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from mixkit import arms
 from mixkit.anchors import Anchors, measure
 from mixkit.arms import ArmPlan, Manifest
-from mixkit.arms.paths import PathLike
+from mixkit.arms.paths import PathLike, tree_of
 from mixkit.config import Arm, Project
 from mixkit.errors import MixkitError, suggest
 from mixkit.gate import GateResult, verify_mixture
@@ -60,9 +61,12 @@ def plan_build(
         if arm not in project.arms:
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
+    if arm.after:
+        arm = replace(arm, after=os.path.abspath(_earlier_stage(project, arm.after)))
     if arm.recommendation:
         found = load_recommendation(arm.recommendation)
         arm, evals = replace(arm, recommendation=None, shares=found.ratio), [*evals, *found.evals]
+    arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
     mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
     if (
@@ -74,7 +78,7 @@ def plan_build(
 
     with using(runtime) as runtime:
         own = replace(project, domains={domain: project.domains[domain] for domain in names})
-        pool = arms.load_pool(own, runtime, evals, convert=bool(arm.format))
+        pool = arms.load_pool(own, runtime, evals, convert=arms.converts(project.trainer, arm))
         anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
         pricing = arms.price_shares(arm, pool.domains, anchors)
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
@@ -127,6 +131,13 @@ def save_held_out(
         runtime.reporter.note(f"Held-out text of {', '.join(paths) or 'no domain'} is in {folder}.")
         runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime) or {}))
         return paths
+
+
+def _earlier_stage(project: Project, after: str) -> Path:
+    """Find the stage before: a folder, or else the arm that is built under that name."""
+    named = ARMS_FOLDER / os.path.basename(after)
+    is_name = after == named.name or named.name in project.arms
+    return named if is_name and not os.path.lexists(tree_of(after)) else tree_of(after)
 
 
 def _built(plan: ArmPlan, path: Path, runtime: Runtime) -> BuiltArm:

@@ -1,6 +1,7 @@
 """Build arms: turn prices into shares, shares into a plan, and a plan into a tree with its manifest."""
 
 from mixkit.arms.drift import MAX_DRIFT, Drift, run_drift, steady_bytes, total_variation
+from mixkit.arms.layouts import converts, layout_for
 from mixkit.arms.manifest import (
     SHARE_TOLERANCE,
     ArmDomain,
@@ -8,6 +9,7 @@ from mixkit.arms.manifest import (
     Dropped,
     HeldOut,
     Manifest,
+    Shard,
     load_manifest,
     read_manifest,
 )
@@ -25,6 +27,7 @@ from mixkit.arms.select.validation import (
     repeated_shares,
     write_held_out,
 )
+from mixkit.arms.stream.plan import unit_bytes
 from mixkit.arms.write.guards import check_apart
 from mixkit.arms.write.markdown import summary
 from mixkit.arms.write.pieces import remove_unused_pieces
@@ -42,14 +45,17 @@ __all__ = [
     "HeldOut",
     "HeldOutText",
     "Manifest",
+    "Shard",
     "TooCoarse",
     "anchored_domains",
     "arm_domains",
     "check_apart",
+    "converts",
     "describe_repeats",
     "free_bytes",
     "held_out_for_any_arm",
     "held_out_text",
+    "layout_for",
     "load_manifest",
     "load_pool",
     "manifest_path",
@@ -64,6 +70,7 @@ __all__ = [
     "steady_bytes",
     "summary",
     "total_variation",
+    "unit_bytes",
     "write_arm",
     "write_held_out",
     "written",

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import msgspec
 import xxhash
@@ -26,11 +26,13 @@ from mixkit.errors import MixkitError
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-FORMAT, VERSION = "mixkit-manifest", 1
+FORMAT, VERSION = "mixkit-manifest", 2
 SHARE_TOLERANCE = 0.001
 """In total variation over text bytes."""
 
-_LISTS = ("files", "held_out", "dropped")
+_LISTS = ("files", "held_out", "dropped", "used", "validation")
+
+ShardRole = Literal["training", "validation", "index"]
 
 T = TypeVar("T", bound="DataclassInstance")
 
@@ -57,6 +59,31 @@ class ArmFile(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Which pass over the domain's text this file belongs to. Above 0, the arm repeats it on purpose."""
     origin: str = ""
     """The source's name in its domain, given where eval text was found in it: a waiver may use it."""
+
+
+class Shard(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One file of a stream. An `index` goes with a file of tokens, and holds no text."""
+
+    path: str
+    role: ShardRole
+    disk_bytes: int
+    checksum: str
+    """Of its bytes on disk."""
+    text_bytes: int = 0
+    documents: int = 0
+    tokens: int = 0
+
+
+class UsedText(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """Text of one source file that a stream holds `times` times. `digest` is the whole file's."""
+
+    source: str
+    digest: str
+    spans: tuple[Span, ...]
+    times: int = 1
+    origin: str = ""
+    """The source's name in its domain, given with the eval `items` found in it: a waiver may use it."""
+    items: tuple[str, ...] = ()
 
 
 class HeldOut(msgspec.Struct, frozen=True, gc=False):
@@ -95,10 +122,32 @@ class ArmDomain:
     files: tuple[ArmFile, ...]
     held_out: tuple[HeldOut, ...]
     dropped: tuple[Dropped, ...]
+    earlier_bytes: int = 0
+    """How much of its available text the earlier stages hold, with their repeats."""
+    used: tuple[UsedText, ...] = ()
+    """A stream's text, in place of `files`."""
+    validation: tuple[UsedText, ...] = ()
+    """The held-out text in a stream's validation file."""
+    tokens: int | None = None
+    longest_document: int | None = None
+    """A stream's longer documents are cut."""
 
     @property
     def epochs(self) -> float:
-        return self.text_bytes / self.available_bytes
+        """How often this arm and its earlier stages hold the domain's text."""
+        used = sum(text.times * span.size for text in self.used for span in text.spans)
+        return ((used or self.text_bytes) + self.earlier_bytes) / self.available_bytes
+
+
+@dataclass(frozen=True)
+class StreamRecord:
+    """The files of an arm that is one mixed stream. The manifest's `trainer` names their layout."""
+
+    shards: tuple[Shard, ...]
+    index_checksum: str
+    """Of the row index, which lies beside the manifest."""
+    planned_bytes: int
+    tokenizer_digest: str | None
 
 
 @dataclass(frozen=True)
@@ -126,6 +175,12 @@ class Manifest:
     """Only those with a share above zero."""
     anchors: Anchors | None
     """What an anchored arm was priced from."""
+    stream: StreamRecord | None = None
+    """None for a folder of links and pieces."""
+
+    @property
+    def shards(self) -> tuple[Shard, ...]:
+        return self.stream.shards if self.stream else ()
 
     @property
     def files(self) -> Iterator[ArmFile]:
@@ -157,6 +212,13 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
         *(domain["settings"] for domain in content["domains"].values()),
     ):
         settings["path"] = [refer(os.path.abspath(path)) for path in settings["path"]]
+    for settings, key in (
+        (content["settings"], "after"),
+        (content["trainer"], "tokenizer"),
+        *((domain["settings"], "tokenizer") for domain in content["domains"].values()),
+    ):
+        if (name := settings[key]) and (key == "after" or os.path.exists(name.partition("#")[0])):
+            settings[key] = os.path.join(".", refer(os.path.abspath(name)))
     return _laid_out(content | {"checksum": _checksum(content)}) + "\n"
 
 
@@ -184,8 +246,11 @@ def read_manifest(path: Path, folder: Path) -> Manifest:
             "Restore it, or delete the arm and build it again.",
             path=path,
         ) from error
+    after = manifest.settings.after
     return replace(
         manifest,
+        settings=replace(manifest.settings, after=after and os.path.normpath(os.path.join(folder, after))),
+        trainer=rebased(manifest.trainer, str(folder)),
         evals={name: rebased(eval_set, str(folder)) for name, eval_set in manifest.evals.items()},
         domains={
             name: replace(domain, settings=rebased(domain.settings, str(folder)))
@@ -218,7 +283,7 @@ def _spelled(value: Any) -> Any:
 def _move_sources(content: dict[str, Any], move: Callable[[str], str]) -> None:
     for domain in content["domains"].values():
         for key in _LISTS:
-            for entry in domain[key]:
+            for entry in domain.get(key, ()):
                 entry["source"] = move(entry["source"])
 
 

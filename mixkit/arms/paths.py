@@ -12,7 +12,8 @@ from mixkit.config import CONFIG_NAME
 PathLike = str | os.PathLike[str]
 
 MANIFEST, MARKDOWN = ".manifest.json", ".MANIFEST.md"
-SIDECARS = (MARKDOWN, MANIFEST)
+ROW_INDEX = ".rows.parquet"
+SIDECARS = (ROW_INDEX, MARKDOWN, MANIFEST)
 """The suffixes of the files that may lie beside a tree. They are replaced and removed with it, in this
 order, so the manifest must be last. `check_replaceable` must know each from a user's file."""
 
@@ -47,6 +48,11 @@ class ArmPaths:
     @property
     def work(self) -> Path:
         return self.tree.parent / f".{self.tree.name}.mixkit-build"
+
+    @property
+    def scratch(self) -> Path:
+        """Where a stream's build keeps its finished tasks, which outlast a kill."""
+        return self.tree.parent / f".{self.tree.name}.mixkit-resume"
 
     def staged(self, tree: Path, suffix: str) -> Path:
         """Where a sidecar of `tree` waits to be moved. A folder keeps its inode when it is renamed."""

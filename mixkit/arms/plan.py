@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from mixkit.anchors import Anchors
 from mixkit.arms.drift import steady_bytes
+from mixkit.arms.layouts import checked_fraction, layout_for
 from mixkit.arms.manifest import Dropped, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.selection import Epochs
-from mixkit.arms.select.sizing import select_text
+from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.select.stages import earlier_stages, usage
+from mixkit.arms.stream.plan import StreamPlan, plan_stream
 from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
 from mixkit.errors import Message, MixkitError, Setting
@@ -58,10 +61,8 @@ class PlannedDomain:
     files: tuple[PlannedFile, ...]
     held_out: tuple[HeldOut, ...]
     dropped: tuple[Dropped, ...]
-
-    @cached_property
-    def text_bytes(self) -> int:
-        return sum(file.text.size for file in self.files)
+    text_bytes: int
+    earlier_bytes: int
 
     @cached_property
     def pieces(self) -> list[PlannedFile]:
@@ -71,11 +72,11 @@ class PlannedDomain:
 
     @property
     def copied_bytes(self) -> int:
-        return sum(piece.text.size for piece in self.pieces)
+        return sum(piece.text.size for piece in self.pieces) if self.files else self.text_bytes
 
     @property
     def epochs(self) -> float:
-        return self.text_bytes / self.available_bytes
+        return (self.text_bytes + self.earlier_bytes) / self.available_bytes
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class ArmPlan:
     anchors: Anchors | None = None
     repeated: Mapping[str, float] | None = None
     """The share of each domain's held-out text that the arm's domains hold elsewhere, where that is known."""
+    stream: StreamPlan | None = None
+    """For a trainer that reads one mixed stream. The domains then have no `files`."""
 
     @property
     def text_bytes(self) -> int:
@@ -109,6 +112,8 @@ class ArmPlan:
     @property
     def disk_bytes(self) -> int:
         """Estimate the space that the tree takes. A piece is taken to compress as well as its source."""
+        if self.stream:
+            return self.stream.disk_bytes
         texts = [piece.text for domain in self.domains.values() for piece in domain.pieces]
         return _ENTRY_BYTES * sum(len(domain.files) for domain in self.domains.values()) + sum(
             text.size if self.settings.format else text.size * text.file.stamp.size // text.scan.text_bytes
@@ -121,34 +126,45 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
     project, whole = pool.project, sum(shares.values())
     shares = {name: float(share / whole) for name, share in shares.items() if share > 0}
     pools = {name: pool.domains[name] for name in shares}
-    if arm.format:
-        _check_format(EXTENSIONS[arm.format], project.trainer)
-    if arm.format in ("jsonl", "parquet"):
-        pools = {name: _as_rows(domain, runtime) for name, domain in pools.items()}
-    selection = select_text(pools, shares, arm, project.seed, runtime)
-
-    folders = folder_names(pool.domains)
-    files = {
-        name: tuple(_files(folders[name], selection.domains[name], arm, project.trainer)) for name in pools
-    }
-    sizes = {name: [file.text.size for file in files[name]] for name in pools}
+    folders, stream = folder_names(pool.domains), None
+    used = usage(pools, earlier_stages(arm.after).values())
+    if layout := layout_for(project.trainer, arm):
+        stream, limited_by = plan_stream(pool, shares, arm, layout, used, runtime)
+        files: dict[str, tuple[PlannedFile, ...]] = dict.fromkeys(pools, ())
+        sizes = {name: [domain.text_bytes] for name, domain in stream.domains.items()}
+        steady = round(min(checked_fraction(stream.text_bytes, 1), 1) * stream.text_bytes)
+        notes = repeat_notes(stream.text_bytes, arm.run_bytes or 0)
+    else:
+        if arm.format:
+            _check_format(EXTENSIONS[arm.format], project.trainer)
+        if arm.format in ("jsonl", "parquet"):
+            pools = {name: _as_rows(domain, runtime) for name, domain in pools.items()}
+        selection = select_text(pools, shares, arm, used, project.seed, runtime)
+        files = {
+            name: tuple(_files(folders[name], selection.domains[name], arm, project.trainer))
+            for name in pools
+        }
+        sizes = {name: [file.text.size for file in files[name]] for name in pools}
+        steady, limited_by, notes = steady_bytes(sizes), selection.limited_by, selection.notes
     text_bytes = sum(map(sum, sizes.values()))
     plan = ArmPlan(
         settings=arm,
         seed=project.seed,
-        steady_bytes=steady_bytes(sizes),
-        limited_by=selection.limited_by,
+        steady_bytes=steady,
+        limited_by=limited_by,
         trainer=project.trainer,
         evals=pool.evals,
         waivers=project.waivers,
         reworded=project.leaks.reworded,
-        notes=selection.notes,
+        notes=notes,
         domains={
             name: PlannedDomain(
                 folder=folders[name],
                 settings=project.domains[name],
                 asked=shares[name],
-                achieved=sum(sizes[name]) / text_bytes,
+                achieved=shares[name] if stream else sum(sizes[name]) / text_bytes,
+                text_bytes=sum(sizes[name]),
+                earlier_bytes=used[name].earlier_bytes,
                 available_bytes=domain.available_bytes,
                 files=files[name],
                 held_out=tuple(
@@ -160,6 +176,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
             for name, domain in pools.items()
         },
         index=pool.index,
+        stream=stream,
     )
     return replace(
         plan, notes=(*plan.notes, *_size_notes(plan), *_format_notes(files.values(), plan.trainer))

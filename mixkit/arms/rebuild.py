@@ -6,13 +6,17 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from mixkit.arms.manifest import ArmDomain, Manifest, recast
+from mixkit.arms.layouts import converts, layout_for
+from mixkit.arms.manifest import ArmDomain, Manifest, UsedText, recast
 from mixkit.arms.paths import PathLike
 from mixkit.arms.plan import ArmPlan, PlannedDomain, PlannedFile
 from mixkit.arms.select.pool import list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.select.stages import used_text
+from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.config import LeakSettings, Project
 from mixkit.corpus import Format, format_of
+from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import build_index, eval_sets
 from mixkit.runtime import Runtime
@@ -29,13 +33,15 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
     sets = manifest.evals | eval_sets(project, evals, runtime.state)
     index = build_index(sets, runtime, LeakSettings(manifest.reworded))
     moved = Project(domains=settings, trainer=manifest.trainer)
-    files = read_domains(list_sources(moved, bool(manifest.settings.format), runtime), index, runtime)
+    files = read_domains(
+        list_sources(moved, converts(manifest.trainer, manifest.settings), runtime), index, runtime
+    )
 
     found = {name: _find_sources(domain, files[name]) for name, domain in manifest.domains.items()}
     if missing := dict.fromkeys(
         f"{name}: {file.source}"
         for name, domain in manifest.domains.items()
-        for file in domain.files
+        for file in (*used_text(domain), *domain.validation)
         if file.source not in found[name]
     ):
         raise MixkitError(
@@ -49,7 +55,40 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
         name: replace(_planned(domain, found[name]), settings=settings[name])
         for name, domain in manifest.domains.items()
     }
-    return recast(manifest, ArmPlan, domains=domains, evals=sets, index=index)
+    return recast(
+        manifest, ArmPlan, domains=domains, evals=sets, index=index, stream=_stream(manifest, found)
+    )
+
+
+def _stream(manifest: Manifest, found: Mapping[str, Mapping[str, FileSlice]]) -> StreamPlan | None:
+    """Plan a stream of the very spans that the manifest records."""
+    record, name, layout = (
+        manifest.stream,
+        manifest.trainer.tokenizer,
+        layout_for(manifest.trainer, manifest.settings),
+    )
+    if not (record and layout):
+        return None
+
+    def held(domain: str, text: UsedText) -> FileSlice:
+        return found[domain][text.source]._replace(
+            spans=text.spans, size=sum(span.size for span in text.spans)
+        )
+
+    domains = {
+        name: StreamDomain(
+            domain.text_bytes,
+            1.0,
+            domain.longest_document or domain.text_bytes,
+            [held(name, text) for text in domain.validation],
+            recorded=[(held(name, text), text.times) for text in domain.used],
+        )
+        for name, domain in manifest.domains.items()
+    }
+    tokenizer = load_tokenizer(name) if name and record.tokenizer_digest else None
+    checksums = {shard.path: shard.checksum for shard in record.shards}
+    in_tokens = bool(manifest.settings.tokens)
+    return StreamPlan(layout, tokenizer, in_tokens, record.planned_bytes, manifest.seed, domains, checksums)
 
 
 def _check_paths(manifest: Manifest) -> None:
@@ -63,7 +102,7 @@ def _check_paths(manifest: Manifest) -> None:
 
 def _find_sources(domain: ArmDomain, files: Sequence[FileSlice]) -> dict[str, FileSlice]:
     """Find a file of its own for each recorded path. Among identical files, one of the same name is first."""
-    digests = {file.source: file.source_digest or file.digest for file in domain.files}
+    digests = {text.source: text.digest for text in (*used_text(domain), *domain.validation)}
     digests |= {held.source: held.digest for held in domain.held_out}
     digests |= {drop.source: drop.digest for drop in domain.dropped}
     present: dict[tuple[str, Format], list[FileSlice]] = {}

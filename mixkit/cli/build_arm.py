@@ -43,6 +43,9 @@ _HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how m
 @click.option(
     "--format", type=click.Choice(["jsonl", "parquet", "text"]), help="Write all files in one format."
 )
+@options.trainer_options
+@click.option("--tokens", metavar="N", help="The size in tokens, such as 10B. The shares are then in tokens.")
+@click.option("--after", metavar="ARM", help="The stage before: take the text that it left unused first.")
 @options.eval_option
 @options.reworded_options
 @click.option(
@@ -69,9 +72,11 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Build a mixture as a tree of links with a manifest beside it, then run the gate on it.
+    """Build a mixture with a manifest beside it, then run the gate on it.
 
-    Without names or flags that describe a mix, build every configured arm.
+    With --for, it is one mixed stream of text or tokens, in the files that trainer reads. Otherwise it is
+    a tree of links, for a trainer that shuffles files. Without names or flags that describe a mix, build
+    every configured arm.
 
     \b
     Example:
@@ -81,6 +86,7 @@ def command(
     from pathlib import Path
 
     from mixkit.api import build_arm as api
+    from mixkit.arms import converts
     from mixkit.cli import terminal
     from mixkit.config import override
 
@@ -101,7 +107,12 @@ def command(
                 report(path, api.plan_build(project, arm, name=name, evals=evals, runtime=runtime))
             else:
                 report(path, api.build_arm(project, arm, path, name=name, evals=evals, runtime=runtime))
-    elif names or any(flags.values()) or flags["reworded"] is False:
+    elif (
+        names
+        or any(flags.values())
+        or flags["reworded"] is False
+        or terminal.repeated("trainer_name", "tokenizer_name")
+    ):
         raise click.UsageError("--from-manifest repeats an arm exactly. Leave out what describes another.")
     elif dry_run:
         plan, own_tree = api.plan_rebuild(project, from_manifest, evals=evals, runtime=runtime)
@@ -113,7 +124,7 @@ def command(
     if held_out and not dry_run:
         recorded = {name: domain.settings for name, domain in arms[0].domains.items()}
         project = override(project, domains=project.domains or recorded)
-        converted = any(arm.settings.format for arm in arms)
+        converted = any(converts(arm.trainer, arm.settings) for arm in arms)
         api.save_held_out(project, held_out, converted=converted, runtime=runtime)
     ok = dry_run or all(result["gate"].ok for result in results)
     if as_json:
@@ -126,8 +137,11 @@ def command(
     elif len(paths) > 1:
         terminal.next_step("see them side by side", "mixkit", "compare", *paths, *terminal.repeated("config"))
     else:
-        export = ("mixkit", "export", *paths, "--to=datasets", *terminal.repeated("config"))
-        terminal.next_step("train on the tree, or get its weights", *export)
+        target = () if arms[0].stream else ("--to=datasets",)
+        why = (
+            "get the trainer's settings for it" if arms[0].stream else "train on the tree, or get its weights"
+        )
+        terminal.next_step(why, "mixkit", "export", *paths, *target, *terminal.repeated("config"))
 
 
 def _requests(
@@ -156,6 +170,8 @@ def _requests(
     def changed(arm: Arm) -> Arm:
         if any(flags[key] for key in _SHARE_FLAGS):
             arm = replace(arm, price=None, shares={}, recommendation=None, temperature=Arm.temperature)
+        if flags["size"] or flags["tokens"]:
+            arm = replace(arm, size=None, tokens=None)
         added = {key: getattr(arm, key) | flags[key] for key in ("boost", "pin", "cap")}
         return override(arm, **{**flags, **added, "exclude": arm.exclude + flags["exclude"]})
 
@@ -186,7 +202,7 @@ def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> No
 
     _shares_table(f"{path} (dry run)" if isinstance(result, ArmPlan) else str(path), arm)
     for name, domain in arm.domains.items():
-        if domain.folder != name:
+        if domain.folder != name and not arm.stream:
             terminal.say(f"{name} is in {domain.folder}/, a name that every trainer loads.")
     for sentence in summary(arm):
         terminal.say(sentence)
@@ -214,4 +230,7 @@ def _shares_table(title: str, arm: ArmPlan | Manifest) -> None:
         )
         text, copied = format_size(domain.text_bytes), format_size(domain.copied_bytes)
         rows.append((name, *shares, text, f"{len(domain.files):,}", copied, f"{domain.epochs:.2f}"))
-    terminal.table(("domain", "asked", "achieved", "text", "files", "copied", "epochs"), rows, title=title)
+    headers = ("domain", "asked", "achieved", "text", "files", "copied", "epochs")
+    shown = [0, 1, 2, 3, 6] if arm.stream else range(len(headers))  # a stream is all copied, in shared files
+    title += " (shares of tokens)" if arm.settings.tokens else ""
+    terminal.table([headers[k] for k in shown], ([row[k] for k in shown] for row in rows), title=title)

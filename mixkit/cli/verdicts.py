@@ -54,10 +54,11 @@ def show(verdict: Verdict) -> None:
 def show_summary(verdict: Verdict) -> None:
     severities = Counter(finding.severity for finding in verdict.findings)
     found = "".join(f", {count(number, severity)}" for severity, number in severities.items())
+    trainer = "a trainer that shuffles files" if verdict.trainer == "folder" else verdict.trainer
     passed = "PASSED (structure only)" if verdict.structure_only else "PASSED"
     text = "" if verdict.text_bytes is None else f", {format_size(verdict.text_bytes)} of text"
     say(
-        f"{passed if verdict.ok else 'FAILED'} {arm_name(verdict)}{found}",
+        f"{passed if verdict.ok else 'FAILED'} {arm_name(verdict)} for {trainer}{found}",
         color=("yellow" if verdict.findings else "green") if verdict.ok else "red",
     )
     say(

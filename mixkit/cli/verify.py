@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import eval_option, json_option, reworded_options, with_project, with_runtime
+from mixkit.cli.options import (
+    eval_option,
+    json_option,
+    reworded_options,
+    trainer_options,
+    with_project,
+    with_runtime,
+)
 from mixkit.cli.status import GATE_FAILED
 
 if TYPE_CHECKING:
@@ -18,6 +25,7 @@ if TYPE_CHECKING:
 @click.command("verify", short_help="Prove that a trainer will read the mixture, and no eval data.")
 @click.argument("arms", metavar="DIR...", nargs=-1, required=True, type=click.Path())
 @eval_option
+@trainer_options
 @click.option("--run-bytes", metavar="SIZE", help="Also check that a run of this size gets the shares.")
 @click.option("--structure-only", is_flag=True, help="Read no file's content, and list the checks skipped.")
 @reworded_options
@@ -81,7 +89,9 @@ def _next_step(verdicts: list[Verdict]) -> None:
     from mixkit.cli.terminal import next_step, repeated
     from mixkit.cli.verdicts import arm_name
 
-    flags = repeated("evals", "run_bytes", "reworded", "reworded_model", "config")
+    flags = repeated(
+        "evals", "run_bytes", "reworded", "reworded_model", "config", "trainer_name", "tokenizer_name"
+    )
     if failed := [arm_name(verdict) for verdict in verdicts if not verdict.ok]:
         next_step("apply the fixes and check again", "mixkit", "verify", *failed, *flags)
     elif verdicts[0].structure_only:

@@ -33,6 +33,8 @@ class Need(Enum):
             return "no file's content was read (structure only)"
         if self is Need.ALL_TEXT and evidence.unread:
             return f"{count(len(evidence.unread), 'file')} could not be read"
+        if self is Need.ALL_TEXT and evidence.stream and evidence.manifest and not evidence.stream.labelled:
+            return "the domain of some documents is not known"
         return None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from mixkit import corpus
-from mixkit.arms import ArmFile
 from mixkit.config import Trainer
 from mixkit.corpus import FileScan, Problem, ReadOptions, SourceFile
 from mixkit.gate import other_fields
@@ -17,7 +16,7 @@ _PLAIN = ReadOptions()
 
 @dataclass(frozen=True)
 class Content:
-    """What reading a tree gave. Each file is in `scans` or in `problems`, unless it has no bytes."""
+    """What reading a tree gave. Each file is in `scans` or in `problems`, unless it is empty or an index."""
 
     files: dict[str, tuple[SourceFile, ...]] = field(default_factory=dict)
     """By top-level folder."""
@@ -30,7 +29,7 @@ class Content:
 
 def read_content(
     tree: Tree,
-    listed: Mapping[str, ArmFile],
+    listed: Mapping[str, ReadOptions],
     fields: Mapping[str, tuple[str, ...]],
     trainer: Trainer,
     index: EvalIndex | None,
@@ -43,9 +42,8 @@ def read_content(
         known: list[SourceFile] = []
         unknown: list[SourceFile] = []
         for name, stamp in stamps.items():
-            if stamp.size:  # a kernel file claims no bytes, and reading it may never end
-                entry = listed.get(name)
-                (known if entry else unknown).append(_file(tree, name, entry.reading if entry else _PLAIN))
+            if stamp.size and not corpus.is_token_index(name):  # reading a kernel file may never end
+                (known if name in listed else unknown).append(_file(tree, name, listed.get(name, _PLAIN)))
         settled, samples = corpus.detect_read_options(unknown, trainer, runtime, fields.get(folder, ()))
         content.problems.update((each.path[skip:], each) for each in settled if isinstance(each, Problem))
         readable = [file for file in settled if isinstance(file, SourceFile)]

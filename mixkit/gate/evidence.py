@@ -1,17 +1,20 @@
 """Everything that the checks look at: the tree, its text, its manifest and what the user asked for."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from mixkit.arms import ArmFile, Manifest, load_manifest, manifest_path
+from mixkit.arms import ArmFile, Manifest, Shard, load_manifest, manifest_path
+from mixkit.arms.layouts import LAYOUTS, layout_for
 from mixkit.arms.paths import ArmPaths
 from mixkit.config import LeakSettings, Project, Trainer, Waiver
+from mixkit.corpus import ReadOptions, converted_options
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
 from mixkit.gate.eval_links import EvalLink, find_eval_links
 from mixkit.gate.requests import Request
+from mixkit.gate.stream import Stream, read_stream
 from mixkit.gate.tree import TOP, Tree, walk
 from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, waives
 from mixkit.runtime import Runtime, Stamp
@@ -25,7 +28,7 @@ class Evidence:
     manifest: Manifest | None
     manifest_error: MixkitError | None
     """Why a tree that mixkit built has no usable manifest."""
-    listed: dict[str, ArmFile]
+    listed: dict[str, ArmFile | Shard]
     """The manifest's files, by name."""
     content: Content
     structure_only: bool
@@ -34,6 +37,11 @@ class Evidence:
     trainer: Trainer
     waivers: tuple[Waiver, ...]
     run_sizes: tuple[int, ...]
+    trainer_name: str
+    """The trainer that is named now, or else the one that the arm was built for."""
+    tokenizer: str | None
+    stream: Stream | None
+    """For an arm that is read in sorted order, unless no content was read."""
 
     @cached_property
     def stamps(self) -> dict[str, Stamp]:
@@ -52,12 +60,34 @@ class Evidence:
 
     @cached_property
     def sizes(self) -> dict[str, list[int]]:
-        """The text bytes of each file that was read, by top-level folder."""
+        """The text bytes of each file, by top-level folder. A stream has one for each domain."""
+        if self.stream and self.stream.labelled:
+            return {self._folders.get(name, name): [size] for name, size in self.stream.totals(False).items()}
         scans = self.content.scans
         return {
             folder: [scan.text_bytes for scan in map(scans.get, stamps) if scan]
             for folder, stamps in self.tree.files.items()
         }
+
+    @cached_property
+    def amounts(self) -> dict[str, int]:
+        """How much each folder or domain holds, in the unit of the shares."""
+        if self.stream and self.stream.labelled and self.stream.in_tokens:
+            return {
+                self._folders.get(name, name): tokens for name, tokens in self.stream.totals(True).items()
+            }
+        return {folder: sum(sizes) for folder, sizes in self.sizes.items()}
+
+    @cached_property
+    def asked_by_domain(self) -> dict[str, float]:
+        names = {folder: name for name, folder in self._folders.items()}
+        return {names.get(folder, folder): share for folder, share in self.asked.items()}
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        return (
+            {name: domain.folder for name, domain in self.manifest.domains.items()} if self.manifest else {}
+        )
 
     @cached_property
     def asked(self) -> dict[str, float]:
@@ -75,8 +105,18 @@ class Evidence:
     def waivers_of(self, name: str, leak: Leak | None = None) -> list[Waiver]:
         """The waivers that accept a leak in a file or, with no leak given, the whole file."""
         item, own_id = (leak.item, leak.own_id) if leak else ("", "")
-        names = [name, self._origins.get(name, name)]
+        names = [name, self._origins.get(name, name), *self._stream_origins.get(item, ())]
         return [waiver for waiver in self.waivers if waives(waiver, item, own_id, *names)]
+
+    @cached_property
+    def _stream_origins(self) -> dict[str, list[str]]:
+        """The sources of a stream in which each eval item was found, as `DOMAIN/NAME`."""
+        origins: dict[str, list[str]] = {}
+        for name, domain in self.manifest.domains.items() if self.manifest else ():
+            for text in domain.used:
+                for item in text.items:
+                    origins.setdefault(item, []).append(f"{name}/{text.origin}")
+        return origins
 
     @cached_property
     def _origins(self) -> dict[str, str]:
@@ -94,15 +134,25 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
     so that deleting one takes effect at once.
     """
     manifest, manifest_error = _find_manifest(request.arm)
-    settings = manifest if manifest and project == Project() else project
+    settings = manifest if manifest and _unconfigured(project) else project
+    built = manifest.trainer if manifest else project.trainer
+    trainer_name, tokenizer = (
+        project.trainer.name or built.name or "folder",
+        project.trainer.tokenizer or built.tokenizer,
+    )
     index = _eval_index(request, project, manifest, runtime)
-    listed = {file.path: file for file in manifest.files} if manifest else {}
-    tree, content = walk(request.arm), Content()
+    listed: dict[str, ArmFile | Shard] = {file.path: file for file in manifest.files} if manifest else {}
+    listed |= {shard.path: shard for shard in manifest.shards} if manifest else {}
+    tree, content, stream = walk(request.arm), Content(), None
     if not manifest and not manifest_error:
         _refuse_folder_of_arms(tree)
     if not request.structure_only:
         fields = {name: domain.field for name, domain in project.domains.items()}
-        content = read_content(tree, listed, fields, settings.trainer, index, runtime)
+        readings = {name: _reading(file, built) for name, file in listed.items()}
+        trainer = replace(settings.trainer, tokenizer=tokenizer)
+        content = read_content(tree, readings, fields, trainer, index, runtime)
+        if layout := layout_for(built, manifest.settings) if manifest else LAYOUTS.get(trainer_name):
+            stream = read_stream(tree, content, layout, manifest, runtime)
     run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)
     return Evidence(
         tree=tree,
@@ -115,14 +165,30 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         trainer=settings.trainer,
         waivers=settings.waivers,
         run_sizes=tuple(sorted({size for size in run_sizes if size})),
+        trainer_name=trainer_name,
+        tokenizer=tokenizer,
+        stream=stream,
     )
+
+
+def _unconfigured(project: Project) -> bool:
+    """Whether nothing is set but what flags can give, so that the manifest's settings hold."""
+    return replace(project, trainer=replace(project.trainer, name=None, tokenizer=None)) == Project()
+
+
+def _reading(file: ArmFile | Shard, built: Trainer) -> ReadOptions:
+    if isinstance(file, ArmFile):
+        return file.reading
+    if LAYOUTS[built.name or ""].token_format:
+        return ReadOptions(tokenizer=built.tokenizer or "")
+    return converted_options(file.path)
 
 
 def _eval_index(
     request: Request, project: Project, manifest: Manifest | None, runtime: Runtime
 ) -> EvalIndex | None:
     recorded = manifest.evals if manifest else {}
-    leaks = LeakSettings(manifest.reworded) if manifest and project == Project() else project.leaks
+    leaks = LeakSettings(manifest.reworded) if manifest and _unconfigured(project) else project.leaks
     leaks = leaks.overridden(request.reworded, request.reworded_model)
     leaks = LeakSettings(reworded=False) if request.structure_only else leaks  # so that no model is loaded
     try:

@@ -51,6 +51,8 @@ class Verdict:
     too_short_ids: tuple[str, ...]
     """The eval items whose question is too short to be found by itself."""
     structure_only: bool
+    trainer: str
+    """The trainer that it was checked for, such as `folder` or `nanochat`."""
 
     @property
     def errors(self) -> tuple[Finding, ...]:

@@ -107,6 +107,7 @@ def _run_checks(evidence: Evidence) -> Verdict:
         eval_items=evidence.index.items if evidence.index else 0,
         too_short_ids=tuple(evidence.index.too_short) if evidence.index else (),
         structure_only=evidence.structure_only,
+        trainer=evidence.trainer_name,
     )
 
 
@@ -123,6 +124,9 @@ def _verified_arm(evidence: Evidence) -> VerifiedArm | None:
     return VerifiedArm(
         Path(tree.root),
         evidence.manifest,
-        {name: content.files[domain.folder] for name, domain in evidence.manifest.domains.items()},
+        {
+            name: () if evidence.manifest.stream else content.files[domain.folder]
+            for name, domain in evidence.manifest.domains.items()
+        },
         {tree.path(name): scan.text_bytes for name, scan in content.scans.items()},
     )

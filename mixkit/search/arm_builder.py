@@ -1,7 +1,7 @@
 """Work out the mixes that the corpora allow a search to try, and build a verified arm for each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit.arms import DataPool, plan_arm, write_arm
@@ -38,16 +38,21 @@ class ArmBuilder:
     def available_bytes(self) -> dict[str, int]:
         return {name: domain.available_bytes for name, domain in self.pool.domains.items()}
 
-    def arm(self, ratio: Mapping[str, float], run_bytes: int, path: Path) -> VerifiedArm:
+    def arm(
+        self, ratio: Mapping[str, float], run_bytes: int, path: Path, for_trainer: bool = False
+    ) -> VerifiedArm:
         """Build and verify a run-sized arm of shared pieces, which repeats whatever is too small.
 
         A run far larger than the corpora reads a smaller arm several times, since each repeat costs links.
+        With `for_trainer`, the arm has the layout of the user's trainer. The built-in proxies read folders.
         """
         enough = max(_PASSES * sum(self.available_bytes.values()), _LEAST_ARM)
         settings = Arm(run_bytes=run_bytes // max(run_bytes // enough, 1), max_epochs=_ANY_NUMBER)
-        write_arm(plan_arm(self.pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
+        trainer = self.project.trainer if for_trainer else replace(self.project.trainer, name=None)
+        pool = replace(self.pool, project=replace(self.project, trainer=trainer))
+        write_arm(plan_arm(pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
         return verify_mixture(
-            path, project=self.project, run_bytes=run_bytes, runtime=self.runtime, record=False
+            path, project=pool.project, run_bytes=run_bytes, runtime=self.runtime, record=False
         ).verified()
 
     def repeats(self, ratio: Mapping[str, float]) -> dict[str, float]:

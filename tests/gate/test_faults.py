@@ -13,11 +13,14 @@ from fault_injections.harmless import HARMLESS, time_passes
 from fault_injections.history import Change, Inject, play
 from fault_injections.scene import EXTENSIONS, DomainRecipe, Recipe, build_scene
 from fault_injections.strategies import histories, recipes
+from fault_injections.streams import STREAM_FAULTS
 from mixkit.gate.checks import CHECKS
 
 EVERY_FORMAT = tuple(map(DomainRecipe, EXTENSIONS))
 WAIT = Change(time_passes, 0)
 RUNNABLE = [fault for fault in FAULTS if os.geteuid() or fault.name != "forbidden-file"]
+STREAM_CHECKS = {fault.check for fault in STREAM_FAULTS} - {fault.check for fault in FAULTS}
+FOLDER_CHECKS = [check for check in CHECKS if check.severity == "error" and check.name not in STREAM_CHECKS]
 
 
 def test_the_classic_faults_are_among_at_least_25():
@@ -37,7 +40,7 @@ def test_each_harmless_change_passes(change, scene, runtime):
     assert play(scene, [WAIT, Change(change, 0)], runtime)["harmless change"] == 2
 
 
-@pytest.mark.parametrize("check", [of for of in CHECKS if of.severity == "error"], ids=lambda of: of.name)
+@pytest.mark.parametrize("check", FOLDER_CHECKS, ids=lambda check: check.name)
 def test_switching_off_a_check_fails_the_suite(check, build, runtime, monkeypatch):
     monkeypatch.setattr(mixkit.gate.run, "CHECKS", [other for other in CHECKS if other is not check])
     fault = next(fault for fault in RUNNABLE if fault.check == check.name)

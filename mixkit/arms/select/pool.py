@@ -107,7 +107,8 @@ def load_pool(
 
 def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str, Listing]:
     """List each domain's files, and report the cautions."""
-    listings = list_domains(project.domains, Trainer() if convert else project.trainer, runtime)
+    trainer = Trainer(tokenizer=project.trainer.tokenizer) if convert else project.trainer
+    listings = list_domains(project.domains, trainer, runtime)
     for name, listing in listings.items():
         for caution in listing.cautions:
             runtime.reporter.note(f"{name}: {caution}")

@@ -47,7 +47,10 @@ class Request:
     min_size: int
     max_size: int
     seed: int
-    max_epochs: float
+    limits: Mapping[str, float]
+    """The most bytes that each domain may give."""
+    required: Mapping[str, Epochs]
+    """Passes that come before any choice from the pools."""
     relative_error: float = _RELATIVE_ERROR
     chunking: Chunking | None = None
     """For a run-sized arm, in which each chunk is a file."""
@@ -57,8 +60,8 @@ class Request:
     def target(self, name: str) -> float:
         return self.shares[name] * self.size
 
-    def limit(self, name: str) -> float:
-        return self.max_epochs * self.pools[name].available_bytes
+    def required_bytes(self, name: str) -> int:
+        return sum(map(total, self.required.get(name, ())))
 
     def tolerance(self, name: str) -> float:
         """The bytes by which a domain may miss. All domains may do so at once, and the shares still hold."""
@@ -85,6 +88,15 @@ def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
     def offer(names: Iterable[str], boundary: Boundary) -> dict[str, _Candidates]:
         return {name: _candidates(request, name, boundary, runtime) for name in names}
 
+    if chunking := request.chunking:
+        required = {
+            name: [
+                draw_chunks(each, total(each), chunking, Boundary.DOCUMENT, _rng(request, name), runtime)
+                for each in passes
+            ]
+            for name, passes in request.required.items()
+        }
+        request = replace(request, required=required)
     offered: dict[str, _Candidates] = {}
     missing = list(request.shares)
     for boundary in (Boundary.FILE, Boundary.DOCUMENT, Boundary.LINE):
@@ -124,7 +136,7 @@ def _relaxed(request: Request, relative_error: float) -> Request:
 
 def _fit(request: Request, offered: Mapping[str, _Candidates]) -> dict[str, Epochs] | None:
     """Find subsets that give the shares: at the wanted size, or else at the nearest that is allowed."""
-    if not all(each.slices or each.repeats for each in offered.values()):
+    if not all(each.slices or each.repeats or request.required.get(name) for name, each in offered.items()):
         return None
     fixed = request.keep_prefix and any(each.small for each in offered.values())
     sizes = np.linspace(request.min_size, request.max_size, 0 if fixed else _SIZES_TRIED)
@@ -136,7 +148,8 @@ def _fit(request: Request, offered: Mapping[str, _Candidates]) -> dict[str, Epoc
 
 
 def _candidates(request: Request, name: str, boundary: Boundary, runtime: Runtime) -> _Candidates:
-    pool, target, tolerance = request.pools[name], request.target(name), request.tolerance(name)
+    pool, tolerance = request.pools[name], request.tolerance(name)
+    target = max(request.target(name) - request.required_bytes(name), 1)
     repeats = max(math.ceil((target - tolerance) / pool.available_bytes) - 1, 0)
     rest = max(round(target) - repeats * pool.available_bytes, 1)
     small: list[FileSlice] = []
@@ -207,9 +220,10 @@ def _take(
     taken, amounts = {}, {}
     for name, candidates in offered.items():
         target, aim = request.shares[name] * size, request.tolerance(name) / 2
-        if request.max_epochs % 1:  # a cap inside a pass must not be overshot
-            target = min(target, request.limit(name) - aim)
-        repeated = candidates.repeats * request.pools[name].available_bytes
+        required, available = request.required_bytes(name), request.pools[name].available_bytes
+        if (request.limits[name] - required) % available:  # a cap inside a pass must not be overshot
+            target = min(target, request.limits[name] - aim)
+        repeated = required + candidates.repeats * available
         rest = max(round(target) - repeated, 0)
         taken[name] = choose(candidates.sizes, rest, aim, candidates.small, request.keep_prefix)
         amounts[name] = repeated + int(candidates.sizes[taken[name]].sum())
@@ -222,7 +236,7 @@ def _holds(request: Request, amounts: Mapping[str, int]) -> bool:
     return (
         request.min_size <= size <= max(request.max_size, request.size + sum(map(request.tolerance, amounts)))
         and total_variation(amounts, request.shares) <= _ACCEPTED
-        and all(0 < amount <= request.limit(name) for name, amount in amounts.items())
+        and all(0 < amount <= request.limits[name] for name, amount in amounts.items())
         and all(
             abs(amounts[name] / size / share - 1) <= request.relative_error
             for name, share in request.shares.items()
@@ -233,6 +247,7 @@ def _holds(request: Request, amounts: Mapping[str, int]) -> bool:
 
 def _epochs(request: Request, name: str, candidates: _Candidates, taken: Mask) -> Epochs:
     last = list(compress(candidates.slices, taken))
+    first = request.required.get(name, [])
     if request.chunking:  # a domain that is repeated is smaller than the arm, so its chunks hold all of it
-        return [candidates.slices] * candidates.repeats + [last]
-    return [list(request.pools[name].slices)] * candidates.repeats + [by_file(last)]
+        return first + [candidates.slices] * candidates.repeats + [last]
+    return first + [list(request.pools[name].slices)] * candidates.repeats + [by_file(last)]

@@ -8,6 +8,7 @@ from mixkit.arms.drift import MAX_DRIFT, run_drift
 from mixkit.arms.select.chunks import NEAR_CHUNKS, Chunking
 from mixkit.arms.select.pool import DomainPool
 from mixkit.arms.select.selection import Epochs, Request, select
+from mixkit.arms.select.stages import Usage
 from mixkit.config import Arm
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
@@ -32,20 +33,33 @@ class Selection:
 
 
 def select_text(
-    pools: Mapping[str, DomainPool], shares: Mapping[str, float], arm: Arm, seed: int, runtime: Runtime
+    pools: Mapping[str, DomainPool],
+    shares: Mapping[str, float],
+    arm: Arm,
+    used: Mapping[str, Usage],
+    seed: int,
+    runtime: Runtime,
 ) -> Selection:
     """Select an arm of the given size, or of its run's size, or the largest that the domains can give."""
-    limits = {name: arm.max_epochs * pools[name].available_bytes / share for name, share in shares.items()}
-    limiter = min(limits, key=limits.__getitem__)
-    largest, run = int(min(limits[limiter], 2**62)), arm.run_bytes
-    if arm.size and arm.size > largest + 1:
-        raise _too_small(limiter, pools[limiter].available_bytes, shares[limiter], arm.size, largest)
+    room = {name: arm.max_epochs * pools[name].available_bytes - used[name].earlier_bytes for name in shares}
+    (limiter, largest), run = largest_size(room, shares), arm.run_bytes
+    if not largest or (arm.size or 0) > largest + 1:
+        available, earlier = pools[limiter].available_bytes, used[limiter].earlier_bytes
+        raise too_small(limiter, available, earlier, shares[limiter], arm, largest)
 
     def request_for(wanted: float, shrink: float = _LEEWAY) -> Request:
         size = max(min(round(wanted), largest), 1)
         _check_links(pools, shares, size)
         max_size = min(round(size * (1 + _LEEWAY)), largest)
-        return Request(pools, shares, size, round(size * (1 - shrink)), max_size, seed, arm.max_epochs)
+        # A later stage takes the least used text whole, as far as that goes, and selects from the next.
+        staged = {
+            name: used[name].passes_before(size * shares[name]) for name in shares if used[name].earlier_bytes
+        }
+        rest = {name: replace(pools[name], slices=tuple(slices)) for name, (_, slices) in staged.items()}
+        whole = {name: passes for name, (passes, _) in staged.items()}
+        return Request(
+            {**pools, **rest}, shares, size, round(size * (1 - shrink)), max_size, seed, room, whole
+        )
 
     if not run:
         request = request_for(arm.size) if arm.size else request_for(largest, _LARGEST_LEEWAY)
@@ -55,7 +69,7 @@ def select_text(
     notes = []
     if not run <= request.size <= run * _RUN_MARGIN + 1:
         if domains := _select_for_partial_epoch(request, run, runtime):
-            return Selection(domains, limited_by, _repeat_notes(request.size, run))
+            return Selection(domains, limited_by, repeat_notes(request.size, run))
         request = request_for(run * _RUN_MARGIN / math.ceil(run * _RUN_MARGIN / request.size))
         notes.append(
             f"The arm is {format_size(request.size)}, so that a run of {format_size(run)} reads all of it. "
@@ -64,7 +78,7 @@ def select_text(
     least = math.ceil(request.size / _RUN_MARGIN) if request.size < largest else request.min_size
     most = min(round(least * (1 + _ACCEPTED_DRIFT)), largest)
     request = _chunked(replace(request, min_size=least, max_size=most), request.size / _CHUNKS)
-    return Selection(select(request, runtime), limited_by, (*notes, *_repeat_notes(request.size, run)))
+    return Selection(select(request, runtime), limited_by, (*notes, *repeat_notes(request.size, run)))
 
 
 def _select_for_partial_epoch(request: Request, run: int, runtime: Runtime) -> dict[str, Epochs] | None:
@@ -90,7 +104,8 @@ def _chunked(request: Request, chunk: float) -> Request:
     return replace(request, chunking=chunking, keep_prefix=True)
 
 
-def _repeat_notes(size: int, run: int) -> tuple[str, ...]:
+def repeat_notes(size: int, run: int) -> tuple[str, ...]:
+    """Say so if a run reads an arm of this size more than once."""
     note = (
         f"A run of {format_size(run)} reads this arm {run / size:.3g} times, so it repeats all of its text."
     )
@@ -110,17 +125,34 @@ def _check_links(pools: Mapping[str, DomainPool], shares: Mapping[str, float], s
         )
 
 
-def _too_small(name: str, available: int, share: float, size: int, largest: int) -> MixkitError:
-    epochs = Setting("max_epochs", math.ceil(100 * share * size / available) / 100)
+def largest_size(room: Mapping[str, float], shares: Mapping[str, float]) -> tuple[str, int]:
+    """Find the domain that runs out first, given what each can still give, and the arm's size by then."""
+    limiter = min(shares, key=lambda name: room[name] / shares[name])
+    return limiter, int(min(max(room[limiter], 0) / shares[limiter], 2**62))
+
+
+def too_small(
+    name: str, available: int, earlier: int, share: float, arm: Arm, largest: int, unit_bytes: float = 1
+) -> MixkitError:
+    """Word the refusal of an arm that needs more epochs of a domain than it may hold."""
+    unit, size = ("tokens", arm.tokens) if arm.tokens else ("size", arm.size or 1)
+    needed = share * size * unit_bytes
+    epochs = Setting(
+        "max_epochs", math.floor(100 * (needed + earlier) / available + 1 + bool(arm.tokens)) / 100
+    )
+    whole = f"{size:,} tokens is about" if arm.tokens else f"{format_size(size)} is"
+    asked = f"a share of {share:.4g} of {whole} {format_size(needed)}, and " if arm.tokens or arm.size else ""
+    stages = f" The earlier stages hold {format_size(earlier)} of that." if earlier else ""
+    smaller = (
+        Message("Give ", Setting(unit, largest), " or less, lower its share") if largest else "Leave it out"
+    )
     return MixkitError(
-        f"Domain {name} is too small: a share of {share:.4g} of {format_size(size)} is "
-        f"{format_size(share * size)}, and it has {format_size(available)} besides what is held out or "
-        "dropped.",
+        f"Domain {name} is too small: "
+        f"{asked}it has {format_size(available)} besides what is held out or dropped.{stages}",
         Message(
-            "Give ",
-            Setting("size", largest),
-            " or less, lower its share, or allow repeats with ",
-            epochs,
+            smaller,
+            ", or allow repeats with ",
+            epochs if arm.tokens or arm.size else Setting("max_epochs"),
             ".",
         ),
     )

@@ -55,7 +55,7 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
 
 
 def validation_slices(pool: DataPool, runtime: Runtime) -> dict[str, list[FileSlice]]:
-    """Give each domain's scored text as slices: without repeats, eval text and scraps, and cut at characters."""
+    """Give each domain's scored text as slices: no repeats, eval text or scraps, and cut at characters."""
     texts, found = held_out_for_any_arm(pool, runtime), {}
     for name, domain in pool.domains.items():
         fraction = min(1, pool.project.held_out.max_size / (total(domain.held_out) or 1))

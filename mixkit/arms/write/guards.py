@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from mixkit.arms.manifest import load_manifest
-from mixkit.arms.paths import SIDECARS, ArmPaths, manifest_path
+from mixkit.arms.paths import ROW_INDEX, SIDECARS, ArmPaths, manifest_path
 from mixkit.arms.write.markdown import SIGNATURE
 from mixkit.config import Domain, EvalSet
+from mixkit.corpus import read_records
 from mixkit.errors import Message, MixkitError, Setting
 
 _ELSEWHERE = Message("Choose another folder with ", Setting("out"), ".")
@@ -39,7 +41,7 @@ def check_apart(folder: Path, sources: Mapping[str, Domain | EvalSet], state: Pa
 
 def check_replaceable(paths: ArmPaths) -> None:
     """Refuse unless the tree and both manifests are absent, empty, or mixkit's own work."""
-    for path in (paths.tree, *map(paths.sidecar, SIDECARS), paths.work):
+    for path in (paths.tree, *map(paths.sidecar, SIDECARS), paths.work, paths.scratch):
         if path.is_symlink():
             raise MixkitError(f"{path} is a link, and mixkit never writes through one.", _ELSEWHERE)
     if paths.tree.exists() and not paths.tree.is_dir():
@@ -47,10 +49,17 @@ def check_replaceable(paths: ArmPaths) -> None:
     if paths.markdown.exists() and not _is_signed(paths.markdown):
         raise MixkitError(f"{paths.markdown} was not written by mixkit.", _ELSEWHERE)
     if not manifest_path(paths.tree).exists():
+        if paths.sidecar(ROW_INDEX).exists() and not _is_row_index(paths.sidecar(ROW_INDEX)):
+            raise MixkitError(f"{paths.sidecar(ROW_INDEX)} was not written by mixkit.", _ELSEWHERE)
         if paths.tree.exists() and any(paths.tree.iterdir()):
             raise MixkitError(f"{paths.tree} is not empty, and mixkit did not make it.", _ELSEWHERE)
         return
-    pieces = {file.path for file in load_manifest(paths.tree).files if not file.link}
+    manifest = load_manifest(paths.tree)
+    if paths.sidecar(ROW_INDEX).exists() and not manifest.stream:
+        raise MixkitError(f"{paths.sidecar(ROW_INDEX)} was not written by mixkit.", _ELSEWHERE)
+    pieces = {file.path for file in manifest.files if not file.link} | {
+        shard.path for shard in manifest.shards
+    }
     for name in _regular_files(str(paths.tree)) if paths.tree.exists() else ():
         if name not in pieces:
             raise MixkitError(
@@ -64,6 +73,12 @@ def _is_signed(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return SIGNATURE.encode() in file.readline(1000)
+
+
+def _is_row_index(path: Path) -> bool:
+    with suppress(MixkitError):
+        return {"file", "source", "repeat"} <= next(read_records(str(path)), {}).keys()
+    return False
 
 
 def _regular_files(folder: str, prefix: str = "") -> Iterator[str]:

@@ -56,6 +56,14 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
             for file in manifest.files
         ),
     )
+    lines += _table(
+        "Shards",
+        ("file", "role", "text bytes", "documents", "tokens"),
+        (
+            (shard.path, shard.role, shard.text_bytes, shard.documents, shard.tokens)
+            for shard in manifest.shards
+        ),
+    )
     return "\n".join(lines) + "\n"
 
 
@@ -63,10 +71,10 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
     """Say what a planned or written arm holds, one sentence at a time."""
     domains = arm.domains.values()
     files = count(sum(len(domain.files) for domain in domains), "file")
-    yield (
-        f"{format_size(arm.text_bytes)} of text in {files}; {count(arm.copied_bytes, 'byte')} copied. "
-        f"Price: {arm.settings.pricing}. Seed: {arm.seed}."
-    )
+    layout = _stream_files(arm) if arm.stream else f" in {files}; {count(arm.copied_bytes, 'byte')} copied"
+    yield f"{format_size(arm.text_bytes)} of text{layout}. Price: {arm.settings.pricing}. Seed: {arm.seed}."
+    if arm.settings.after:
+        yield "It takes the text that its earlier stages left unused first. The epochs count all the stages."
     if arm.limited_by:
         epochs = arm.settings.max_epochs
         beyond = "repeats" if epochs == 1 else f"more than {epochs:g} epochs"
@@ -74,6 +82,8 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
     steady = f"{format_size(arm.steady_bytes)} or more"
     if run := arm.settings.run_bytes:
         yield f"The shares hold for a run of {format_size(run)}, and for any run that reads {steady}."
+    elif arm.stream:
+        yield f"The shares hold for any run that reads {steady}."
     else:
         must = f"A run must read {steady}, or whole epochs, before the shares hold."
         yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
@@ -84,6 +94,20 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
         yield f"Dropped {size} from {count(len(dropped), 'file')} for the eval sets: {items}, {whole}."
     if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
         yield f"{format_size(held)} of these domains is held out of every arm."
+
+
+def _stream_files(arm: ArmPlan | Manifest) -> str:
+    if isinstance(arm, ArmPlan):
+        return f", mixed for {arm.trainer.name}"
+    tokens, roles = (
+        sum(domain.tokens or 0 for domain in arm.domains.values()),
+        [each.role for each in arm.shards],
+    )
+    validation = "".join(
+        f", with the held-out text in {each.path}" for each in arm.shards if each.role == "validation"
+    )
+    counted = f" ({tokens:,} tokens)" if tokens else ""
+    return f"{counted}, mixed for {arm.trainer.name} in {count(roles.count('training'), 'file')}{validation}"
 
 
 def _figures(domain: ArmDomain) -> tuple[str | int, ...]:

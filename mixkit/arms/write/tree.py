@@ -9,13 +9,16 @@ from pathlib import Path
 
 from mixkit import stored
 from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, Manifest, manifest_text, recast
-from mixkit.arms.paths import MANIFEST, MARKDOWN, ArmPaths, PathLike, relative_from
+from mixkit.arms.paths import MANIFEST, MARKDOWN, ROW_INDEX, ArmPaths, PathLike, relative_from
 from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.select.stages import earlier_stages
+from mixkit.arms.stream.resume import scratch_folder
 from mixkit.arms.write import swap
 from mixkit.arms.write.guards import check_apart, check_replaceable
 from mixkit.arms.write.markdown import markdown_text
 from mixkit.arms.write.pieces import shared_place, using_store, write_missing
+from mixkit.arms.write.stream import write_stream
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
@@ -41,16 +44,25 @@ def written(
     paths, state = ArmPaths.of(destination), Path(os.path.realpath(runtime.state))
     check_apart(paths.tree, {name: domain.settings for name, domain in plan.domains.items()}, state)
     check_apart(paths.tree, plan.evals, state)
+    if os.path.realpath(paths.tree) in earlier_stages(plan.settings.after):
+        remedy = Message("Give this stage a folder of its own with ", Setting("out"), ".")
+        raise MixkitError("is an earlier stage of this arm, which would replace it.", remedy, path=paths.tree)
     with swap.claimed(paths):
         check_replaceable(paths)
         try:
             if not share_pieces and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            with using_store(state, paths.tree) if share_pieces else nullcontext():
-                staged = swap.stage(paths)
-                files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
-                manifest = _manifest(plan, files)
-                swap.commit(paths, staged, _stage_manifests(manifest, paths))
+            if plan.stream:
+                with scratch_folder(paths.scratch, plan.stream.key) as scratch:
+                    staged = swap.stage(paths)
+                    manifest, index = write_stream(plan, paths, scratch, staged, runtime)
+                    swap.commit(paths, staged, _stage_manifests(manifest, paths) | {ROW_INDEX: index})
+            else:
+                with using_store(state, paths.tree) if share_pieces else nullcontext():
+                    staged = swap.stage(paths)
+                    files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
+                    manifest = _manifest(plan, files)
+                    swap.commit(paths, staged, _stage_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
@@ -151,5 +163,5 @@ def _manifest(plan: ArmPlan, files: Mapping[str, list[ArmFile]]) -> Manifest:
         )
         for name, domain in plan.domains.items()
     }
-    totals = {"text_bytes": sum(sizes.values()), "run_bytes": plan.settings.run_bytes}
+    totals = {"text_bytes": sum(sizes.values()), "run_bytes": plan.settings.run_bytes, "stream": None}
     return recast(plan, Manifest, domains=domains, tolerance=SHARE_TOLERANCE, **totals)

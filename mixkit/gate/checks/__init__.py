@@ -4,6 +4,7 @@ from mixkit.gate.checks.bad_manifest import bad_manifest
 from mixkit.gate.checks.broken_link import broken_link
 from mixkit.gate.checks.changed_size import changed_size
 from mixkit.gate.checks.changed_text import changed_text
+from mixkit.gate.checks.changed_tokenizer import changed_tokenizer
 from mixkit.gate.checks.changed_trainer import changed_trainer
 from mixkit.gate.checks.corrupt_file import corrupt_file
 from mixkit.gate.checks.doubled_file import doubled_file
@@ -20,11 +21,15 @@ from mixkit.gate.checks.missing_file import missing_file
 from mixkit.gate.checks.run_drift import run_drift
 from mixkit.gate.checks.short_items import short_items
 from mixkit.gate.checks.special_file import special_file
+from mixkit.gate.checks.stage_overlap import stage_overlap
 from mixkit.gate.checks.stale_waiver import stale_waiver
 from mixkit.gate.checks.stray_file import stray_file
 from mixkit.gate.checks.unclear_text import unclear_text
 from mixkit.gate.checks.unreadable_file import unreadable_file
 from mixkit.gate.checks.wrong_extension import wrong_extension
+from mixkit.gate.checks.wrong_index import wrong_index
+from mixkit.gate.checks.wrong_layout import wrong_layout
+from mixkit.gate.checks.wrong_order import wrong_order
 from mixkit.gate.checks.wrong_share import wrong_share
 from mixkit.gate.checks.wrong_total import wrong_total
 
@@ -37,6 +42,8 @@ CHECKS = (
     hidden_file,
     wrong_extension,
     changed_trainer,
+    changed_tokenizer,
+    wrong_layout,
     eval_link,
     eval_leak,
     held_out_text,
@@ -49,9 +56,12 @@ CHECKS = (
     doubled_file,
     changed_size,
     changed_text,
+    wrong_index,
     wrong_total,
     wrong_share,
+    wrong_order,
     run_drift,
+    stage_overlap,
     stray_file,
     identical_file,
     short_items,

@@ -22,8 +22,8 @@ def doubled_file(evidence: Evidence) -> Assertions:
             )
 
 
-def _meant(first: ArmFile | None, second: ArmFile | None) -> bool:
+def _meant(first: object, second: object) -> bool:
     """Whether the two are a recorded repeat, or two sources with the same text that the disk stores once."""
-    if not first or not second or first.digest != second.digest:
+    if not isinstance(first, ArmFile) or not isinstance(second, ArmFile) or first.digest != second.digest:
         return False
     return (first.source, first.spans, first.repeat) != (second.source, second.spans, second.repeat)

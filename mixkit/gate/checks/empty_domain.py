@@ -8,6 +8,15 @@ from mixkit.gate.tree import TOP
 @check("empty-domain")
 def empty_domain(evidence: Evidence) -> Assertions:
     """Every domain has a folder, and that folder yields text."""
+    labelled = bool(evidence.stream and evidence.stream.labelled)
+    if labelled or (evidence.manifest and evidence.manifest.stream):
+        gone = {
+            name: "The stream holds none of this domain."
+            for name in evidence.asked
+            if name not in evidence.sizes
+        }
+        yield from empty_domain.each(evidence.asked if labelled else (), gone, REBUILD)
+        return
     files = evidence.tree.files
     built = [domain.folder for domain in evidence.manifest.domains.values()] if evidence.manifest else []
     if not built and not files and not evidence.names:

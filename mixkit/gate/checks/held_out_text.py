@@ -20,14 +20,16 @@ def held_out_text(evidence: Evidence) -> Assertions:
         for entry in domain.held_out:
             held[entry.digest].append(entry)
     for name, scan in evidence.content.scans.items():
+        if evidence.stream and name in evidence.stream.validation:
+            continue
         cause = _why_held_out(scan, evidence.listed.get(name), held)
         yield held_out_text.finding(name, cause, _FIX) if cause else None
 
 
-def _why_held_out(scan: FileScan, file: ArmFile | None, held: dict[str, list[HeldOut]]) -> str | None:
+def _why_held_out(scan: FileScan, file: object, held: dict[str, list[HeldOut]]) -> str | None:
     if scan.digest in held:
         return f"This has all the text of {held[scan.digest][0].source}, part of which is held out."
-    if file and file.source_digest in held:
+    if isinstance(file, ArmFile) and file.source_digest in held:
         kept = [span for entry in held[file.source_digest] for span in entry.spans]
         if any(cut.start < span.stop and span.start < cut.stop for cut in file.spans for span in kept):
             return f"This was cut from text of {file.source} that is held out."

@@ -11,6 +11,8 @@ _FIX = "Give it the ending of its format, add its ending to trainer.extensions, 
 @check("wrong-extension")
 def wrong_extension(evidence: Evidence) -> Assertions:
     """The trainer profile accepts the name of every file."""
+    if evidence.trainer_name != "folder":  # `wrong-layout` knows what these trainers read
+        return iter(())
     trainers = dict.fromkeys([evidence.trainer, *([evidence.manifest.trainer] if evidence.manifest else [])])
     wrong = {
         name: _why(trainer) for trainer in trainers for name in evidence.stamps if not accepts(trainer, name)

@@ -9,8 +9,8 @@ _ROUNDING = 1e-9
 
 @check("wrong-share", Need.MANIFEST, Need.ALL_TEXT)
 def wrong_share(evidence: Evidence) -> Assertions:
-    """The counted shares are within 0.001 of those asked for, in total variation over text bytes."""
-    counted, asked = {folder: sum(sizes) for folder, sizes in evidence.sizes.items()}, evidence.asked
+    """The counted shares are within 0.001 of those asked for, in total variation over bytes or tokens."""
+    counted, asked = evidence.amounts, evidence.asked
     off, total = total_variation(counted, asked), sum(counted.values()) or 1
     worst = max(
         asked | counted, key=lambda folder: abs(counted.get(folder, 0) / total - asked.get(folder, 0))

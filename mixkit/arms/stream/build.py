@@ -1,0 +1,250 @@
+"""Build a stream: read each domain until it has its amount, then write the shards and the row index."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mixkit import corpus
+from mixkit.arms.manifest import Shard, ShardRole, UsedText
+from mixkit.arms.select.chunks import Boundary, Chunking, draw_chunks
+from mixkit.arms.select.slices import FileSlice, by_file, count_holding, total
+from mixkit.arms.stream import copies, documents, order, shards
+from mixkit.arms.stream.documents import Chunk
+from mixkit.arms.stream.plan import StreamDomain, StreamPlan
+from mixkit.arms.stream.resume import once
+from mixkit.arms.stream.spill import Spill
+from mixkit.runtime import Runtime
+from mixkit.seeds import file_digest, generator
+
+_CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64
+_SPARE_DOCUMENTS = 16
+_SPARE_TOKENS = 1.02  # a domain's bytes for a token are an estimate
+_BYTES_SLACK = 0.0002
+
+
+class BuiltDomain(NamedTuple):
+    """What a stream holds of one domain."""
+
+    used: tuple[UsedText, ...]
+    validation: tuple[UsedText, ...]
+    text_bytes: int
+    documents: int
+    tokens: int
+
+
+class BuiltStream(NamedTuple):
+    shards: tuple[Shard, ...]
+    domains: dict[str, BuiltDomain]
+
+
+@dataclass
+class _Reading:
+    """The chunks of one domain that have been read so far."""
+
+    plan: StreamDomain
+    spills: list[Spill] = field(default_factory=list)
+    chunks: int = 0
+    text_bytes: int = 0
+
+
+def build_stream(
+    plan: StreamPlan, scratch: Path, tree: Path, index: Path, spell: Callable[[str], str], runtime: Runtime
+) -> BuiltStream:
+    """Write the stream into `tree` and its row index to `index`, with each source as `spell` gives it."""
+    builder = _Builder(plan, scratch, runtime)
+    training = builder.spill_training()
+    validation = builder.spill_exactly(
+        {name: [(each, 1) for each in domain.validation] for name, domain in plan.domains.items()}
+    )
+    layout, count = plan.layout, order.count_shards(plan.layout, plan.text_bytes)
+    files = builder.write(training, count, layout.training, layout.first_number, tree)
+    roles: dict[Path, ShardRole] = {file.path: "training" for file in files}
+    if layout.validation and any(validation.values()):
+        files += builder.write(validation, 1, layout.validation, layout.first_number + len(files), tree)
+    names, sources = (
+        list(plan.domains),
+        shards.text_array([spell(each.file.path) for each in builder.sources]),
+    )
+    batches = (
+        shards.index_batches(str(file.path.relative_to(tree)), file.rows, names, sources) for file in files
+    )
+    corpus.write_rows(index, chain.from_iterable(batches))
+    totals, records = np.zeros((3, len(names)), np.int64), []
+    paths = [path for file in files for path in (file.path, *file.indexes)]
+    digests = dict(zip(paths, runtime.map(file_digest, paths, label="Hashing shards"), strict=True))
+    for file in files:
+        sums = sum(map(partial(_sums, len(names)), file.rows), np.zeros_like(totals))
+        totals += sums * (file.path in roles)
+        for path in (file.path, *file.indexes):
+            role, sizes = (
+                (roles.get(path, "validation"), sums.sum(axis=1).tolist())
+                if path == file.path
+                else ("index", [])
+            )
+            records.append(
+                Shard(str(path.relative_to(tree)), role, path.stat().st_size, digests[path], *sizes)
+            )
+    domains = {
+        name: BuiltDomain(builder.used(training[name]), builder.used(validation[name]), *sums)
+        for name, sums in zip(names, totals.T.tolist(), strict=True)
+    }
+    return BuiltStream(tuple(records), domains)
+
+
+def _sums(domains: int, path: Path) -> np.typing.NDArray[np.int64]:
+    """Add up each domain's text bytes, documents and tokens in a file of rows."""
+    rows = shards.read_rows(path)
+    weights = (rows["text_bytes"], None, rows["tokens"])
+    return np.array([np.bincount(rows["domain"], each, domains) for each in weights], np.int64)
+
+
+class _Builder:
+    """Runs the steps of one build as tasks, whose files lie in `scratch`."""
+
+    def __init__(self, plan: StreamPlan, scratch: Path, runtime: Runtime) -> None:
+        self.plan, self.scratch, self.runtime = plan, scratch, runtime
+        self.token_bytes = plan.tokenizer.dtype.itemsize if plan.tokenizer and plan.in_tokens else None
+        self.sources: list[FileSlice] = []
+        self._numbers: dict[str, int] = {}
+        self._steps = 0
+
+    def spill_training(self) -> dict[str, list[Spill]]:
+        """Spill each domain's training text, and count each document's copies."""
+        domains = self.plan.domains
+        if recorded := {name: domain.recorded for name, domain in domains.items() if domain.recorded}:
+            return self.spill_exactly(recorded)
+        read = {name: _Reading(domain) for name, domain in domains.items()}
+        unread = {name: list(domain.least_used_first) for name, domain in domains.items()}
+        while drawn := {name: more for name in read if (more := self._draw(name, read[name], unread[name]))}:
+            for name, spills in self._spill(drawn).items():
+                read[name].spills += spills
+        cut = {}
+        for name, reading in read.items():
+            slack = 0 if self.token_bytes else int(_BYTES_SLACK * reading.plan.amount)
+            if chunk := copies.choose_copies(
+                reading.spills, reading.plan.amount, slack, self.token_bytes, self._measure
+            ):
+                cut[name] = [(self.sources[chunk.source].only([chunk.span]), 1)]
+        ends = self.spill_exactly(cut)
+        return {name: reading.spills + ends.get(name, []) for name, reading in read.items()}
+
+    def spill_exactly(self, texts: Mapping[str, Sequence[tuple[FileSlice, int]]]) -> dict[str, list[Spill]]:
+        """Spill these slices, each span by itself, with the number of copies that is given for each."""
+        spans = {
+            name: [(each, span, times) for each, times in own for span in each.spans]
+            for name, own in texts.items()
+        }
+        spilled = self._spill(
+            {
+                name: [Chunk(number, self._number(each), span) for number, (each, span, _) in enumerate(own)]
+                for name, own in spans.items()
+            }
+        )
+        for name, spills in spilled.items():
+            counts = np.array([times for *_, times in spans[name]], np.uint32)
+            for spill in spills:
+                copies.save_copies(spill, counts[spill.documents()["chunk"]])
+        return spilled
+
+    def write(
+        self, spills: Mapping[str, list[Spill]], count: int, pattern: str, first: int, tree: Path
+    ) -> list[shards.Written]:
+        """Write the spilled documents as `count` shards, in files that are named by `pattern`."""
+        layout = self.plan.layout
+        domains = [
+            shards.DomainOrder(name, own, order.shard_edges(own, count, self.token_bytes))
+            for name, own in spills.items()
+        ]
+        split = shards.Split(layout, domains, self.plan.tokenizer, self.token_bytes)
+        made = list(
+            filter(None, self._tasks(shards.write_shard, range(count), split, label="Writing shards"))
+        )
+        groups = (
+            shards.group_into_files(made, pattern, self.plan.text_bytes)
+            if layout.token_format
+            else [[each] for each in made]
+        )
+        jobs = [(tree / pattern.format(number), group) for number, group in enumerate(groups, first)]
+        jobs[0][0].parent.mkdir(exist_ok=True)
+        if layout.token_format:
+            return self.runtime.map(shards.join_tokens, jobs, split, label="Joining shards")
+        return [shards.Written(data.rename(path), [], [rows]) for path, [(data, rows)] in jobs]
+
+    def used(self, spills: Iterable[Spill]) -> tuple[UsedText, ...]:
+        """List the text of each source that the spills' copies hold."""
+        spans: dict[tuple[int, int], list[corpus.Span]] = {}
+        for chunk, times in chain.from_iterable(map(copies.used_text, spills)):
+            spans.setdefault((chunk.source, times), []).append(chunk.span)
+        used = (
+            UsedText(
+                self.sources[number].file.path, self.sources[number].scan.digest, tuple(sorted(own)), times
+            )
+            for (number, times), own in spans.items()
+        )
+        return tuple(sorted(used, key=lambda each: (each.source, each.times)))
+
+    def _draw(self, name: str, read: _Reading, unread: list[list[FileSlice]]) -> list[Chunk]:
+        """Draw the chunks that should give a domain the rest of its amount, and take them out of `unread`."""
+        domain, amount = read.plan, copies.total_amount(read.spills, self.token_bytes)
+        if amount >= domain.amount or not unread:
+            return []
+        unit_bytes = read.text_bytes / amount if amount else domain.unit_bytes
+        need = (domain.amount - amount) * unit_bytes * (_SPARE_TOKENS if self.token_bytes else 1)
+        need = min(
+            round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LARGEST_CHUNK // 64), total(unread[0])
+        )
+        size = min(max(need // _CHUNKS, domain.longest * 3 // 4), _LARGEST_CHUNK)
+        chunking = Chunking(size, max(size, domain.longest), _CHUNKED_FILES, domain.longest)
+        rng = generator(self.plan.seed, "stream", name, read.chunks)
+        drawn = draw_chunks(unread[0], need, chunking, Boundary.DOCUMENT, rng, self.runtime)
+        drawn = drawn[: count_holding(drawn, need)] or unread[0]  # no edge may have found a place to cut
+        holes = {each.file.path: each.spans for each in by_file(drawn)}
+        left = (
+            each.without(holes[each.file.path]) if each.file.path in holes else each for each in unread[0]
+        )
+        unread[:1] = filter(None, [[each for each in left if each.size]])
+        spans = [(self._number(each), span) for each in drawn for span in each.spans]
+        chunks = [Chunk(number, *each) for number, each in enumerate(spans, read.chunks)]
+        read.chunks, read.text_bytes = read.chunks + len(chunks), read.text_bytes + total(drawn)
+        return chunks
+
+    def _spill(self, chunks: Mapping[str, Sequence[Chunk]]) -> dict[str, list[Spill]]:
+        plan = self.plan
+        size = max(
+            plan.layout.shard_bytes, plan.text_bytes // order.count_shards(plan.layout, plan.text_bytes)
+        )
+        tasks = [
+            (name, task)
+            for name, own in chunks.items()
+            for task in documents.extractions(self.sources, own, plan.domains[name].longest, plan.seed, size)
+        ]
+        spills: dict[str, list[Spill]] = {name: [] for name in chunks}
+        made = self._tasks(documents.extract, [task for _, task in tasks], label="Shuffling")
+        for (name, _), paths in zip(tasks, made, strict=True):
+            spills[name] += map(Spill, paths)
+        if plan.tokenizer:
+            self._tasks(documents.tokenize, list(chain(*spills.values())), plan.tokenizer, label="Tokenising")
+        return spills
+
+    def _tasks(
+        self, function: Callable[..., list[Path]], items: Iterable[Any], *shared: object, label: str
+    ) -> list[list[Path]]:
+        """Run one step. The same build has the same steps, so a task is known by its step and its number."""
+        self._steps += 1
+        jobs = [(self.scratch / f"{self._steps}-{number}", item) for number, item in enumerate(items)]
+        return self.runtime.map(once, jobs, function, *shared, label=label)
+
+    def _number(self, source: FileSlice) -> int:
+        number = self._numbers.setdefault(source.file.path, len(self.sources))
+        if number == len(self.sources):
+            self.sources.append(FileSlice.whole(source.file, source.scan))
+        return number
+
+    def _measure(self, text: str) -> int:
+        tokenizer = self.plan.tokenizer
+        return len(tokenizer.encode([text])[0]) if tokenizer and self.token_bytes else len(text.encode()) + 1

@@ -1,0 +1,151 @@
+"""Decide how often a stream holds each document of a domain, so that the domain gets exactly its amount.
+
+Every document is taken for each whole pass over the domain. The last pass takes them in the order of their
+chunks. What is then left over is made up by one swap near that end or, failing that, by cutting one short.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixkit.arms.stream.documents import Chunk
+from mixkit.arms.stream.spill import Spill
+from mixkit.corpus import Span
+from mixkit.corpus.batch import Positions
+from mixkit.stored import replacing
+
+_NEAR_END = 512
+"""How many documents on each side of the last pass's end may be swapped."""
+_CUTS_TRIED = 16
+_NEAR = np.dtype([(name, "<i8") for name in ("chunk", "start", "source", "amount", "spill", "row")])
+
+
+class Used(NamedTuple):
+    """A chunk, or some documents in a row of one, that the stream holds `times` times."""
+
+    chunk: Chunk
+    times: int
+
+
+def total_amount(spills: Sequence[Spill], token_bytes: int | None) -> int:
+    return sum(int(spill.amounts(token_bytes).sum()) for spill in spills)
+
+
+def choose_copies(
+    spills: Sequence[Spill], target: int, slack: int, token_bytes: int | None, measure: Callable[[str], int]
+) -> Chunk | None:
+    """Store each document's copies, which add up to `target`, less at most `slack`.
+
+    Returns the start of one more document, where whole ones cannot do that. `measure` gives a text's amount.
+    """
+    chunks = 1 + max(int(spill.documents()["chunk"].max()) for spill in spills)
+    amounts, counts = np.zeros(chunks, np.int64), np.zeros(chunks, np.int64)
+    for spill in spills:
+        numbers = spill.documents()["chunk"]
+        np.add.at(amounts, numbers, spill.amounts(token_bytes))
+        counts += np.bincount(numbers, minlength=chunks)
+    passes, rest = divmod(target, int(amounts.sum()))
+    if passes and rest <= slack:
+        rest = 0
+    before, last = np.r_[0, counts.cumsum()], int(amounts.cumsum().searchsorted(rest, "right"))
+    first = max(int(before.searchsorted(before[last] - _NEAR_END, "right")) - 1, 0)
+    stop = int(before.searchsorted(before[last + 1] + _NEAR_END))
+    near = _documents_in(spills, first, stop, token_bytes)
+    taken, missing = _fill(near["amount"], rest - int(amounts[:first].sum()), slack)
+    cut = _cut_short(spills, near, taken, missing, slack, measure, chunks) if missing > slack else None
+    for number, spill in enumerate(spills):
+        copies = (passes + (spill.documents()["chunk"] < first)).astype(np.uint32)
+        copies[near["row"][taken & (near["spill"] == number)]] += 1
+        save_copies(spill, copies)
+    return cut
+
+
+def save_copies(spill: Spill, copies: NDArray[np.uint32]) -> None:
+    with replacing(spill.copies_path, durable=False) as scratch:
+        scratch.write_bytes(copies.data)
+
+
+def used_text(spill: Spill) -> list[Used]:
+    """Join the documents that follow each other in one chunk and are held equally often."""
+    documents, copies = spill.documents(), spill.copies()
+    order = np.lexsort((documents["start"], documents["chunk"]))
+    order = order[copies[order] > 0]
+    documents, copies = documents[order], copies[order].astype(np.int64)
+    breaks = np.diff(documents["chunk"]) | np.diff(copies) | (documents["start"][1:] - documents["stop"][:-1])
+    firsts = np.flatnonzero(np.r_[1, breaks][: len(order)])
+    return [
+        Used(
+            Chunk(int(first["chunk"]), int(first["source"]), Span(int(first["start"]), int(last["stop"]))),
+            times,
+        )
+        for first, last, times in zip(
+            documents[firsts], documents[np.roll(firsts, -1) - 1], copies[firsts].tolist(), strict=True
+        )
+    ]
+
+
+def _documents_in(
+    spills: Sequence[Spill], first: int, stop: int, token_bytes: int | None
+) -> NDArray[np.void]:
+    """List the documents of the chunks from `first` up to `stop`, in the selection's order."""
+    found = []
+    for number, spill in enumerate(spills):
+        documents = spill.documents()
+        rows = np.flatnonzero((documents["chunk"] >= first) & (documents["chunk"] < stop))
+        some = np.empty(len(rows), _NEAR)
+        for name in ("chunk", "start", "source"):
+            some[name] = documents[name][rows]
+        some["amount"], some["spill"], some["row"] = spill.amounts(token_bytes)[rows], number, rows
+        found.append(some)
+    near = np.concatenate(found)
+    return near[np.lexsort((near["start"], near["chunk"]))]
+
+
+def _fill(amounts: Positions, target: int, slack: int) -> tuple[NDArray[np.bool_], int]:
+    """Take the longest prefix that fits, then add or swap one document if that comes within `slack`."""
+    end = int(amounts.cumsum().searchsorted(target, "right"))
+    taken, missing = np.arange(len(amounts)) < end, target - int(amounts[:end].sum())
+    if missing > slack and end < len(amounts):
+        spare = end + np.argsort(amounts[end:], kind="stable")
+        given = np.r_[0, amounts[:end][::-1]]  # the first stands for giving none back
+        best = amounts[spare].searchsorted(given + missing, "right") - 1
+        left = given + missing - amounts[spare[best]]
+        for swap in np.flatnonzero((best >= 0) & (left <= slack))[:1]:
+            taken[end - swap : end][:1], taken[spare[best[swap]]] = False, True
+            return taken, int(left[swap])
+    return taken, missing
+
+
+def _cut_short(
+    spills: Sequence[Spill],
+    near: NDArray[np.void],
+    taken: NDArray[np.bool_],
+    missing: int,
+    slack: int,
+    measure: Callable[[str], int],
+    number: int,
+) -> Chunk | None:
+    """Find a document that is not taken and whose start has the missing amount.
+
+    The least amount is 2, so where that fails the last taken document is given back, and `taken` changed.
+    """
+    for given in (None, *np.flatnonzero(taken)[-1:]):
+        wanted = missing + (0 if given is None else int(near["amount"][given]))
+        for document in near[~taken & (near["amount"] > wanted)][:_CUTS_TRIED]:
+            text = spills[document["spill"]].text()[int(document["row"])].as_py()
+            if start := _start_with(text, wanted, slack, measure):
+                if given is not None:
+                    taken[given] = False
+                place = int(document["start"])
+                return Chunk(number, int(document["source"]), Span(place, place + len(start.encode())))
+    return None
+
+
+def _start_with(text: str, amount: int, slack: int, measure: Callable[[str], int]) -> str:
+    """Find a start of the text whose amount is at most `slack` below `amount`, or else none."""
+    end = bisect_left(range(len(text)), amount + 1, key=lambda size: measure(text[:size])) - 1
+    ends = (text.rfind("\n", 0, end) + 1, text.rfind(" ", 0, end), *range(end, end - 8, -1))
+    return next((text[:at] for at in ends if at > 0 and 0 <= amount - measure(text[:at]) <= slack), "")

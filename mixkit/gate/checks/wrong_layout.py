@@ -1,0 +1,43 @@
+"""Files that are not laid out as the named trainer reads them."""
+
+from mixkit.arms.layouts import LAYOUTS
+from mixkit.errors import Message, Setting
+from mixkit.gate.check import Assertions, check
+from mixkit.gate.evidence import Evidence
+from mixkit.gate.tree import TOP, folder_of
+
+
+@check("wrong-layout")
+def wrong_layout(evidence: Evidence) -> Assertions:
+    """The trainer finds its files, reads the domains mixed, and trains on no validation file."""
+    name, manifest = evidence.trainer_name, evidence.manifest
+    if name == "folder" and not (manifest and manifest.stream):
+        return
+    cause = _unlike_build(evidence) if manifest else _unlike_layout(evidence)
+    fix = Message("Build the arm with ", Setting("trainer.name", name), ".")
+    yield wrong_layout.finding(TOP, cause, fix) if cause else None
+
+
+def _unlike_build(evidence: Evidence) -> str | None:
+    assert evidence.manifest
+    name, built = evidence.trainer_name, evidence.manifest.trainer.name or "folder"
+    if name == built or (name, built) == ("folder", "stream"):  # every shard has the shares
+        return None
+    if built == "folder":
+        return (
+            f"This is a folder for each domain. {name} would read one domain after another, or find no file."
+        )
+    return f"This was built for {built}. {name} reads other files, or takes another one for validation."
+
+
+def _unlike_layout(evidence: Evidence) -> str | None:
+    name = evidence.trainer_name
+    layout = LAYOUTS[name]
+    training, _ = layout.split(evidence.stamps)
+    if len({folder_of(file) for file in evidence.stamps} - {TOP, "train", "val"}) > 1:
+        return (
+            f"This is a folder for each domain. {name} would read one domain after another, or find no file."
+        )
+    return (
+        None if training else f"{name} would find no file to train on, such as {layout.training.format(1)}."
+    )

@@ -1,0 +1,152 @@
+"""The order of a stream: shares all along it, whole documents, repeats far apart, and builds that resume."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mixkit.gate.stream_shares import _worst_gaps
+
+
+def labelled(tables):
+    rows = [row for table in tables for row in table.to_pylist()]
+    return [row["domain"] for row in rows], [len(row["text"].encode()) + 1 for row in rows]
+
+
+@pytest.mark.parametrize("trainer", ["stream", "nanochat"])
+def test_every_rank_of_80_mb_has_the_shares_all_along(trainer, make_corpus, readers):
+    corpus = make_corpus(size=12_000_000, document=8000, spread=1.5)
+    corpus.build(trainer, size="80MB", max_epochs=5)
+    files = [pq.ParquetFile(path) for path in sorted(Path("arm").iterdir())]
+    for ranks in (1, 2, 4, 8) if trainer == "nanochat" else (1, len(files)):
+        for rank in range(ranks):
+            tables = (
+                [file.read_row_groups(range(rank, file.num_row_groups, ranks)) for file in files[:-1]]
+                if trainer == "nanochat"
+                else [file.read() for file in files[rank::ranks]]
+            )
+            prefix, part = readers.gaps(*labelled(tables), corpus.shares)
+            assert (prefix <= 0.01, part <= 0.02) == (True, True), (ranks, rank, prefix, part)
+    assert trainer == "stream" or files[-1].num_row_groups >= 8  # a rank without one would wait for ever
+
+
+def test_documents_are_whole_and_come_from_all_through_the_domain(make_corpus, readers):
+    corpus = make_corpus(size=4_000_000, document=1500, spread=0.4)
+    corpus.build(size="3MB")
+    texts = readers.read("stream")[0]
+    whole = {text for documents in corpus.documents.values() for text in documents}
+    assert sum(text not in whole for text in texts) <= len(corpus.shares)
+    for name, documents in corpus.documents.items():
+        numbers = np.array(
+            [int(re.search(r":(\d+)>", text)[1]) for text in texts if readers.domain(text) == name]
+        )
+        assert len(set(4 * numbers[: len(numbers) // 10] // len(documents))) == 4
+        assert abs(np.corrcoef(numbers, np.arange(len(numbers)))[0, 1]) < 0.2
+
+
+def test_a_long_document_is_cut_without_losing_a_byte(make_corpus):
+    corpus = make_corpus(size=100_000)
+    corpus.documents["books"] = ["\n".join(corpus.documents["books"]) + "字" * 40_000]
+    corpus.write()
+    project = corpus.project(held_out={"share": 0})
+    longest = corpus.build(project=project, shares={"books": 1}).manifest.domains["books"].longest_document
+    texts, starts = (
+        pq.read_table("arm")["text"].to_pylist(),
+        pq.read_table("arm.rows.parquet")["start"].to_pylist(),
+    )
+    assert max(len(text.encode()) for text in texts) <= longest < 100_000
+    joined = "".join(text for _, text in sorted(zip(starts, texts, strict=True)))
+    assert len(joined) >= len(corpus.documents["books"][0]) - 100  # the size counts a newline for each row
+    assert Counter(joined) <= Counter(corpus.documents["books"][0])
+
+
+def test_repeats_are_even_and_far_apart(corpus, readers):
+    corpus.build(size="1.5MB", max_epochs=3)
+    texts, places = readers.read("stream")[0], defaultdict(list)
+    for place, text in enumerate(texts):
+        if readers.domain(text) == "web":
+            places[text].append(place / len(texts))
+    assert sum(len(own) not in (2, 3) for own in places.values()) <= 1
+    assert min(np.diff(own).min() for own in places.values() if len(own) > 1) > 0.25
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([30, 300, 5000, 60_000]),
+    st.lists(st.integers(1, 100), min_size=3, max_size=3),
+    st.integers(3000, 700_000),
+    st.sampled_from(["size", "tokens"]),
+    st.sampled_from(["stream", "megatron"]),
+)
+def test_any_documents_shares_and_size_are_met(make_corpus, document, weights, size, unit, trainer):
+    with TemporaryDirectory() as folder, chdir(folder):
+        corpus = make_corpus(size=max(60_000, 6 * document) if document > 30 else 9000, document=document)
+        shares = dict(zip(corpus.shares, np.divide(weights, sum(weights)).tolist(), strict=True))
+        domains = corpus.build(trainer, shares=shares, max_epochs=100, **{unit: size}).manifest.domains
+        amounts = [each.tokens if unit == "tokens" else each.text_bytes for each in domains.values()]
+        assert sum(amounts) == pytest.approx(size, rel=0 if unit == "tokens" else 0.001)
+
+
+@pytest.mark.kernels
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.integers(1, 30)), min_size=1, max_size=60), st.integers(1, 10)
+)
+def test_the_gates_gaps_equal_a_plain_count(rows, parts):
+    domains, amounts = (np.array(each, np.int32) for each in zip(*rows, strict=True))
+    amounts *= parts  # so that every part ends at a whole unit
+    shares, units, worst = np.array([0.5, 0.3, 0.2]), np.repeat(domains, amounts), np.zeros((2, 3))
+    part = len(units) // parts
+    _worst_gaps(domains, amounts, shares, float(part), np.zeros((2, 3)), worst)
+    held = np.cumsum(units[:, None] == np.arange(3), axis=0)
+    prefixes = (held / np.arange(1, len(units) + 1)[:, None])[part - 1 :]
+    each = np.diff(held[part - 1 :: part], axis=0, prepend=0) / part
+    assert worst[:, 0] == pytest.approx([abs(prefixes - shares).max(), abs(each - shares).max()])
+
+
+_KILLED = """
+import os, signal, sys
+from mixkit.arms.stream import {module} as module
+from mixkit.cli.main import main
+real, calls = module.{function}, []
+def counted(*arguments):
+    calls.append(1)
+    print("task", file=sys.stderr, flush=True)
+    if len(calls) == int(os.environ["DIE_AT"]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return real(*arguments)
+module.{function} = counted
+main()
+"""
+
+
+@pytest.mark.parametrize(("module", "function"), [("documents", "tokenize"), ("shards", "write_shard")])
+def test_a_killed_build_goes_on_from_where_it_stopped(module, function, corpus):
+    def build(out, die_at=0):
+        command = [sys.executable, "-c", _KILLED.format(module=module, function=function), "build-arm", "-j1"]
+        command += [f"--corpus={name}={name}" for name in corpus.shares]
+        command += ["--price=uniform", "--for=megatron", "--tokenizer=bytes", "--out", out]
+        ran = subprocess.run(
+            command, env=os.environ | {"DIE_AT": str(die_at)}, capture_output=True, text=True
+        )
+        return ran.returncode, ran.stderr.count("task\n")
+
+    _, tasks = build("straight")
+    assert build("killed", die_at=2) == (-signal.SIGKILL, 2)
+    assert not Path("killed").exists()
+    spill = next(Path(".killed.mixkit-resume").rglob("*.arrow"))
+    spill.write_bytes(spill.read_bytes().replace(b"<", b">"))  # as a power cut might leave it
+    assert build("killed") == (0, tasks - 1)
+    assert [path.name for path in Path().glob(".killed*")] == []
+    for path in Path("straight").iterdir():
+        assert path.read_bytes() == Path("killed", path.name).read_bytes()
