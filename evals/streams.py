@@ -103,7 +103,8 @@ def with_datatrove(folder, out, tokenizer):
         step = FastTokenizer(
             f"{out}/parts", tokenizer, save_filename=name, eos_token="<|endoftext|>", shuffle_documents=False
         )
-        LocalPipelineExecutor([reader, step], tasks=CORES, logging_dir=f"{out}/logs/{name}").run()
+        logs = f"{out}/logs/{name}"
+        LocalPipelineExecutor([reader, step], tasks=CORES, logging_dir=logs, start_method="fork").run()
     merger = DocumentTokenizerMerger(f"{out}/parts", f"{out}/merged", "mix", seed=0)
     LocalPipelineExecutor([merger], logging_dir=f"{out}/logs/merge").run()
 

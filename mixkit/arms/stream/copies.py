@@ -19,7 +19,7 @@ from mixkit.stored import replacing
 
 _NEAR_END = 512
 """How many documents on each side of the last pass's end may be swapped."""
-_CUTS_TRIED = 16
+_CUTS_TRIED, _WIDEST_CHARACTER = 16, 4
 _NEAR = np.dtype([(name, "<i8") for name in ("chunk", "start", "source", "amount", "spill", "row")])
 
 
@@ -37,7 +37,7 @@ def total_amount(spills: Sequence[Spill], token_bytes: int | None) -> int:
 def choose_copies(
     spills: Sequence[Spill], target: int, slack: int, token_bytes: int | None, measure: Callable[[str], int]
 ) -> Chunk | None:
-    """Store each document's copies, which add up to `target`, less at most `slack`.
+    """Store each document's copies, which add up to `target`, less at most `slack` or a character.
 
     Returns the start of one more document, where whole ones cannot do that. `measure` gives a text's amount.
     """
@@ -55,7 +55,10 @@ def choose_copies(
     stop = int(before.searchsorted(before[last + 1] + _NEAR_END))
     near = _documents_in(spills, first, stop, token_bytes)
     taken, missing = _fill(near["amount"], rest - int(amounts[:first].sum()), slack)
-    cut = _cut_short(spills, near, taken, missing, slack, measure, chunks) if missing > slack else None
+    cut = None
+    for allowed in (slack, slack + _WIDEST_CHARACTER):
+        if missing > allowed and not cut:
+            cut = _cut_short(spills, near, taken, missing, allowed, measure, chunks)
     for number, spill in enumerate(spills):
         copies = (passes + (spill.documents()["chunk"] < first)).astype(np.uint32)
         copies[near["row"][taken & (near["spill"] == number)]] += 1

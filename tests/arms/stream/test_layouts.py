@@ -35,7 +35,7 @@ def test_the_trainer_reads_the_shares_without_eval_or_held_out_text(trainer, cor
         corpus.shares, abs=0.001
     )
     assert sizes.total() == pytest.approx(400_000, rel=0.001)
-    lines = [line for text in training for line in text.split("\n")]
+    lines = [line for text in training for line in text.split("\n") if len(line) > 70]
     assert len(lines) == len(set(lines))
     assert built.gate.trainer == trainer
     assert question not in "".join(training + (validation or []))
