@@ -12,8 +12,8 @@ from mixkit import corpus
 from mixkit.api.export import export_weights
 from mixkit.arms import total_variation
 from mixkit.config import Project
+from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.gate import verify_mixture
-from mixkit.trainers.tokens import load_tokenizer
 
 
 def count_tokens(file, tokenizer):
@@ -21,7 +21,7 @@ def count_tokens(file, tokenizer):
     for batch in corpus.read(file):
         for start, stop in pairwise(batch.offsets):
             text = batch.data[start : stop if file.plain else stop - 1].tobytes().decode(errors="replace")
-            tokens += len(tokenizer.encode(text, add_special_tokens=False).ids) + (not batch.continues)
+            tokens += len(tokenizer.encode([text])[0]) - batch.continues
     return tokens
 
 

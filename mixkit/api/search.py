@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mixkit.arms import check_apart, load_pool
+from mixkit.arms import check_apart, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks
-from mixkit.config import Project, Task
+from mixkit.config import Arm, Project, Task
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
@@ -64,7 +64,8 @@ def search_mixture(
         _check_outputs(report_path, recommendation_path)
         kept_out = [path for name, each in sets.items() if name not in project.evals for path in each.path]
         with open_report(report_path) as report:
-            builder = ArmBuilder(load_pool(project, runtime, evals), runtime)
+            convert = project.search.trainer is not None and converts(project.trainer, Arm())
+            builder = ArmBuilder(load_pool(project, runtime, evals, convert), runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
             remember_tasks(project, runtime.state)
             stopped_because = run_search(search, report)

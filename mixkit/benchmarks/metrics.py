@@ -9,16 +9,16 @@ from collections.abc import Iterable
 
 _LOSS = re.compile(
     r"\b(?:(?:val|eval|test|train|lm|log)?loss(?:es)?|bp[bct]|bits per (?:byte|char|character|token|word)"
-    r"|perplexity|ppl|nll|xent|ce|cross ?entropy|neg(?:ative)? log ?likelihood)\b"
+    r"|perplexity|ppl|nll|xent|(?:^|val |eval )ce$|cross ?entropy|neg(?:ative)? log ?likelihood)\b"
 )
 _ABOUT_A_LOSS = re.compile(
     r"\b(?:neg|negative|negated|minus|inv|inverse)\b(?! log ?likelihood)"
     r"|\b(?:loss|bpb|ppl|perplexity) (?:scale[rd]?|scaling|weight|coef\w*|multiplier|lambda|count|spikes?"
-    r"|reduction|improvement|gain|drop|delta|diff|rank)\b"
-    r"|\b(?:aux|router(?: z)?|balancing|regulari[sz]ation) loss\b"
+    r"|reduction|improvement|gain|drop|delta|diff|rank|rate|ratio)\b"
+    r"|\b(?:win|aux|router(?: z)?|balancing|regulari[sz]ation) loss\b"
 )
 _REWARD = re.compile(
-    r"\b(?:acc|accuracy|em|f1|match|pass(?! bpb)|win ?rate|bleu|rouge\w?|chrf|mcc|recall|precision|auc|elo"
+    r"\b(?:acc|accuracy|em|f1|match|pass|win ?rate|bleu|rouge\w?|chrf|mcc|recall|precision|auc|elo"
     r"|score|reward|maj|correct|success|solved|resolved)\b"
 )
 _BOOKKEEPING = re.compile(
@@ -42,10 +42,10 @@ def is_known_loss(name: str, domains: Iterable[str] = ()) -> bool:
     words = _words(name)
     if {words, _SPLIT.sub("", words)} & set(filter(None, map(_words, domains))):
         return True
-    last = [*_LOSS.finditer(words)][-1:]
-    # In `pass_rate/loss` the metric is the loss, and in `loss_aversion/acc` it is not.
-    is_last = bool(last) and not _REWARD.search(words, last[0].end())
-    return is_last and not (_ABOUT_A_LOSS.search(words) or is_bookkeeping(name))
+    # Beside a reward's name, the end decides: `pass_rate/loss` is a loss, and `acc/loss_aversion` is not.
+    has_reward = _REWARD.search(words)
+    is_named = any(not has_reward or found.end() == len(words) for found in _LOSS.finditer(words))
+    return is_named and not (_ABOUT_A_LOSS.search(words) or is_bookkeeping(name))
 
 
 def is_bookkeeping(name: str) -> bool:

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from mixkit.runtime import Runtime
 
 
-@click.command("export", short_help="Print a verified arm's weights as your trainer takes them.")
+@click.command("export", short_help="Print what your trainer needs to read a verified arm.")
 @click.argument("arm", type=click.Path())
 @click.option(
     "--to",
     "target",
-    required=True,
     metavar="TRAINER",
-    help="folder, datasets, datatrove, megatron, levanter, marin, nanotron, olmo-core or mosaic.",
+    help="folder, stream, datasets, datatrove, nanochat, litgpt, nanogpt, modded-nanogpt, megatron, "
+    "levanter, marin, nanotron, olmo-core or mosaic.  [default: the arm's own]",
 )
 @click.option(
     "--tokenizer",
@@ -28,7 +28,13 @@ if TYPE_CHECKING:
     help="For weights in tokens: a tokenizer.json, its folder, a Hugging Face name, or `bytes`.",
 )
 @click.option(
-    "--tokenized", type=click.Path(), help="Where the tokenised domains lie.  [default: ARM.tokenized]"
+    "--tokenized", metavar="FOLDER|URL", help="Where tokenised data and caches lie.  [default: ARM.tokenized]"
+)
+@click.option(
+    "--step-tokens", metavar="N", help="Tokens in a step. Prints the schedule of all stages up to ARM."
+)
+@click.option(
+    "--sequence-length", type=int, metavar="N", help="Tokens in a sequence, for Levanter's schedule."
 )
 @eval_option
 @json_option
@@ -38,14 +44,17 @@ def command(
     project: Project,
     runtime: Runtime,
     arm: str,
-    target: str,
+    target: str | None,
     tokenizer: str | None,
     tokenized: str | None,
+    step_tokens: str | None,
+    sequence_length: int | None,
     evals: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Run the gate on ARM, a folder or a configured name, and print its shares in the trainer's own form
-    and unit. A share of bytes is not a share of tokens or of documents, so each is measured.
+    """Run the gate on ARM, a folder or a configured name, and print the trainer's own configuration for
+    it. For a folder, that has weights. A share of bytes is not a share of tokens or of documents, so each is
+    measured.
 
     \b
     Example:
@@ -53,10 +62,18 @@ def command(
     """
     from mixkit.api.export import export_weights
     from mixkit.cli import terminal
-    from mixkit.units import printable
+    from mixkit.units import parse_count, printable
 
     export = export_weights(
-        project, arm, target, tokenizer=tokenizer, tokenized=tokenized, evals=evals, runtime=runtime
+        project,
+        arm,
+        target,
+        tokenizer=tokenizer,
+        tokenized=tokenized,
+        step_tokens=None if step_tokens is None else parse_count(step_tokens),
+        sequence_length=sequence_length,
+        evals=evals,
+        runtime=runtime,
     )
     if as_json:
         terminal.print_json(export)

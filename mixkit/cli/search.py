@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 @click.option("--preset", metavar="NAME", help="The transformer: tiny, small, medium or large.")
 @click.option("--device", metavar="NAME", help="Where it trains: auto, cpu, cuda or mps.")
 @click.option("--trainer", metavar="COMMAND", help="Your own proxy, with {arm}, {steps}, {seed} and {out}.")
+@options.trainer_options
 @options.pairs_option("--evaluator", metavar="TASK=COMMAND", help="What scores a task after your trainer.")
 @options.pairs_option("--metric", metavar="TASK=NAME", help="Which number of the results is a task's.")
 @click.option("--maximize", multiple=True, metavar="TASK", help="A task of yours where higher is better.")
@@ -95,7 +96,7 @@ def command(
     build = [f"--recommendation={result.recommendation_path}"]
     if target := project.search.target_bytes:
         build += [f"--run-bytes={target}", f"--max-epochs={project.search.max_epochs:g}"]
-    build += terminal.repeated("corpus", "config", "seed")
+    build += terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
     terminal.next_step("build this mix", "mixkit", "build-arm", *build)
 
 

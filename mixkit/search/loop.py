@@ -144,7 +144,9 @@ def _build_and_start(search: Search, start: Start, record: RunRecord) -> Future[
     """Build and verify the run's arm, and start the proxy on it."""
     builder, folder = search.builder, search.run_folder(record.run)
     try:
-        arm = builder.arm(record.ratio, builder.run_bytes, folder / "arm")
+        arm = builder.arm(
+            record.ratio, builder.run_bytes, folder / "arm", search.settings.trainer is not None
+        )
     except TooCoarse:  # recorded as a failed run, or a resumed search would only propose it again
         failed: Future[Metrics] = Future()
         cause = f"A run of {format_size(builder.run_bytes)} is too short to hold these shares."

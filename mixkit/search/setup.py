@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import xxhash
 
-from mixkit.config import Project, Task
+from mixkit.arms.layouts import layout_for
+from mixkit.config import Arm, Project, Task
+from mixkit.corpus import load_tokenizer
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import ScoredText
 from mixkit.search.report import Setup
@@ -15,13 +17,16 @@ from mixkit.seeds import fingerprint
 def describe(
     builder: ArmBuilder, space: Space, tasks: Mapping[str, Task], texts: Mapping[str, ScoredText]
 ) -> Setup:
-    """Sum up the text, tasks, proxy, steps, bounds and seed. Paths, budget and sampler may change freely."""
+    """Sum up the text, tasks, proxy, steps, bounds and seed. Paths, budget and sampler may change freely.
+
+    A trainer's layout is among them unless it is a folder, which reports without the key were made with.
+    """
     project, settings = builder.project, builder.project.search
     scoring = [(name, t.weight, t.command, t.metric, t.higher_is_better) for name, t in sorted(tasks.items())]
     bounds = sorted(zip(space.domains, space.lower.tolist(), space.upper.tolist(), strict=True))
     bounded = [each for each in bounds if each[1:] != (0, 1)]
     command = "" if settings.trainer is None else f" {_tag(settings.trainer.split())}"
-    return {
+    setup = {
         "corpora": f"{len(space.domains)} domains {_tag(builder.pool.digest)}",
         "tasks": f"{', '.join(sorted(tasks)) or 'default'} {_tag(scoring, texts_digest(texts))}",
         "proxy": proxy_name(project) + command,
@@ -29,6 +34,10 @@ def describe(
         "bounds": f"on {len(bounded)} domains {_tag(bounded)}" if bounded else "none",
         "seed": str(project.seed),
     }
+    if settings.trainer is not None and (layout := layout_for(project.trainer, Arm())):
+        tokenizer = layout.token_format and project.trainer.tokenizer
+        setup["layout"] = layout.trainer + (f" {_tag(load_tokenizer(tokenizer).digest)}" if tokenizer else "")
+    return setup
 
 
 def proxy_name(project: Project) -> str:

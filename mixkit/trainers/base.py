@@ -1,16 +1,23 @@
 """The type that describes a trainer, with what its export is given and gives back."""
 
-import math
+import glob
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from string import digits
 from typing import Literal, NamedTuple
 
+from mixkit.arms.manifest import ShardRole
+from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.errors import Message, Setting
 from mixkit.gate import VerifiedArm
-from mixkit.units import count
+from mixkit.seeds import fingerprint
+from mixkit.units import apportion, count
 
 Unit = Literal["bytes", "documents", "tokens"]
+
+TEXT_STREAMS = ("stream", "nanochat")
+"""The layouts whose shards are rows with a `text` column."""
 
 _DIGITS = 12
 _FEW_DOCUMENTS = 100
@@ -25,20 +32,61 @@ class CountedArm:
     amounts: dict[str, float]
     """How many units the arm holds of each domain."""
     tokenized: str
-    """The folder under which the user keeps each domain's tokenised data."""
+    """The folder or URL, outside the arm, that holds its tokenised data and the trainer's caches."""
+    tokenizer: Tokenizer | None
+
+    @property
+    def is_stream(self) -> bool:
+        return self.verified.manifest.stream is not None
 
     @property
     def weights(self) -> dict[str, float]:
         """Each domain's share of the units, as decimals that sum to 1."""
         return {name: whole / 10**_DIGITS for name, whole in apportion(self.amounts, 10**_DIGITS).items()}
 
+    @property
+    def epochs(self) -> float:
+        """How often the run that the arm was built for reads it."""
+        manifest = self.verified.manifest
+        return (manifest.run_bytes or manifest.text_bytes) / manifest.text_bytes
+
+    def content_tag(self, domain: str | None = None) -> str:
+        """Hash the tokenizer and the text of a domain or a stream, to name a cache that is never stale."""
+        manifest = self.verified.manifest
+        files = [(file.path, file.digest) for file in manifest.domains[domain].files] if domain else []
+        shards = [(shard.path, shard.checksum) for shard in manifest.shards]
+        return fingerprint(files, shards, self.tokenizer and self.tokenizer.digest)[:12]
+
+    @property
+    def cache_folder(self) -> str:
+        """Where a trainer may keep what it derives from a stream."""
+        return os.path.join(self.tokenized, self.content_tag())
+
+    def shards(self, role: ShardRole = "training") -> list[str]:
+        """List a stream's files, in the order in which they are read."""
+        paths = (shard.path for shard in self.verified.manifest.shards if shard.role == role)
+        return [os.path.join(self.verified.path, path) for path in sorted(paths)]
+
+    def shard_globs(self, role: ShardRole = "training") -> list[str]:
+        """Give patterns that find exactly those files: one, unless it would also find the other role's."""
+        paths = self.shards(role)
+        if len(paths) > 1:
+            stem, ending = os.path.splitext(paths[0])
+            if sorted(glob.glob(pattern := f"{glob.escape(stem.rstrip(digits))}*{ending}")) == paths:
+                return [pattern]
+        return list(map(glob.escape, paths))
+
+    def tokens(self, role: ShardRole = "training") -> int:
+        return sum(shard.tokens for shard in self.verified.manifest.shards if shard.role == role)
+
     def tokenized_folder(self, name: str) -> str:
         return os.path.join(self.tokenized, self.verified.manifest.domains[name].folder)
 
-    def prepare_note(self, place: str, verb: str = "Tokenise") -> str:
-        """Say where the exported configuration expects each domain's data."""
-        step = f"{verb} each folder of {self.verified.path} to {self.tokenized}/{place}"
-        return Message(step, ", or give ", Setting("tokenized"), ".")
+    def prepare_note(self, place: str, trainer: str | None = None) -> str:
+        """Say where the configuration for a folder expects each domain's tokens."""
+        step = f"After each build, tokenise each folder of {self.verified.path} to {self.tokenized}/{place}"
+        instead = Message(" Or build the arm with ", Setting("trainer.name", trainer), ".") if trainer else ""
+        return Message(step, ", or give ", Setting("tokenized"), ".", instead)
 
     def few_documents_notes(self) -> list[str]:
         return [
@@ -48,8 +96,36 @@ class CountedArm:
         ]
 
 
+class Stage(NamedTuple):
+    """One arm of a run, and the tokens that the run reads of it."""
+
+    name: str
+    arm: CountedArm
+    tokens: float
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The stages of one run, in order."""
+
+    stages: Sequence[Stage]
+    step_tokens: int
+    sequence_length: int | None
+
+    def steps(self, multiple: int = 1) -> list[int]:
+        """Count each stage's steps, rounded down so that no stage begins its text again."""
+        *earlier, last = (int(stage.tokens // self.step_tokens) for stage in self.stages)
+        return [*(steps // multiple * multiple for steps in earlier), last]
+
+    def note(self, steps: Sequence[int]) -> str:
+        each = ", ".join(
+            f"{number:,} of {stage.name}" for stage, number in zip(self.stages, steps, strict=True)
+        )
+        return f"Train for {count(sum(steps), 'step')}: {each}."
+
+
 class Snippet(NamedTuple):
-    """The arguments, YAML or Python that give a trainer an arm, with notes for the user."""
+    """The arguments, commands, YAML or Python that give a trainer an arm, with notes for the user."""
 
     text: str
     notes: Sequence[str] = ()
@@ -59,17 +135,10 @@ class Snippet(NamedTuple):
 class TrainerKind:
     """All that mixkit knows about one training framework."""
 
-    unit: Unit | None
-    """What its weights count. None where that is tokens if a tokenizer is given, and documents if not."""
+    unit: Unit
+    """What its weights count."""
+    layouts: Sequence[str]
+    """The layouts that it can read, the best first."""
     export: Callable[[CountedArm], Snippet]
-
-
-def apportion(amounts: Mapping[str, float], total: int) -> dict[str, int]:
-    """Divide `total` into whole numbers in proportion to `amounts`, by largest remainder and with no zero."""
-    scale = total / sum(amounts.values())
-    wholes = {name: max(1, math.floor(amount * scale)) for name, amount in amounts.items()}
-    while missing := total - sum(wholes.values()):
-        step = 1 if missing > 0 else -1
-        movable = (name for name in wholes if wholes[name] + step)
-        wholes[max(movable, key=lambda name: step * (amounts[name] * scale - wholes[name]))] += step
-    return wholes
+    export_schedule: Callable[[Schedule], Snippet] | None = None
+    """None if it needs a job for each stage."""

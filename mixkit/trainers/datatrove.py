@@ -1,23 +1,32 @@
-"""Hand an arm to datatrove, as Python that makes a reader for each domain and format."""
+"""Hand an arm to datatrove, as Python that makes a reader for each domain and format, or one for a stream."""
+
+import os
 
 from mixkit.errors import MixkitError
 from mixkit.trainers.base import CountedArm, Snippet, TrainerKind
-from mixkit.trainers.file_groups import CONVERT, file_groups
+from mixkit.trainers.file_groups import CONVERT, FileGroup, file_groups
+
+_PROGRAM = """\
+from datatrove.pipeline.readers import JsonlReader, ParquetReader
+
+readers = [
+{}]"""
 
 
 def _export(arm: CountedArm) -> Snippet:
-    calls = ""
-    for name in arm.amounts:
-        for group in file_groups(arm.verified, name):
-            reader = group.format.datatrove_reader
-            if not (reader and group.pattern and group.field) or "." in group.field:
-                raise MixkitError("datatrove has no reader for this text.", CONVERT, path=group.paths[0])
-            calls += (
-                f"    {reader}({group.folder!r}, glob_pattern={group.pattern!r}, text_key={group.field!r}),\n"
-            )
-    return Snippet(
-        f"from datatrove.pipeline.readers import JsonlReader, ParquetReader\n\nreaders = [\n{calls}]"
-    )
+    if arm.is_stream:
+        ending = os.path.splitext(arm.shards()[0])[1]
+        reader = "ParquetReader" if ending == ".parquet" else "JsonlReader"
+        calls = [f"{reader}({str(arm.verified.path)!r}, glob_pattern='*{ending}')"]
+    else:
+        calls = [_call(group) for name in arm.amounts for group in file_groups(arm.verified, name)]
+    return Snippet(_PROGRAM.format("".join(f"    {call},\n" for call in calls)))
 
 
-TRAINER = TrainerKind("bytes", _export)
+def _call(group: FileGroup) -> str:
+    if not (group.reader and group.pattern and group.flat_field):
+        raise MixkitError("datatrove has no reader for this text.", CONVERT, path=group.files[0].path)
+    return f"{group.reader}({group.folder!r}, glob_pattern={group.pattern!r}, text_key={group.field!r})"
+
+
+TRAINER = TrainerKind("bytes", ("folder", "stream"), _export)

@@ -19,15 +19,27 @@ class FileGroup(NamedTuple):
     field: str | None
     """The one field, perhaps dotted, whose string is the text. None if the text is put together."""
     folder: str
-    paths: list[str]
+    files: list[SourceFile]
     pattern: str | None
     """A glob, from the domain's folder, that finds exactly these files."""
+
+    @property
+    def flat_field(self) -> str | None:
+        """The field, if it is not nested."""
+        return None if "." in (self.field or ".") else self.field
+
+    @property
+    def reader(self) -> str | None:
+        """The datatrove reader for these files. Levanter reads the same formats."""
+        if self.format.may_be_one_value and all(file.handler.rows_are_lines(file) for file in self.files):
+            return format_of(".jsonl").datatrove_reader
+        return self.format.datatrove_reader
 
     @property
     def globs(self) -> list[str]:
         if self.pattern:
             return [f"{glob.escape(self.folder)}/{self.pattern}"]
-        return [glob.escape(path) for path in self.paths]
+        return [glob.escape(file.path) for file in self.files]
 
 
 def file_groups(arm: VerifiedArm, name: str) -> list[FileGroup]:
@@ -42,9 +54,15 @@ def file_groups(arm: VerifiedArm, name: str) -> list[FileGroup]:
         field = None if plain else _only_field(paths[0], options.fields)
         pattern = f"*{extension}" if matching == paths else None
         groups.append(
-            FileGroup(format_of(".txt") if plain else files[0].format, field, folder, paths, pattern)
+            FileGroup(format_of(".txt") if plain else files[0].format, field, folder, files, pattern)
         )
     return groups
+
+
+def text_field(groups: list[FileGroup]) -> str | None:
+    """Name the top-level field that holds the text of all these files, if one does."""
+    fields = {group.flat_field for group in groups}
+    return fields.pop() if len(fields) == 1 else None
 
 
 def _only_field(path: str, fields: tuple[str, ...]) -> str | None:

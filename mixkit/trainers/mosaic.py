@@ -1,23 +1,20 @@
-"""Hand an arm to MosaicML Streaming, as the YAML for its streams."""
+"""Hand an arm to MosaicML Streaming, as the YAML for its streams.
 
-from mixkit.errors import Message, Setting
+Its proportions count samples. Those must be packed tokens, since a trainer truncates long documents.
+"""
+
 from mixkit.trainers.base import CountedArm, Snippet, TrainerKind
 from mixkit.trainers.yaml_text import to_yaml
 
-_UNPACKED = Message(
-    "A sample is taken to be one document. For packed tokens, give ", Setting("tokenizer"), "."
-)
-
 
 def _export(arm: CountedArm) -> Snippet:
+    place = "remote" if "://" in arm.tokenized else "local"
     streams = {
-        name: {"local": arm.tokenized_folder(name), "proportion": weight}
+        name: {place: arm.tokenized_folder(name), "proportion": weight}
         for name, weight in arm.weights.items()
     }
-    notes = [arm.prepare_note("FOLDER/ as shards", "Convert")]
-    if arm.unit == "documents":
-        notes += [_UNPACKED, *arm.few_documents_notes()]
-    return Snippet(to_yaml({"streams": streams}), notes)
+    packed = "Pack the tokens into samples of one length, as llm-foundry's concat_tokens does."
+    return Snippet(to_yaml({"streams": streams}), [arm.prepare_note("FOLDER/ as shards"), packed])
 
 
-TRAINER = TrainerKind(None, _export)
+TRAINER = TrainerKind("tokens", ("folder",), _export)

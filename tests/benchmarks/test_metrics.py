@@ -3,7 +3,8 @@ import pytest
 from mixkit.benchmarks.metrics import higher_is_better, is_training_loss
 
 LOSSES = """
-    loss Loss val_loss valLoss eval/web/loss loss/web loss/wiki_time_series pass_bpb bits_per_byte,none nll
+    loss Loss val_loss valLoss eval/web/loss loss/web loss/wiki_time_series pass_bpb match/bits_per_byte
+    bits_per_byte,none nll
     word_perplexity metric/the_pile_arxiv_val_loss eval/CE-loss negative_log_likelihood logloss val/ppl_c4
     web Web val/web eval_C++ validation/web
 """
@@ -11,7 +12,8 @@ NOT_KNOWN = """
     arc/acc_norm Accuracy pass@1 win_rate rougeL squad_f1 extractive_match score reward poem gsm8k elo t1
     apple_qa supply_chain glossary lossless n_bits neg_loss log_likelihood loss_scale train/loss_weight
     loss_stderr eval/loss_std loss_aversion/acc web/acc web_win_rate webqa eval/runtime optimizer.lr
-    eval/web/samples_per_second config.label_smoothing_loss router_z_loss ppl_reduction
+    eval/web/samples_per_second config.label_smoothing_loss router_z_loss ppl_reduction acc/loss_aversion
+    win_loss_ratio bleu/ce
 """
 
 

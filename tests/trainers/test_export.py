@@ -8,32 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.api.export import export_weights
-from mixkit.config import Project
+from mixkit.config import Project, override
 from mixkit.errors import MixkitError
 from mixkit.trainers import TRAINERS
-from mixkit.trainers.base import apportion
+from mixkit.units import apportion
 from tests.arms.corpora import build, documents, project_of, shard, texts_in
 
 SHARES = {"no": 0.6, "2024": 0.3996, "a: b": 0.0004}
-
-
-@pytest.fixture
-def tokenizer():
-    """One token for each word, saved with a length limit and padding that must not be applied."""
-    pytest.importorskip("tokenizers")
-    content = {
-        "version": "1.0",
-        "truncation": {"max_length": 8, "strategy": "LongestFirst", "stride": 0, "direction": "Right"},
-        "padding": {
-            "strategy": {"Fixed": 8}, "direction": "Right", "pad_to_multiple_of": None,
-            "pad_id": 0, "pad_type_id": 0, "pad_token": "?",
-        },
-        "added_tokens": [],
-        "pre_tokenizer": {"type": "WhitespaceSplit"},
-        "model": {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"},
-    }  # fmt: skip
-    Path("tokenizer.json").write_text(json.dumps(content))
-    return "tokenizer.json"
 
 
 @pytest.fixture
@@ -43,8 +24,8 @@ def exported(runtime):
     domains = {name: shard(str(i), documents(name, 4000, 10, 30), 4) for i, name in enumerate(SHARES)}
     project = Project(domains=domains)
     build(project, runtime, shares=SHARES)
-    return lambda target: yaml.safe_load(
-        export_weights(project, "arm", target, tokenizer="bytes", tokenized="/data", runtime=runtime).text
+    return lambda target, place="/data": yaml.safe_load(
+        export_weights(project, "arm", target, tokenizer="bytes", tokenized=place, runtime=runtime).text
     )
 
 
@@ -66,7 +47,7 @@ def test_token_weights_are_the_shares_of_the_arms_tokens(tokenizer, cli):
     )
 
 
-def test_levanter_and_marin_keep_a_share_that_their_default_block_would_round_to_zero(exported):
+def test_levanter_keeps_a_share_that_its_default_block_would_round_to_zero(exported):
     data = exported("levanter")["data"]
     block, weights = data["mixture_block_size"], data["train_weights"]
 
@@ -74,9 +55,9 @@ def test_levanter_and_marin_keep_a_share_that_their_default_block_would_round_to
     assert sum(int(weight * block) for weight in weights.values()) == block
     assert weights == pytest.approx(SHARES, rel=0.3)
     assert weights["no"] == pytest.approx(0.6, abs=0.002)
-    for name, component in exported("marin")["data"]["components"].items():
+    assert exported("marin")["data"] == data
+    for component in data["components"].values():
         [pattern] = component["source"]["train_urls"]
-        assert data["configs"][name]["train_urls"] == [pattern]
         assert sorted(glob.glob(pattern)) == sorted(map(str, Path(pattern).parent.iterdir()))
 
 
@@ -94,6 +75,38 @@ def test_nanotron_olmo_core_and_mosaic_get_numbers_that_sum_to_one(exported):
     assert {name: stream["proportion"] for name, stream in streams.items()} == dict(
         zip(SHARES, weights, strict=True)
     )
+
+
+def test_a_url_for_the_tokenised_data_is_kept(exported):
+    url = "s3://bucket/tokens/"
+    assert exported("nanotron", url)["dataset"]["dataset_folder"][0] == f"{url}no"
+    assert exported("olmo-core", url)["sources"][0]["paths"] == [f"{url}no/*.npy"]
+    assert exported("mosaic", url)["streams"]["no"].keys() == {"remote", "proportion"}
+    assert exported("levanter", url)["data"]["components"]["no"]["cache_dir"].startswith(f"{url}no-")
+
+
+def test_a_megatron_prefix_ends_in_the_name_of_its_field(cli):
+    Path("code.jsonl").write_text("".join(json.dumps({"content": text}) + "\n" for text in documents(1, 300)))
+    build(Project(domains={"code": "code.jsonl", "web": shard("web", documents(2, 300))}), price="uniform")
+    printed = cli(
+        "export", "arm", "--to", "megatron", "--tokenizer", "bytes", "--tokenized", "s3://b/t"
+    ).stdout
+    assert printed.split()[1::2] == ["s3://b/t/code_content_document", "s3://b/t/web_text_document"]
+
+
+def test_levanters_cache_moves_when_a_domains_text_or_the_tokenizer_changes(tokenizer):
+    yaml = pytest.importorskip("yaml")
+    project = project_of(files=4)
+
+    def caches(tokenizer, seed=0):
+        build(override(project, seed=seed), size=100_000, price="uniform")
+        data = yaml.safe_load(export_weights(project, "arm", "levanter", tokenizer=tokenizer).text)["data"]
+        return data["tokenizer"], {each["cache_dir"] for each in data["components"].values()}
+
+    name, first = caches(tokenizer)
+    assert (name, len(first)) == (str(Path.cwd()), 2)
+    assert caches(".") == (name, first)
+    assert first.isdisjoint(caches("bytes")[1] | caches(tokenizer, seed=1)[1])
 
 
 @given(st.lists(st.floats(1e-9, 1e9), min_size=1, max_size=100), st.sampled_from([2048, 10**12]))
@@ -125,6 +138,11 @@ def test_an_arm_that_fails_the_gate_is_not_exported(cli):
         ("megatron", {"tokenizer": "bytes", "tokenized": "my data"}, "white space"),
         ("megatron", {"tokenizer": "absent.json"}, "absent.json|tokenizers"),
         ("datatrove", {}, "format='jsonl'"),
+        ("mosaic", {}, "weighs domains by tokens"),
+        ("nanogpt", {}, "folder layout, which nanogpt cannot read"),
+        ("megatron", {"tokenizer": "bytes", "step_tokens": 100}, "a job for each stage"),
+        ("levanter", {"step_tokens": 100, "sequence_length": 64}, "whole number of sequences"),
+        ("nanotron", {"tokenizer": "bytes", "step_tokens": 10**9}, "less than one step"),
     ],
 )
 def test_what_a_trainer_could_not_use_is_refused(target, options, message):
@@ -134,7 +152,7 @@ def test_what_a_trainer_could_not_use_is_refused(target, options, message):
         export_weights(project, "arm", target, **options)
 
 
-@pytest.mark.parametrize("target", TRAINERS)
+@pytest.mark.parametrize("target", [name for name in TRAINERS if "folder" in TRAINERS[name].layouts])
 def test_every_trainer_is_given_each_domain_at_its_share_of_the_trainers_unit(runtime, target):
     project = Project(
         domains={"a": shard("a", documents(1, 900, 50, 50)), "b": shard("b", documents(2, 200, 300, 300))}

@@ -67,7 +67,9 @@ def choose_metrics(
         names = [column.name for column in candidates if column.name in held_out or column.name in stated]
         others = listed([column.name for column in candidates if column.name not in names])
         if not names:
-            remedy = Message("Name the metrics with ", MINIMIZE, " or ", MAXIMIZE, ".")
+            remedy = Message(
+                "Name the metrics with ", MINIMIZE, " or ", MAXIMIZE, ", or end each loss's name in _loss."
+            )
             raise MixkitError(f"no column is clearly a held-out loss: {others}.", remedy, path=table.path)
         if others:
             unless = Message(" unless ", MINIMIZE, " or ", MAXIMIZE, f" names them: {others}.")

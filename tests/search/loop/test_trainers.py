@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 
 def calls():
     return [line.split() for line in Path("calls").read_text().splitlines()] if Path("calls").exists() else []
@@ -36,3 +38,22 @@ def test_more_gpus_than_the_machine_has_are_refused_before_any_run(search, train
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
     refused = search(4, *trainer(), "--parallel", 3, "--gpus", 1, exit_code=2)
     assert ("--parallel 2" in refused.stderr, calls()) == (True, [])
+
+
+def test_the_trainer_is_handed_each_mix_in_its_own_layout(search, trainer):
+    flags = [*trainer(prior=True), "--for", "nanogpt"]
+    assert "tokenizer" in search(3, *flags, exit_code=2).stderr
+    result = search(3, *flags, "--tokenizer", "bytes")
+
+    for row in result.rows:
+        seen = json.loads(Path(f"seen-{row['seed']}.json").read_text())
+        assert seen["files"] == ["train.bin", "val.bin"]
+        assert seen["shares"] == pytest.approx(row["ratio"], abs=0.03)
+    assert "--for=nanogpt" in result.stderr.replace("--for ", "--for=")
+    assert "layout: was nanogpt" in search(4, *trainer(), exit_code=2).stderr
+
+
+def test_naming_the_folder_layout_resumes_a_report_that_names_none(search, trainer):
+    first = search(2, *trainer()).rows
+    assert "layout" not in first[0]["setup"]
+    assert search(3, *trainer(), "--for", "folder", "--tokenizer", "bytes").rows[:2] == first

@@ -16,12 +16,17 @@ from pathlib import Path
 arm, steps, seed, out = sys.argv[1:]
 with open("calls", "a") as calls:
     print(seed, os.getpid(), file=calls)
-Path(f"seen-{seed}.json").write_text(json.dumps({"gpus": os.environ.get("CUDA_VISIBLE_DEVICES")}))
 plan = json.loads(Path("plan.json").read_text()) if Path("plan.json").exists() else {}
 fate = plan.get(seed, plan.get("all"))
 
-sizes = {folder.name: sum(file.stat().st_size for file in folder.iterdir()) for folder in Path(arm).iterdir()}
+if Path(arm, "train.bin").exists():  # bytes as 16-bit tokens, where each domain has letters of its own
+    ids = Path(arm, "train.bin").read_bytes()[::2]
+    sizes = {"code": ids.count(b"{"), "prose": ids.count(b"t"), "tables": ids.count(b"7")}
+else:
+    sizes = {each.name: sum(file.stat().st_size for file in each.iterdir()) for each in Path(arm).iterdir()}
 shares = {name: sizes.get(name, 0) / sum(sizes.values()) for name in ("code", "prose", "tables")}
+seen = {"gpus": os.environ.get("CUDA_VISIBLE_DEVICES"), "files": sorted(os.listdir(arm)), "shares": shares}
+Path(f"seen-{seed}.json").write_text(json.dumps(seen))
 results = {
     name: -3 * weight * math.log(shares[name] + 0.001)
     for name, weight in {"code": 0.6, "prose": 0.3, "tables": 0.1}.items()
