@@ -96,10 +96,17 @@ def _entity(data: Bytes, at: int, stop: int, named: Positions) -> tuple[int, int
     return (point, end + 1) if at < end < stop and data[end] == 59 else (0, at)
 
 
-@inline
-def _ends_formatting_name(data: Bytes, at: int) -> bool:
-    name, _ = _name(data, at - 5, at)
-    return name in (_CLASS, _STYLE)
+@kernel  # rare, and inlining it slows the common path
+def _holds_text(data: Bytes, start: int, stop: int) -> bool:
+    """Whether these attributes of a tag have one of several words, other than `class` or `style`."""
+    spaces = -1
+    for at in range(start, stop):
+        if data[at] == 61:
+            spaces = -1 if _name(data, at - 5, at)[0] in (_CLASS, _STYLE) else 0
+        spaces += spaces >= 0 and data[at] == 32
+        if spaces >= _SPACES_OF_TEXT:
+            return True
+    return False
 
 
 @inline
@@ -115,12 +122,9 @@ def _after_tag(data: Bytes, at: int, stop: int) -> int:
         end, stop = after, min(stop, at + _LONGEST_TAG)
         spaces = 0
         while end < stop and data[end] | 2 != 62:  # neither < nor >
-            if data[end] == 61 and end > after:  # words are counted in attributes that may hold text
-                spaces = 0 if _ends_formatting_name(data, end) else 1
-            spaces += spaces > 0 and data[end] == 32
-            if spaces > _SPACES_OF_TEXT:
-                return at
-            end += 1
+            spaces, end = spaces + (data[end] == 32), end + 1
+        if spaces >= _SPACES_OF_TEXT and _holds_text(data, after + 1, end):
+            return at
     return end + 1 if end < stop and data[end] == 62 else at
 
 
@@ -133,7 +137,7 @@ def _escaped_byte(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     return value if end == at + 3 and data[at] | 32 == 120 else -1, end
 
 
-@inline
+@kernel  # rare, as above
 def _escaped_bytes(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     """Decode a character that is written as its bytes, such as `\\xc3\\xa9`. A lone byte is Latin-1."""
     lead, after = _escaped_byte(data, at, stop)
