@@ -22,6 +22,7 @@ from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
 from mixkit.config.settings import rebased
 from mixkit.corpus import ReadOptions, Span
 from mixkit.errors import MixkitError
+from mixkit.leaks import CommonText
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -95,6 +96,18 @@ class HeldOut(msgspec.Struct, frozen=True, gc=False):
     spans: tuple[Span, ...]
 
 
+class DroppedDocument(msgspec.Struct, frozen=True, gc=False):
+    """One dropped row, or run of lines, and what was found in it."""
+
+    row: int
+    """From 1; 0 in a plain file."""
+    offset: int
+    text_bytes: int
+    kind: str
+    excerpt: str
+    items: tuple[str, ...]
+
+
 class Dropped(msgspec.Struct, frozen=True, gc=False):
     """Text of one source file that was left out because of the eval sets."""
 
@@ -103,6 +116,7 @@ class Dropped(msgspec.Struct, frozen=True, gc=False):
     spans: tuple[Span, ...]
     items: tuple[str, ...]
     """The eval items found in it. Empty for a file that is itself part of an eval set."""
+    documents: tuple[DroppedDocument, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +145,8 @@ class ArmDomain:
     tokens: int | None = None
     longest_document: int | None = None
     """A stream's longer documents are cut."""
+    common_text: tuple[CommonText, ...] = ()
+    """The parts of eval items that the whole domain has everywhere, and that are therefore no leaks."""
 
     @property
     def epochs(self) -> float:

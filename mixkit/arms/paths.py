@@ -12,8 +12,8 @@ from mixkit.config import CONFIG_NAME
 PathLike = str | os.PathLike[str]
 
 MANIFEST, MARKDOWN = ".manifest.json", ".MANIFEST.md"
-ROW_INDEX = ".rows.parquet"
-SIDECARS = (ROW_INDEX, MARKDOWN, MANIFEST)
+ROW_INDEX, DROPS = ".rows.parquet", ".drops.jsonl"
+SIDECARS = (DROPS, ROW_INDEX, MARKDOWN, MANIFEST)
 """The suffixes of the files that may lie beside a tree. They are replaced and removed with it, in this
 order, so the manifest must be last. `check_replaceable` must know each from a user's file."""
 

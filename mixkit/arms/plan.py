@@ -19,7 +19,7 @@ from mixkit.arms.stream.plan import StreamPlan, plan_stream
 from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.leaks import EvalIndex
+from mixkit.leaks import CommonText, EvalIndex
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 
@@ -63,6 +63,7 @@ class PlannedDomain:
     dropped: tuple[Dropped, ...]
     text_bytes: int
     earlier_bytes: int
+    common_text: tuple[CommonText, ...] = ()
 
     @cached_property
     def pieces(self) -> list[PlannedFile]:
@@ -172,6 +173,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
                     for file, scan, spans, _ in domain.withheld
                 ),
                 dropped=domain.dropped,
+                common_text=domain.common_text,
             )
             for name, domain in pools.items()
         },

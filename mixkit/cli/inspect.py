@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import corpus_option, json_option, pairs_option, with_project, with_runtime
+from mixkit.cli.options import (
+    corpus_option,
+    json_option,
+    pairs_option,
+    trainer_options,
+    with_project,
+    with_runtime,
+)
 from mixkit.errors import Message
 
 if TYPE_CHECKING:
@@ -29,6 +36,7 @@ _SHOWN_END = 90
     metavar="NAME[=PATH]",
     help="A benchmark: show what a search scores and what the leak check looks for.",
 )
+@trainer_options
 @json_option
 @with_project
 @with_runtime

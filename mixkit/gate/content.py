@@ -1,14 +1,15 @@
 """The text of a tree's files: each is read once, for its size, its digest and its leaks together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from mixkit import corpus
 from mixkit.config import Trainer
 from mixkit.corpus import FileScan, Problem, ReadOptions, SourceFile
 from mixkit.gate import other_fields
 from mixkit.gate.tree import Tree, folder_of
-from mixkit.leaks import EvalIndex, Leak
+from mixkit.leaks import CommonText, EvalIndex, Leak, find_common_text
 from mixkit.runtime import Runtime
 
 _PLAIN = ReadOptions()
@@ -34,8 +35,12 @@ def read_content(
     trainer: Trainer,
     index: EvalIndex | None,
     runtime: Runtime,
+    recorded: Sequence[CommonText] = (),
 ) -> Content:
-    """Read `listed` files as their manifest says. For the rest, take a folder's `fields` or find them."""
+    """Read `listed` files as their manifest says. For the rest, take a folder's `fields` or find them.
+
+    `recorded` is what the builder found all over a domain. The tree may hold too little of it to tell.
+    """
     content, skip = Content(), len(tree.path(""))
     again: list[SourceFile] = []
     for folder, stamps in tree.files.items():
@@ -51,14 +56,20 @@ def read_content(
         content.files[folder] = (*known, *readable)
 
     files = [file for group in content.files.values() for file in group]
-    for file, scan in zip(files, corpus.scan(files, runtime, index), strict=True):
+    scans = corpus.scan(files, runtime, index)
+    ends = list(accumulate(map(len, content.files.values()), initial=0))
+    common = [
+        *recorded,
+        *(each for start, stop in pairwise(ends) for each in find_common_text(scans[start:stop])),
+    ]
+    for file, scan in zip(files, scans, strict=True):
         name = file.path[skip:]
         if problem := scan.error or (not scan.text_bytes and _lacking_field(file, trainer, runtime)):
             content.problems[name] = problem
         else:
             content.scans[name] = scan
         if scan.matches and index:
-            content.leaks[name] = index.leaks(scan.matches)
+            content.leaks[name] = index.leaks(scan.matches, common)
     if index:
         unclear = [
             name for name, problem in content.problems.items() if problem.kind not in ("access", "limit")
@@ -66,7 +77,7 @@ def read_content(
         unclear += (name for name, scan in content.scans.items() if not scan.text_bytes)
         again += other_fields.in_full([_file(tree, name, _PLAIN) for name in unclear], runtime)
         for file, scan in zip(again, corpus.scan(again, runtime, index), strict=True):
-            _add_leaks(content, file.path[skip:], index.leaks(scan.matches))
+            _add_leaks(content, file.path[skip:], index.leaks(scan.matches, common))
     return content
 
 

@@ -150,7 +150,9 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         fields = {name: domain.field for name, domain in project.domains.items()}
         readings = {name: _reading(file, built) for name, file in listed.items()}
         trainer = replace(settings.trainer, tokenizer=tokenizer)
-        content = read_content(tree, readings, fields, trainer, index, runtime)
+        domains = manifest.domains.values() if manifest else ()
+        common = [each for domain in domains for each in domain.common_text]
+        content = read_content(tree, readings, fields, trainer, index, runtime, common)
         if layout := layout_for(built, manifest.settings) if manifest else LAYOUTS.get(trainer_name):
             stream = read_stream(tree, content, layout, manifest, runtime)
     run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)

@@ -16,7 +16,7 @@ from mixkit.arms.select.slices import FileSlice, same_text, shuffled, total
 from mixkit.config import EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
 from mixkit.errors import MixkitError
-from mixkit.leaks import EvalIndex, build_index, eval_sets
+from mixkit.leaks import CommonText, EvalIndex, build_index, eval_sets, find_common_text
 from mixkit.runtime import Runtime
 
 
@@ -32,6 +32,7 @@ class DomainPool:
     withheld: tuple[FileSlice, ...]
     """`held_out`, and the same text in each file that is identical to a held-out file of any domain."""
     dropped: tuple[Dropped, ...]
+    common_text: tuple[CommonText, ...] = ()
     chunk_cache: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -88,7 +89,8 @@ def load_pool(
     all_held_out = [each for slices in held_out.values() for each in slices]
     domains = {}
     for name, folder in folder_names(files).items():
-        dropped = drop_leaks(project, name, folder, files[name], index, runtime) if index else []
+        common = tuple(find_common_text([each.scan for each in files[name]]))
+        dropped = drop_leaks(project, name, folder, files[name], index, common, runtime) if index else []
         withheld = same_text(files[name], all_held_out)
         if not (slices := _remaining(files[name], withheld, dropped)):
             why = "all of it is eval text or held out" if files[name] else "its files hold no text"
@@ -101,6 +103,7 @@ def load_pool(
             held_out=tuple(held_out[name]),
             withheld=tuple(withheld),
             dropped=tuple(dropped),
+            common_text=common,
         )
     return DataPool(project, listings, {name: domains[name] for name in files}, sets, index)
 

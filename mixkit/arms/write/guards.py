@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from mixkit.arms.manifest import load_manifest
-from mixkit.arms.paths import ROW_INDEX, SIDECARS, ArmPaths, manifest_path
+from mixkit.arms.paths import DROPS, ROW_INDEX, SIDECARS, ArmPaths, manifest_path
+from mixkit.arms.write.drops import is_review
 from mixkit.arms.write.markdown import SIGNATURE
 from mixkit.config import Domain, EvalSet
 from mixkit.corpus import read_records
@@ -48,6 +49,8 @@ def check_replaceable(paths: ArmPaths) -> None:
         raise MixkitError(f"{paths.tree} is a file, not a folder.", _ELSEWHERE)
     if paths.markdown.exists() and not _is_signed(paths.markdown):
         raise MixkitError(f"{paths.markdown} was not written by mixkit.", _ELSEWHERE)
+    if (review := paths.sidecar(DROPS)).exists() and not is_review(review):
+        raise MixkitError(f"{review} was not written by mixkit.", _ELSEWHERE)
     if not manifest_path(paths.tree).exists():
         if paths.sidecar(ROW_INDEX).exists() and not _is_row_index(paths.sidecar(ROW_INDEX)):
             raise MixkitError(f"{paths.sidecar(ROW_INDEX)} was not written by mixkit.", _ELSEWHERE)

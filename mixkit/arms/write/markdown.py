@@ -8,6 +8,7 @@ from mixkit.anchors import Anchors
 from mixkit.arms.manifest import ArmDomain, Manifest
 from mixkit.arms.paths import relative_from
 from mixkit.arms.plan import ArmPlan
+from mixkit.arms.write.drops import drop_summary
 from mixkit.corpus import Span
 from mixkit.errors import Message, Setting
 from mixkit.units import count, format_size
@@ -87,11 +88,7 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
     else:
         must = f"A run must read {steady}, or whole epochs, before the shares hold."
         yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
-    if dropped := [drop for domain in domains for drop in domain.dropped]:
-        size = format_size(sum(span.size for drop in dropped for span in drop.spans))
-        items = count(len({item for drop in dropped for item in drop.items}), "leaked item")
-        whole = count(sum(not drop.items for drop in dropped), "eval file")
-        yield f"Dropped {size} from {count(len(dropped), 'file')} for the eval sets: {items}, {whole}."
+    yield from drop_summary(arm.domains)
     if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
         yield f"{format_size(held)} of these domains is held out of every arm."
 

@@ -12,7 +12,7 @@ from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.sizing import too_small
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.errors import MixkitError
-from mixkit.leaks import EvalIndex
+from mixkit.leaks import CommonText, EvalIndex
 from mixkit.runtime import Runtime
 from mixkit.seeds import file_digest
 
@@ -43,7 +43,9 @@ def write_stream(
             text_bytes=each.text_bytes,
             copied_bytes=each.text_bytes,
             documents=each.documents,
-            used=tuple(_with_leaks(each.used, stream.domains[name], plan.index)),
+            used=tuple(
+                _with_leaks(each.used, stream.domains[name], plan.index, plan.domains[name].common_text)
+            ),
             validation=each.validation,
             tokens=each.tokens if stream.tokenizer else None,
             longest_document=stream.domains[name].longest,
@@ -63,7 +65,7 @@ def write_stream(
 
 
 def _with_leaks(
-    used: tuple[UsedText, ...], domain: StreamDomain, index: EvalIndex | None
+    used: tuple[UsedText, ...], domain: StreamDomain, index: EvalIndex | None, common: tuple[CommonText, ...]
 ) -> Iterator[UsedText]:
     """Note the eval items in each source. Those left in the stream were waived, perhaps by its name."""
     slices = [
@@ -73,7 +75,7 @@ def _with_leaks(
     leaking = {each.file.path: each for each in slices if each.scan.matches}
     for text in used:
         if index and (source := leaking.get(text.source)):
-            items = tuple(dict.fromkeys(leak.item for leak in index.leaks(source.scan.matches)))
+            items = tuple(dict.fromkeys(leak.item for leak in index.leaks(source.scan.matches, common)))
             text = structs.replace(text, origin=source.file.name, items=items)
         yield text
 

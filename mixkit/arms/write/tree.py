@@ -15,6 +15,7 @@ from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import earlier_stages
 from mixkit.arms.stream.resume import scratch_folder
 from mixkit.arms.write import swap
+from mixkit.arms.write.drops import stage_review
 from mixkit.arms.write.guards import check_apart, check_replaceable
 from mixkit.arms.write.markdown import markdown_text
 from mixkit.arms.write.pieces import shared_place, using_store, write_missing
@@ -56,13 +57,15 @@ def written(
                 with scratch_folder(paths.scratch, plan.stream.key) as scratch:
                     staged = swap.stage(paths)
                     manifest, index = write_stream(plan, paths, scratch, staged, runtime)
-                    swap.commit(paths, staged, _stage_manifests(manifest, paths) | {ROW_INDEX: index})
+                    sidecars = stage_review(plan, paths) | {ROW_INDEX: index}
+                    swap.commit(paths, staged, sidecars | _stage_manifests(manifest, paths))
             else:
                 with using_store(state, paths.tree) if share_pieces else nullcontext():
                     staged = swap.stage(paths)
                     files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
                     manifest = _manifest(plan, files)
-                    swap.commit(paths, staged, _stage_manifests(manifest, paths))
+                    sidecars = {} if share_pieces else stage_review(plan, paths)
+                    swap.commit(paths, staged, sidecars | _stage_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
