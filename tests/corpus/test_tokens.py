@@ -129,6 +129,7 @@ def changed_at(place, value):
         ("megatron", "a.idx", cut(8), "a.idx is cut short"),
         ("megatron", "a.idx", changed_at(0, b"X"), "does not start like Megatron's"),
         ("megatron", "a.idx", changed_at(38, b"\x01"), "do not follow one another"),
+        ("megatron", "a.idx", changed_at(-14, b"\x01"), "do not follow one another"),
         ("datatrove", "a.ds", cut(2), "cut short: a.ds.metadata gives"),
         ("datatrove", "a.ds.index", cut(8), "too long: a.ds.index gives"),
         ("datatrove", "a.ds.index", cut(3), "cut short"),

@@ -67,7 +67,7 @@ class StoredArray:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TokenLayout:
     """Where a file's ids are, and what its index says of them."""
 
     ids: StoredArray
@@ -78,8 +78,13 @@ class Layout:
     bounds_per_token: int = 1
     lengths: StoredArray | None = None
     """Megatron's tokens in each sequence, where `bounds` has the byte at which each starts."""
-    splits_documents: bool = False
-    """Whether `bounds` also has places inside documents, as with Megatron's `--split-sentences`."""
+    firsts: StoredArray | None = None
+    """Megatron's first sequence of each document, and then the number of sequences."""
+
+    @property
+    def splits_documents(self) -> bool:
+        """Whether `bounds` also has places inside documents, as with Megatron's `--split-sentences`."""
+        return bool(self.firsts and self.bounds and len(self.firsts) <= len(self.bounds))
 
 
 def is_token_index(name: str) -> bool:
@@ -109,23 +114,23 @@ def may_hold_ids(file: SourceFile) -> bool:
     )
 
 
-def read_layout(file: SourceFile, tokenizer: Tokenizer) -> Layout:
+def read_layout(file: SourceFile, tokenizer: Tokenizer) -> TokenLayout:
     """Read a file's header or index, and check it against the file's size."""
     with open(file.path, "rb") as stored:
         head = stored.read(SNIFF_BYTES)
     if head.startswith(np.lib.format.MAGIC_PREFIX):
-        return Layout(_numpy_ids(file, head))
+        return TokenLayout(_numpy_ids(file, head))
     index, *metadata = index_paths(file.path) or [""]
     if not metadata and os.path.lexists(index):
         return _megatron_layout(file, index)
     magic = struct.unpack("<2i", head[:8].ljust(8))
     if dtype := _LLMC_TYPES.get(magic):
         count = _LLMC_HEADER.unpack_from(head.ljust(_LLMC_HEADER.size, b"\0"))[2]
-        return Layout(_ids(file, _LLMC_HEADER.size, dtype, count, "its header"), end_comes_first=True)
+        return TokenLayout(_ids(file, _LLMC_HEADER.size, dtype, count, "its header"), end_comes_first=True)
     check_head(file, head)
     if metadata:
         return _datatrove_layout(file, index, metadata[0], _bare_type(head, tokenizer))
-    return Layout(_ids(file, 0, _bare_type(head, tokenizer)))
+    return TokenLayout(_ids(file, 0, _bare_type(head, tokenizer)))
 
 
 def _bare_type(head: bytes, tokenizer: Tokenizer) -> np.dtype[Any]:
@@ -169,7 +174,7 @@ def _damaged_index(file: SourceFile, index: str, fault: str) -> Exception:
     return unreadable(file, "damage", f"{os.path.basename(index)} {fault}.", "Download or write both again.")
 
 
-def _megatron_layout(file: SourceFile, index: str) -> Layout:
+def _megatron_layout(file: SourceFile, index: str) -> TokenLayout:
     with open(index, "rb") as stored:
         head, size = stored.read(_MEGATRON_HEADER.size), os.fstat(stored.fileno()).st_size
     *magic, code, sequences, documents = _MEGATRON_HEADER.unpack(head.ljust(_MEGATRON_HEADER.size, b"\0"))
@@ -187,10 +192,10 @@ def _megatron_layout(file: SourceFile, index: str) -> Layout:
         raise _damaged_index(file, index, f"has documents that do not cover its {sequences:,} sequences")
     count = sequences and starts[sequences - 1] // dtype.itemsize + lengths[sequences - 1]
     ids = _ids(file, 0, dtype, count, os.path.basename(index))
-    return Layout(ids, False, starts, dtype.itemsize, lengths, splits_documents=documents <= sequences)
+    return TokenLayout(ids, False, starts, dtype.itemsize, lengths, firsts)
 
 
-def _datatrove_layout(file: SourceFile, index: str, metadata: str, dtype: np.dtype[Any]) -> Layout:
+def _datatrove_layout(file: SourceFile, index: str, metadata: str, dtype: np.dtype[Any]) -> TokenLayout:
     ids = None
     if os.path.lexists(metadata):
         with open(metadata, "rb") as stored:
@@ -200,30 +205,36 @@ def _datatrove_layout(file: SourceFile, index: str, metadata: str, dtype: np.dty
         dtype = {b"|2": _UINT16, b"|4": _UINT32}.get(first[-2:], dtype)
         ids = _ids(file, 0, dtype, int(count), os.path.basename(metadata))
     if not os.path.lexists(index):
-        return Layout(ids or _ids(file, 0, dtype))
+        return TokenLayout(ids or _ids(file, 0, dtype))
     documents, rest = divmod(os.path.getsize(index), _INT64.itemsize)
     if rest:
         raise _damaged_index(file, index, "is cut short inside a number")
     ends = StoredArray(index, 0, _INT64, documents)
-    return Layout(
+    return TokenLayout(
         _ids(file, 0, dtype, documents and ends[documents - 1], os.path.basename(index)), bounds=ends
     )
 
 
-def check_index(file: SourceFile, layout: Layout) -> None:
+def check_index(file: SourceFile, layout: TokenLayout) -> None:
     """Refuse an index whose documents do not follow one another. It is read whole."""
-    if not (bounds := layout.bounds):
-        return
-    reached, lengths = 0, layout.lengths.chunks() if layout.lengths else None
-    for places in bounds.chunks():
-        steps = np.diff(places, prepend=reached)
-        is_sound, reached = steps.min() >= 0, int(places[-1])
-        if lengths:
-            sizes = next(lengths).astype(np.int64) * layout.bounds_per_token
-            is_sound = is_sound and not steps[0] and np.array_equal(steps[1:], sizes[:-1])
-            reached += int(sizes[-1])
-        if not is_sound:
-            raise _damaged_index(file, bounds.path, "has documents that do not follow one another")
+    for column, lengths in ((layout.bounds, layout.lengths), (layout.firsts, None)):
+        if column and not _rises(column, lengths, layout.bounds_per_token):
+            raise _damaged_index(file, column.path, "has documents that do not follow one another")
+
+
+def _rises(column: StoredArray, lengths: StoredArray | None, unit: int) -> bool:
+    """Say whether places rise from 0, each by the length before it if `lengths` are given."""
+    reached, sizes = 0, lengths.chunks() if lengths else None
+    for places in column.chunks():
+        steps, reached = np.diff(places, prepend=reached), int(places[-1])
+        if places.min() < 0 or steps.min() < 0:
+            return False
+        if sizes:
+            expected = np.append(0, next(sizes)) * unit
+            if not np.array_equal(steps, expected[:-1]):
+                return False
+            reached += int(expected[-1])
+    return True
 
 
 def write_tokens(

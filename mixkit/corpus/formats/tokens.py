@@ -15,7 +15,7 @@ from mixkit.corpus.batch import Batch, Positions, Span, no_ids, without_empty
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.handler import TextRowsHandler
 from mixkit.corpus.formats.streams import MAX_DOCUMENT_BYTES, decoding, require_unchanged, unreadable
-from mixkit.corpus.formats.token_layouts import Layout, check_index, index_paths, read_layout
+from mixkit.corpus.formats.token_layouts import TokenLayout, check_index, index_paths, read_layout
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
 from mixkit.errors import Message, Setting
 from mixkit.runtime import Stamp
@@ -134,7 +134,7 @@ def _documents(file: SourceFile, tokenizer: Tokenizer, on_disk: Span | None) -> 
                 raise unreadable(file, "limit", cause, _NAME_THE_END)
 
 
-def _checked_ids(file: SourceFile, tokenizer: Tokenizer, layout: Layout, at: int) -> NDArray[Any]:
+def _checked_ids(file: SourceFile, tokenizer: Tokenizer, layout: TokenLayout, at: int) -> NDArray[Any]:
     """Read one batch of ids. The index must put an end-of-text token last in each document."""
     ids = layout.ids.read(at, at + _BATCH_TOKENS)
     if ids.max() >= tokenizer.vocab_size or (ids.dtype.kind == "i" and ids.min() < 0):
