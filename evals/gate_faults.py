@@ -4,6 +4,7 @@ python evals/gate_faults.py --examples 10000
 """
 
 import argparse
+import contextlib
 import faulthandler
 import shutil
 import sys
@@ -20,8 +21,9 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from fault_injections.faults import FAULTS
 from fault_injections.history import Step, play
+from fault_injections.projects import live
 from fault_injections.scene import Recipe, Scene, build_scene
-from fault_injections.strategies import histories, recipes
+from fault_injections.strategies import histories, lives, recipes
 from mixkit.runtime import Runtime
 
 HANG_S = 120
@@ -61,10 +63,26 @@ def run(scenes: list[Scene], examples: int, first_seed: int, runtime: Runtime) -
     return taken
 
 
+def run_lives(examples: int, first_seed: int) -> Counter[str]:
+    taken: Counter[str] = Counter()
+
+    @seed(first_seed)
+    @settings(UNTIMED, max_examples=examples)
+    @given(lives)
+    def example(life) -> None:
+        faulthandler.dump_traceback_later(HANG_S, exit=True)
+        with TemporaryDirectory() as folder, contextlib.chdir(folder):
+            taken.update(live(*life))
+
+    example()
+    return taken
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=int, default=10_000)
     parser.add_argument("--arms", type=int, default=500)
+    parser.add_argument("--lives", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     with TemporaryDirectory() as folder, Runtime(Path(folder, "state"), jobs=1) as runtime:
@@ -84,6 +102,11 @@ def main() -> None:
         ],
     )
     print("\nTimes injected:", ", ".join(f"{name} {times}" for name, times in injected.items()))
+    lived = run_lives(options.lives, options.seed)
+    print(
+        f"\nIn {options.lives} lives of a project:",
+        ", ".join(f"{name} {times}" for name, times in lived.items()),
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from fault_injections.faults import FAULTS
 from fault_injections.harmless import HARMLESS, time_passes
 from fault_injections.history import Change, Inject, Repair, Step
+from fault_injections.projects import EVENTS
 from fault_injections.scene import EXTENSIONS, DomainRecipe, Recipe
 
 _seeds = st.integers(0, 2**32)
@@ -34,3 +35,6 @@ histories: st.SearchStrategy[list[Step]] = st.builds(
     st.lists(_steps, max_size=2),
 )
 """One to five steps, of which at least one is a fault. Half begin with the cache filled."""
+
+lives = st.tuples(_seeds, st.lists(st.sampled_from(EVENTS), min_size=2, max_size=5))
+"""The arguments of `projects.live`: a seed, and what happens to the project."""

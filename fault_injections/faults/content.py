@@ -1,10 +1,11 @@
 """Files whose bytes change behind a sound link."""
 
+import json
 import os
 import re
 from pathlib import Path
 
-from fault_injections.documents import VOWELS, page, read_rows, write_rows
+from fault_injections.documents import VOWELS, page, prose, read_rows, write_rows
 from fault_injections.edit import Edit, Unfit, link
 from fault_injections.fault import fault
 
@@ -117,3 +118,10 @@ def lfs_pointer(edit: Edit) -> Path:
 @fault("corrupt-file")
 def error_page(edit: Edit) -> Path:
     return _rewritten(edit.file(*_ROWS), b"<!DOCTYPE html>\n<html><body>403 Forbidden</body></html>\n")
+
+
+@fault("loose-json")
+def row_with_nan(edit: Edit) -> Path:
+    path = edit.new(".jsonl")
+    path.write_text(json.dumps({"text": prose(edit.rng, 40), "score": float("nan")}) + "\n")
+    return path

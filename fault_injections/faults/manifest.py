@@ -11,6 +11,7 @@ import msgspec
 from fault_injections.edit import Edit
 from fault_injections.fault import fault
 from mixkit.arms import HeldOut, Manifest
+from mixkit.arms.manifest import Configured
 from mixkit.corpus import Span
 
 _SURPLUS = 10**9
@@ -105,3 +106,11 @@ def piece_cut_across_held_out_text(edit: Edit) -> Path:
 @fault("held-out-text")
 def piece_larger_than_its_cut(edit: Edit) -> Path:
     return _forge_piece(edit, lambda held: (Span(held.text_bytes, held.text_bytes),))
+
+
+@fault("changed-settings")
+def held_out_seed_edited(edit: Edit) -> Path:
+    manifest = edit.recorded()
+    edit.forge(replace(manifest, configured=Configured(tuple(manifest.domains), {})))
+    edit.configure("[held_out]\nseed = 1")
+    return edit.scene.arm

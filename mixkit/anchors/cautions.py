@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from mixkit.anchors.results import AnchorProtocol, DomainAnchor, MeanScores
+from mixkit.anchors.results import NOTHING_UNSEEN, AnchorProtocol, DomainAnchor, MeanScores
 from mixkit.corpus import Caution
 from mixkit.errors import Message, Setting
 from mixkit.units import format_size
 
 _FORMAT_GAP = 0.25
 _FORMAT_SHARE = 0.01
-_NOTHING_UNSEEN = 0.005
 
 
 def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
@@ -36,11 +35,18 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
             f"It has two modes: {low}, and {high}. The mean describes neither.",
             "Split the domain, or judge a model on each mode.",
         )
-    if anchor.unseen < _NOTHING_UNSEEN:
+    if anchor.unseen < NOTHING_UNSEEN:
         yield Caution(
             "needs-pin",
             f"Nearly every {protocol.order}-gram was seen before, as in DNA, so its price is near zero.",
             "Pin its share to give it a place in an anchored arm.",
+        )
+    if anchor.is_noise:
+        yield Caution(
+            "not-learned",
+            f"The counter does no better than byte frequencies ({anchor.bpb:.2f} BPB against "
+            f"{anchor.unigram_bpb:.2f}), as on base64 or hashes, so its high price means nothing.",
+            "An anchored arm leaves it out, unless you pin its share.",
         )
 
 

@@ -13,6 +13,7 @@ UNIFORM_BPB = 8.0
 
 AnchorVerdict = Literal["steady", "ranking", "two-modes", "one-window"]
 
+_NOISE_RATIO, _NOISE_WINDOW, NOTHING_UNSEEN = 0.92, 10_000, 0.005
 _NAME, _KIND, _VERSION = "anchors.json", "anchors", 1
 
 
@@ -64,6 +65,15 @@ class MeanScores(Scores):
     bpb_range: tuple[float, float]
     bpb_interval: tuple[float, float] | None
     """The 95% confidence interval of the mean. One window gives none."""
+
+    @property
+    def is_noise(self) -> bool:
+        """Whether the text is new to the counter, yet context hardly helps it, as with base64 or hashes."""
+        return (
+            self.window_bytes >= _NOISE_WINDOW
+            and self.unseen >= NOTHING_UNSEEN
+            and self.bpb > _NOISE_RATIO * self.unigram_bpb
+        )
 
 
 @dataclass(frozen=True)

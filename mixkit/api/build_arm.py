@@ -1,21 +1,20 @@
 """Build an arm: price the domains, choose their text, write the tree, and run the gate on it."""
 
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit import arms
 from mixkit.anchors import Anchors, measure
 from mixkit.arms import ArmPlan, Manifest
-from mixkit.arms.paths import PathLike, tree_of
-from mixkit.config import Arm, Project
+from mixkit.arms.configured import as_configured, resolved
+from mixkit.arms.known import ARMS_FOLDER
+from mixkit.arms.paths import PathLike
+from mixkit.config import Arm, Project, Unconfigured, project_here
 from mixkit.errors import MixkitError, suggest
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
-from mixkit.search.recommendation import load_recommendation
-
-ARMS_FOLDER = Path("arms")
 
 
 @dataclass(frozen=True)
@@ -36,36 +35,39 @@ def build_arm(
     *,
     name: str | None = None,
     evals: Sequence[PathLike] = (),
+    configured: Project | None = None,
+    mend: bool = False,
     runtime: Runtime | None = None,
 ) -> BuiltArm:
     """Build a configured arm, or one described here, as the tree `out` (by default `arms/NAME`).
 
-    The result holds the gate's verdict: look at `gate.ok`.
+    The result holds the gate's verdict: look at `gate.ok`. The manifest records where the arm departs from
+    `configured`, by default this folder's `mixkit.toml`, so that the gate can tell an override from a later
+    change. With `mend`, whatever is in the arm's way is set aside, and not refused.
     """
     path = Path(out or ARMS_FOLDER / (name or (arm if isinstance(arm, str) else "arm")))
     with using(runtime) as runtime:
-        arms.check_apart(path, project.domains, runtime.state)
-        return _built(plan_build(project, arm, name=name, evals=evals, runtime=runtime), path, runtime)
+        arms.check_output(path, project, runtime.state, evals=evals, is_arm=True)
+        plan = plan_build(project, arm, path, name=name, evals=evals, runtime=runtime)
+        record = as_configured(plan, _configuration(configured, project), path)
+        return _built(replace(plan, configured=record), path, Unconfigured(), runtime, mend)
 
 
 def plan_build(
     project: Project,
     arm: str | Arm,
+    out: PathLike | None = None,
     *,
     name: str | None = None,
     evals: Sequence[PathLike] = (),
     runtime: Runtime | None = None,
 ) -> ArmPlan:
-    """Plan what `build_arm` would write, and the space that it needs. Nothing is written but the cache."""
+    """Plan what `build_arm` would write, and the space that it needs. Only the state folder is written."""
     if isinstance(arm, str):
         if arm not in project.arms:
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
-    if arm.after:
-        arm = replace(arm, after=os.path.abspath(_earlier_stage(project, arm.after)))
-    if arm.recommendation:
-        found = load_recommendation(arm.recommendation)
-        arm, evals = replace(arm, recommendation=None, shares=found.ratio), [*evals, *found.evals]
+    arm, recommended = resolved(arm, project)
     arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
     mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
@@ -77,8 +79,8 @@ def plan_build(
         notes.append(f"No share is given for {', '.join(others)}: left out.")
 
     with using(runtime) as runtime:
-        own = replace(project, domains={domain: project.domains[domain] for domain in names})
-        pool = arms.load_pool(own, runtime, evals, convert=arms.converts(project.trainer, arm))
+        convert, near = arms.converts(project.trainer, arm), [Path(each) for each in (out, arm.after) if each]
+        pool = arms.load_pool(project, runtime, [*evals, *recommended], convert, only=names, near=near)
         anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
         pricing = arms.price_shares(arm, pool.domains, anchors)
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
@@ -93,17 +95,24 @@ def rebuild_arm(
     out: PathLike | None = None,
     *,
     evals: Sequence[PathLike] = (),
+    configured: Project | None = None,
     runtime: Runtime | None = None,
 ) -> BuiltArm:
     """Build the very arm that the file `manifest` records, by default beside it.
 
-    The project's domains say where the corpus lies now. Its files may also have other names.
+    The project's domains say where the corpus lies now. Its files may also have other names. The gate
+    holds the arm to `configured`, by default this folder's `mixkit.toml`.
     """
     with using(runtime) as runtime:
-        plan, own_tree = plan_rebuild(project, manifest, evals=evals, runtime=runtime)
-        path = Path(out or own_tree)
-        arms.check_apart(path, project.domains, runtime.state)
-        return _built(plan, path, runtime)
+        plan, tree = plan_rebuild(project, manifest, evals=evals, runtime=runtime)
+        path = Path(out or tree)
+        arms.check_output(path, project, runtime.state, evals=evals, is_arm=True)
+        configured = _configuration(configured, Unconfigured())
+        if record := plan.configured:
+            now = as_configured(plan, configured, path).overridden
+            moved = {key: value for key, value in now.items() if key.endswith(".path")}
+            plan = replace(plan, configured=replace(record, overridden=record.overridden | moved))
+        return _built(plan, path, configured, runtime)
 
 
 def plan_rebuild(
@@ -114,35 +123,50 @@ def plan_rebuild(
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
         plan = arms.replan(recorded, project, evals, runtime)
-    return plan, Path(str(path).removesuffix(".json").removesuffix(".manifest"))
+    return plan, own_tree(path)
+
+
+def own_tree(manifest: PathLike) -> Path:
+    """Find the tree that the file `manifest` lies beside."""
+    return Path(str(Path(manifest)).removesuffix(".json").removesuffix(".manifest"))
 
 
 def save_held_out(
-    project: Project, folder: PathLike, *, converted: bool = False, runtime: Runtime | None = None
+    project: Project,
+    folder: PathLike,
+    *,
+    converted: bool = False,
+    like: Sequence[Manifest] = (),
+    runtime: Runtime | None = None,
 ) -> dict[str, Path]:
     """Write each domain's held-out text, less what the corpus repeats, for scoring a trained model.
 
-    With `converted`, the text is read as for an arm that has a `format`.
+    With `converted`, the text is read as for an arm that has a `format`. With `like`, it is the text that
+    those arms hold out, whatever the project's settings.
     """
     with using(runtime) as runtime:
-        arms.check_apart(Path(folder), project.domains, runtime.state)
-        pool = arms.load_pool(project, runtime, convert=converted)
+        arms.check_output(folder, project, runtime.state, setting="held_out")
+        for manifest in like[:1]:
+            recorded = {name: domain.settings for arm in like for name, domain in arm.domains.items()}
+            project = replace(project, domains=project.domains | recorded, trainer=manifest.trainer)
+        pool = arms.load_pool(project, runtime, convert=converted, like=like)
         paths = arms.write_held_out(arms.held_out_for_any_arm(pool, runtime), Path(folder))
         runtime.reporter.note(f"Held-out text of {', '.join(paths) or 'no domain'} is in {folder}.")
         runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime) or {}))
         return paths
 
 
-def _earlier_stage(project: Project, after: str) -> Path:
-    """Find the stage before: a folder, or else the arm that is built under that name."""
-    named = ARMS_FOLDER / os.path.basename(after)
-    is_name = after == named.name or named.name in project.arms
-    return named if is_name and not os.path.lexists(tree_of(after)) else tree_of(after)
+def _configuration(given: Project | None, otherwise: Project) -> Project:
+    """Find the configuration that a later run of the gate will hold an arm to."""
+    with suppress(MixkitError):  # the gate reports a file that cannot be read
+        if not isinstance(found := given or project_here(), Unconfigured) or given:
+            return found
+    return otherwise
 
 
-def _built(plan: ArmPlan, path: Path, runtime: Runtime) -> BuiltArm:
-    with arms.written(plan, path, runtime) as manifest:
-        return BuiltArm(path, manifest, verify_mixture(path, runtime=runtime), plan.repeated)
+def _built(plan: ArmPlan, path: Path, held_to: Project, runtime: Runtime, mend: bool = False) -> BuiltArm:
+    with arms.written(plan, path, runtime, mend=mend) as manifest:
+        return BuiltArm(path, manifest, verify_mixture(path, project=held_to, runtime=runtime), plan.repeated)
 
 
 def _anchors(pool: arms.DataPool, names: Sequence[str], runtime: Runtime) -> Anchors | None:
@@ -152,6 +176,9 @@ def _anchors(pool: arms.DataPool, names: Sequence[str], runtime: Runtime) -> Anc
     anchors = measure({name: pool.listings[name] for name in names}, project.anchors, project.seed, runtime)
     for name, anchor in anchors.domains.items():
         for finding in anchor.findings:  # the listing and the pricing have said the others
-            if finding.check != "needs-pin" and finding not in pool.listings[name].cautions:
+            if (
+                finding.check not in ("needs-pin", "not-learned")
+                and finding not in pool.listings[name].cautions
+            ):
                 runtime.reporter.note(f"{name}: {finding}")
     return anchors

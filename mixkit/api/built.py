@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from mixkit.api.build_arm import ARMS_FOLDER
+from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike, manifest_path, tree_of
 from mixkit.config import Project
 from mixkit.errors import MixkitError, suggest

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mixkit.arms import remove_unused_pieces
+from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, using
 
-_DAY_S = 86_400
+_DAY_S, _MOST_DAYS = 86_400, 36_500
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,10 @@ class Cleaned:
 def clean_state(unused_days: int = 30, *, runtime: Runtime | None = None) -> Cleaned:
     """Drop what the cache has not served for `unused_days`, and every piece that no arm links to.
 
-    Arms, saved anchors, downloaded tasks and the logs of runs stay.
+    Arms, held-out text, saved anchors, downloaded tasks and the logs of runs stay.
     """
+    if not 0 <= unused_days <= _MOST_DAYS:
+        raise MixkitError(f"expected 0 to {_MOST_DAYS:,} days, not {unused_days}.", setting="unused_days")
     with using(runtime) as runtime:
         if not runtime.state.is_dir():
             return Cleaned(0, 0, 0, 0)

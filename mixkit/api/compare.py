@@ -10,6 +10,7 @@ from mixkit.arms import (
     DataPool,
     HeldOutText,
     Manifest,
+    converts,
     held_out_for_any_arm,
     load_manifest,
     load_pool,
@@ -18,6 +19,7 @@ from mixkit.arms import (
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.compare.comparison import Comparison, Measured, compare
+from mixkit.compare.held_out import check_held_out
 from mixkit.compare.ladders import Ladder, held_out_ladders
 from mixkit.compare.measured import read_measured
 from mixkit.compare.schedule import assign_roles
@@ -46,6 +48,7 @@ def compare_arms(
     manifests = {name: load_manifest(tree) for name, tree in find_arms(project, arms).items()}
     assign_roles(manifests, control)  # a wrong name is refused before any work
     project = _as_built(project, manifests)
+    check_held_out(manifests)
     scores, others = read_measured(measured, list(manifests), list(project.domains)) if measured else ({}, [])
     with using(runtime) as runtime:
         if others:
@@ -54,12 +57,17 @@ def compare_arms(
             )
         shown = {name for arm in manifests.values() for name in arm.domains}.union(*scores.values())
         domains = {name: domain for name, domain in project.domains.items() if name in shown or proxy}
-        converted = any(arm.settings.format for arm in manifests.values())
+        converted = any(converts(arm.trainer, arm.settings) for arm in manifests.values())
         listings = list_sources(replace(project, domains=domains), converted, runtime)
         anchors = measure_domains(listings, project.anchors, project.seed, runtime)
         held_out: dict[str, Ladder] = {}
         if measured or proxy:
-            pool = load_pool(project, runtime, convert=converted and not proxy)
+            pool = load_pool(
+                project,
+                runtime,
+                convert=converted and not proxy,
+                like=() if proxy else list(manifests.values()),
+            )
             if proxy:
                 scores, texts = _run_proxy(pool, proxy, manifests, runtime)
             else:
@@ -125,9 +133,7 @@ def _run_proxy(
             shares = {domain: held.achieved for domain, held in manifest.domains.items()}
             arm = builder.arm(shares, builder.run_bytes, folder / "arm")
             try:
-                metrics = proxies.run_proxy(
-                    proxy, arm, settings.proxy_steps, project.seed, folder, runtime, settings.gpus
-                )
+                metrics = proxies.run_proxy(proxy, arm, settings.proxy_steps, project.seed, folder, runtime)
             finally:
                 remove_arm(folder / "arm")
             scores[name] = {domain: [metric.value] for domain, metric in metrics.items()}

@@ -60,11 +60,15 @@ def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
     if not trainer.uses("steps"):
         raise MixkitError("the command lacks {steps}, so it would not stop.", "Add it.", setting="trainer")
     arm = verify_mixture(tree, project=project, runtime=runtime).verified()
-    timer, folder, seconds = TrainerTimer(trainer, project.search.time_limit_s), runtime.state / "plan", []
+    timer, folder, seconds = (
+        TrainerTimer(trainer, project.search.time_limit_s, project.search.gpus),
+        runtime.state / "plan",
+        [],
+    )
     try:
         for steps in (MEASURED_STEPS, _FEW_STEPS):
             runtime.reporter.note(f"Timing the trainer over {steps} steps of {tree.name}.")
-            metrics = proxies.run_proxy(timer, arm, steps, project.seed, folder, runtime, project.search.gpus)
+            metrics = proxies.run_proxy(timer, arm, steps, project.seed, folder, runtime)
             seconds.append(metrics["seconds"].value)
     except proxies.RunFailed as error:
         raise MixkitError(error.message, f"Its log is {proxies.log_path(folder)}.") from error

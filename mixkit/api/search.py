@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mixkit.arms import check_apart, converts, load_pool
+from mixkit.arms import check_output, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks
 from mixkit.config import Arm, Project, Task
 from mixkit.errors import Message, MixkitError, Setting
@@ -60,7 +60,7 @@ def search_mixture(
     with using(runtime) as runtime:
         sets = eval_sets(project, evals, runtime.state)
         for output in (report_path, recommendation_path):
-            check_apart(output, {**sets, **project.domains}, runtime.state)
+            check_output(output, project, runtime.state, evals=evals)
         _check_outputs(report_path, recommendation_path)
         kept_out = [path for name, each in sets.items() if name not in project.evals for path in each.path]
         with open_report(report_path) as report:

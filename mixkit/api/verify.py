@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from mixkit.api.build_arm import ARMS_FOLDER
+from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import tree_of
+from mixkit.arms.write.set_aside import SET_ASIDE
 from mixkit.config import Project
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.gate.run import find_tree
@@ -29,7 +30,9 @@ def verify_arms(
 
     An arm is given by its folder or its configured name. A manifest stands for its tree, so `arms/*` works.
     """
-    trees = dict.fromkeys(find_tree(_folder(project, os.fspath(arm))) for arm in arms)
+    given = [os.fspath(arm) for arm in arms]
+    named = [arm for arm in given if not arm.rstrip("/").endswith(SET_ASIDE)] or given
+    trees = dict.fromkeys(find_tree(arm_folder(project, arm)) for arm in named)
     with using(runtime) as running:
         return [
             verify_mixture(
@@ -46,7 +49,8 @@ def verify_arms(
         ]
 
 
-def _folder(project: Project, arm: str) -> str | Path:
+def arm_folder(project: Project, arm: str) -> str | Path:
+    """Find the folder that a path, a configured name or a manifest stands for."""
     if os.path.isdir(arm):
         return arm
     return ARMS_FOLDER / arm if arm in project.arms else tree_of(arm)

@@ -13,6 +13,7 @@ from mixkit.arms.manifest import (
     load_manifest,
     read_manifest,
 )
+from mixkit.arms.outputs import check_output
 from mixkit.arms.paths import manifest_path
 from mixkit.arms.plan import ArmPlan, plan_arm
 from mixkit.arms.rebuild import replan
@@ -28,7 +29,6 @@ from mixkit.arms.select.validation import (
     write_held_out,
 )
 from mixkit.arms.stream.plan import unit_bytes
-from mixkit.arms.write.guards import check_apart
 from mixkit.arms.write.markdown import summary
 from mixkit.arms.write.pieces import remove_unused_pieces
 from mixkit.arms.write.tree import free_bytes, remove_arm, write_arm, written
@@ -49,7 +49,7 @@ __all__ = [
     "TooCoarse",
     "anchored_domains",
     "arm_domains",
-    "check_apart",
+    "check_output",
     "converts",
     "describe_repeats",
     "free_bytes",

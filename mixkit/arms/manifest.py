@@ -18,7 +18,7 @@ import xxhash
 from mixkit import stored
 from mixkit.anchors import Anchors
 from mixkit.arms.paths import ArmPaths, PathLike, manifest_path, relative_from
-from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
+from mixkit.config import Arm, Domain, EvalSet, HeldOutSettings, Trainer, Waiver
 from mixkit.config.settings import rebased
 from mixkit.corpus import ReadOptions, Span
 from mixkit.errors import MixkitError
@@ -87,13 +87,15 @@ class UsedText(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     items: tuple[str, ...] = ()
 
 
-class HeldOut(msgspec.Struct, frozen=True, gc=False):
+class HeldOut(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Text of one source file that no arm may hold. `digest` and `text_bytes` are the whole file's."""
 
     source: str
     digest: str
     text_bytes: int
     spans: tuple[Span, ...]
+    copy: bool = False
+    """True where this is a copy of held-out text, and not the place that it was drawn from."""
 
 
 class DroppedDocument(msgspec.Struct, frozen=True, gc=False):
@@ -136,6 +138,8 @@ class ArmDomain:
     files: tuple[ArmFile, ...]
     held_out: tuple[HeldOut, ...]
     dropped: tuple[Dropped, ...]
+    held_out_id: str = ""
+    """Equal for the arms that hold out the same text of this domain."""
     earlier_bytes: int = 0
     """How much of its available text the earlier stages hold, with their repeats."""
     used: tuple[UsedText, ...] = ()
@@ -167,6 +171,16 @@ class StreamRecord:
 
 
 @dataclass(frozen=True)
+class Configured:
+    """What the configuration said of an arm when it was built."""
+
+    domains: tuple[str, ...]
+    """The arm's domains that it had."""
+    overridden: dict[str, str]
+    """Its value for each setting that the build was given another for, by dotted key."""
+
+
+@dataclass(frozen=True)
 class Manifest:
     """The record of what a build wrote."""
 
@@ -193,6 +207,9 @@ class Manifest:
     """What an anchored arm was priced from."""
     stream: StreamRecord | None = None
     """None for a folder of links and pieces."""
+    held_out: HeldOutSettings | None = None
+    configured: Configured | None = None
+    """Version 1 records neither this nor `held_out`."""
 
     @property
     def shards(self) -> tuple[Shard, ...]:
@@ -221,6 +238,8 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
         for file in domain["files"]:
             if file.get("reading") == plain:
                 del file["reading"]
+            elif not file.get("reading", {}).get("tokenizer", True):
+                del file["reading"]["tokenizer"]
     refer = relative_from(folder)
     _move_sources(content, refer)
     for settings in (

@@ -28,12 +28,12 @@ def check_output(
     `is_arm`, `path` is itself an arm's tree. `setting` is how the user gave the path.
     """
     trees = {Path(os.path.realpath(arm)) for arm in arms}
-    sources = {
-        f"the {kind} {name}": each.path
-        for kind, table in (("domain", project.domains), ("eval set", project.evals), ("task", project.tasks))
-        for name, each in table.items()
+    sources: dict[str, Iterable[str]] = {
+        f"the domain {name}": each.path for name, each in project.domains.items()
     }
-    sources["an eval set"] = tuple(map(os.fspath, evals))
+    sources |= {f"the eval set {name}": each.path for name, each in project.evals.items()}
+    sources |= {f"the task {name}": [each.path] for name, each in project.tasks.items() if each.path}
+    sources["an eval set"] = [os.fspath(each) for each in evals]
     for tree in known_arms(state, trees):
         with suppress(MixkitError):  # the gate reports a damaged manifest
             sources |= {f"{name} of the arm {tree}": paths for name, paths in recorded_sources(tree).items()}
@@ -51,7 +51,7 @@ def check_apart(
     """Hold a path to that rule, given each source's paths by its description."""
     place = ArmPaths.of(path).tree if is_arm else Path(os.path.realpath(path))
     if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(trees), is_arm), None):
-        raise MixkitError(f"{place} {cause}.", Message("Choose another place with ", Setting(setting), "."))
+        raise MixkitError(f"{place} {cause}.", Message("Choose another folder with ", Setting(setting), "."))
 
 
 def _clashes(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mixkit.anchors import Anchors
 from mixkit.arms.drift import steady_bytes
 from mixkit.arms.layouts import checked_fraction, layout_for
-from mixkit.arms.manifest import Dropped, HeldOut
+from mixkit.arms.manifest import Configured, Dropped, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.selection import Epochs
@@ -16,7 +16,7 @@ from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import earlier_stages, usage
 from mixkit.arms.stream.plan import StreamPlan, plan_stream
-from mixkit.config import Arm, Domain, EvalSet, Trainer, Waiver
+from mixkit.config import Arm, Domain, EvalSet, HeldOutSettings, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex
@@ -63,6 +63,7 @@ class PlannedDomain:
     dropped: tuple[Dropped, ...]
     text_bytes: int
     earlier_bytes: int
+    held_out_id: str
     common_text: tuple[CommonText, ...] = ()
 
     @cached_property
@@ -99,6 +100,8 @@ class ArmPlan:
     anchors: Anchors | None = None
     repeated: Mapping[str, float] | None = None
     """The share of each domain's held-out text that the arm's domains hold elsewhere, where that is known."""
+    held_out: HeldOutSettings | None = None
+    configured: Configured | None = None
     stream: StreamPlan | None = None
     """For a trainer that reads one mixed stream. The domains then have no `files`."""
 
@@ -168,10 +171,8 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
                 earlier_bytes=used[name].earlier_bytes,
                 available_bytes=domain.available_bytes,
                 files=files[name],
-                held_out=tuple(
-                    HeldOut(file.path, scan.digest, scan.text_bytes, spans)
-                    for file, scan, spans, _ in domain.withheld
-                ),
+                held_out=domain.held_out_records,
+                held_out_id=domain.validation.id if domain.validation else "",
                 dropped=domain.dropped,
                 common_text=domain.common_text,
             )
@@ -179,6 +180,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         },
         index=pool.index,
         stream=stream,
+        held_out=project.held_out,
     )
     return replace(
         plan, notes=(*plan.notes, *_size_notes(plan), *_format_notes(files.values(), plan.trainer))

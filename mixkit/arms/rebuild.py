@@ -130,7 +130,13 @@ def _planned(domain: ArmDomain, found: Mapping[str, FileSlice]) -> PlannedDomain
         text = source._replace(spans=file.spans or source.spans, size=file.text_bytes)
         files.append(
             PlannedFile(
-                file.path, text, bool(file.spans), file.reading, file.repeat, file.origin, file.digest
+                file.path,
+                text,
+                bool(file.spans or source.scan.loose),
+                file.reading,
+                file.repeat,
+                file.origin,
+                file.digest,
             )
         )
     paths = {source: each.file.path for source, each in found.items()}

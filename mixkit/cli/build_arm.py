@@ -54,6 +54,7 @@ _HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how m
     help="The tree; for configured arms, the folder that holds them.  [default: arms/NAME]",
 )
 @click.option("--from-manifest", metavar="FILE", help="Build the very arm that a manifest records.")
+@click.option("--again", metavar="ARM", help="Build an arm again in its place, as it is configured now.")
 @click.option("--held-out", metavar="DIR", help="Also write each domain's held-out text there.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and the disk space that it needs.")
 @options.seed_option
@@ -67,6 +68,7 @@ def command(
     evals: tuple[str, ...],
     out: str | None,
     from_manifest: str | None,
+    again: str | None,
     held_out: str | None,
     dry_run: bool,
     as_json: bool,
@@ -83,49 +85,48 @@ def command(
       mixkit build-arm --corpus code=data/code --corpus web=data/web \\
           --share code=0.3 --share web=0.7 --eval gsm8k.jsonl --out arms/mix
     """
-    from pathlib import Path
+    from dataclasses import replace
 
     from mixkit.api import build_arm as api
-    from mixkit.arms import converts
+    from mixkit.api.build_again import settings_again
+    from mixkit.api.verify import arm_folder
+    from mixkit.arms import Manifest, check_output, converts
     from mixkit.cli import terminal
-    from mixkit.config import override
+
+    if again and (names or out or from_manifest):
+        raise click.UsageError("--again names the arm and its place. Leave out what names another.")
+    if from_manifest and (
+        names or any(flags.values()) or terminal.repeated("trainer_name", "tokenizer_name", "reworded")
+    ):
+        raise click.UsageError("--from-manifest repeats an arm exactly. Leave out what describes another.")
+    leaks = flags.pop("reworded"), flags.pop("reworded_model")
+    if again:
+        found = settings_again(project, arm_folder(project, again), options.configured())
+        project, requests = found.project, [(found.name, _with_flags(found.arm, flags), found.tree)]
+    else:
+        requests = [] if from_manifest else _requests(project, names, out, flags)
+    project = replace(project, leaks=project.leaks.overridden(*leaks))
+    if held_out:
+        trees = [out or api.own_tree(from_manifest)] if from_manifest else [path for *_, path in requests]
+        check_output(held_out, project, runtime.state, setting="held_out", evals=evals, arms=trees)
 
     results: list[dict[str, Any]] = []
     arms: list[ArmPlan | Manifest] = []
-
-    def report(path: Path, result: ArmPlan | BuiltArm) -> None:
+    given = {"evals": evals, "runtime": runtime}
+    for path, result in (
+        [_rebuilt(project, from_manifest, out, dry_run, **given)]
+        if from_manifest
+        else (_built(project, request, dry_run, bool(again), **given) for request in requests)
+    ):
         arms.append(result.manifest if isinstance(result, api.BuiltArm) else result)
         results.append(_record(path, arms[-1], result))
         if not as_json:
             _show(path, arms[-1], result)
 
-    if not from_manifest:
-        leaks = project.leaks.overridden(flags.pop("reworded"), flags.pop("reworded_model"))
-        project = override(project, leaks=leaks)
-        for name, arm, path in _requests(project, names, out, flags):
-            if dry_run:
-                report(path, api.plan_build(project, arm, name=name, evals=evals, runtime=runtime))
-            else:
-                report(path, api.build_arm(project, arm, path, name=name, evals=evals, runtime=runtime))
-    elif (
-        names
-        or any(flags.values())
-        or flags["reworded"] is False
-        or terminal.repeated("trainer_name", "tokenizer_name")
-    ):
-        raise click.UsageError("--from-manifest repeats an arm exactly. Leave out what describes another.")
-    elif dry_run:
-        plan, own_tree = api.plan_rebuild(project, from_manifest, evals=evals, runtime=runtime)
-        report(Path(out or own_tree), plan)
-    else:
-        built = api.rebuild_arm(project, from_manifest, out, evals=evals, runtime=runtime)
-        report(built.path, built)
-
     if held_out and not dry_run:
-        recorded = {name: domain.settings for name, domain in arms[0].domains.items()}
-        project = override(project, domains=project.domains or recorded)
+        like = [arm for arm in arms if isinstance(arm, Manifest)]
         converted = any(converts(arm.trainer, arm.settings) for arm in arms)
-        api.save_held_out(project, held_out, converted=converted, runtime=runtime)
+        api.save_held_out(project, held_out, converted=converted, like=like, runtime=runtime)
     ok = dry_run or all(result["gate"].ok for result in results)
     if as_json:
         terminal.print_json({"ok": ok, "arms": results})
@@ -144,6 +145,31 @@ def command(
         terminal.next_step(why, "mixkit", "export", *paths, *target, *terminal.repeated("config"))
 
 
+def _built(
+    project: Project, request: tuple[str | None, Arm, Path], dry_run: bool, mend: bool, **given: Any
+) -> tuple[Path, ArmPlan | BuiltArm]:
+    from mixkit.api.build_arm import build_arm, plan_build
+
+    name, arm, path = request
+    if dry_run:
+        return path, plan_build(project, arm, path, name=name, **given)
+    return path, build_arm(project, arm, path, name=name, configured=options.configured(), mend=mend, **given)
+
+
+def _rebuilt(
+    project: Project, manifest: str, out: str | None, dry_run: bool, **given: Any
+) -> tuple[Path, ArmPlan | BuiltArm]:
+    from pathlib import Path
+
+    from mixkit.api.build_arm import plan_rebuild, rebuild_arm
+
+    if dry_run:
+        plan, own_tree = plan_rebuild(project, manifest, **given)
+        return Path(out or own_tree), plan
+    built = rebuild_arm(project, manifest, out, configured=options.configured(), **given)
+    return built.path, built
+
+
 def _requests(
     project: Project, names: tuple[str, ...], out: str | None, flags: dict[str, Any]
 ) -> list[tuple[str | None, Arm, Path]]:
@@ -151,7 +177,7 @@ def _requests(
     from dataclasses import replace
     from pathlib import Path
 
-    from mixkit.api.build_arm import ARMS_FOLDER
+    from mixkit.arms.known import ARMS_FOLDER
     from mixkit.config import Arm, override
     from mixkit.errors import suggest
 
@@ -167,19 +193,26 @@ def _requests(
         replace(project, arms={name or "arm": arm})  # refuses a name that no folder can have
         return [(name, arm, Path(out or ARMS_FOLDER / (name or "arm")))]
 
-    def changed(arm: Arm) -> Arm:
-        if any(flags[key] for key in _SHARE_FLAGS):
-            arm = replace(arm, price=None, shares={}, recommendation=None, temperature=Arm.temperature)
-        if flags["size"] or flags["tokens"]:
-            arm = replace(arm, size=None, tokens=None)
-        added = {key: getattr(arm, key) | flags[key] for key in ("boost", "pin", "cap")}
-        return override(arm, **{**flags, **added, "exclude": arm.exclude + flags["exclude"]})
+    return [(name, _with_flags(project.arms[name], flags), Path(out or ARMS_FOLDER, name)) for name in names]
 
-    return [(name, changed(project.arms[name]), Path(out or ARMS_FOLDER, name)) for name in names]
+
+def _with_flags(arm: Arm, flags: dict[str, Any]) -> Arm:
+    """Apply flags on top of an arm's settings."""
+    from dataclasses import replace
+
+    from mixkit.config import Arm, override
+
+    if any(flags[key] for key in _SHARE_FLAGS):
+        arm = replace(arm, price=None, shares={}, recommendation=None, temperature=Arm.temperature)
+    if flags["size"] or flags["tokens"]:
+        arm = replace(arm, size=None, tokens=None)
+    added = {key: getattr(arm, key) | flags[key] for key in ("boost", "pin", "cap")}
+    return override(arm, **{**flags, **added, "exclude": arm.exclude + flags["exclude"]})
 
 
 def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> dict[str, Any]:
     from mixkit.arms import ArmPlan, manifest_path
+    from mixkit.cli.verdicts import with_commands
 
     totals = ("name", "text_bytes", "copied_bytes", "steady_bytes", "limited_by", "notes")
     figures = ("folder", "asked", "achieved", "text_bytes", "copied_bytes", "epochs")
@@ -192,7 +225,7 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
     }
     if isinstance(result, ArmPlan):
         return record | {"disk_bytes": result.disk_bytes}
-    return record | {"manifest": manifest_path(path), "gate": result.gate.verdict}
+    return record | {"manifest": manifest_path(path), "gate": with_commands(result.gate.verdict)}
 
 
 def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> None:

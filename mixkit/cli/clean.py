@@ -7,14 +7,14 @@ from mixkit.cli.options import json_option
 
 @click.command("clean", short_help="Remove old cache entries and unused pieces.")
 @click.option(
-    "--unused-days", type=click.IntRange(0), default=30, show_default=True, metavar="N",
+    "--unused-days", type=click.INT, default=30, show_default=True, metavar="N",
     help="Drop cache entries not used for this long. 0 drops all.",
 )  # fmt: skip
 @json_option
 def command(unused_days: int, as_json: bool) -> None:
     """Free space in .mixkit/: old cache entries, and the pieces of search arms that no arm links to.
 
-    Arms, saved anchors, downloaded tasks and the logs of runs stay.
+    Arms, held-out text, saved anchors, downloaded tasks and the logs of runs stay.
 
     \b
     Example:

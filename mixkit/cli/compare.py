@@ -65,8 +65,10 @@ def command(
     if measured:
         terminal.next_step("look for a better mix", "mixkit", "search", *terminal.repeated("config"))
     else:
-        flags = (*terminal.repeated("config", "control"), "--steps", "N", "--step-ms", "MS")
-        terminal.next_step("plan the runs", "mixkit", "plan", *arms, *flags)
+        flags = (*terminal.repeated("config", "control"), "--steps=5000", "--step-ms=1000")
+        terminal.next_step(
+            "plan the runs, with your own steps and time a step", "mixkit", "plan", *arms, *flags
+        )
 
 
 def _show_baselines(comparison: Comparison) -> None:

@@ -1,5 +1,6 @@
 """Spell the settings that a message mentions as the flags that set them."""
 
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -9,6 +10,14 @@ from mixkit.errors import Message, Setting
 
 _PARAMETERS = {"domains": "corpus", "trainer.name": "trainer_name"}
 """The settings whose option is not named after them."""
+
+
+_LOG_COMMAND = re.compile(r"(##(?:vso)?)\[|^(\s*):(?=:)", re.MULTILINE)
+
+
+def inert(text: str, bracket: str = r"\x5b") -> str:
+    """Spell out what a CI runner would take for a command in its log: `##[` anywhere, or a leading `::`."""
+    return _LOG_COMMAND.sub(lambda found: found[1] + bracket if found[1] else rf"{found[2]}\x3a", text)
 
 
 def spelled(text: str, command: click.Command | None = None) -> str:

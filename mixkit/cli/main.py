@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from mixkit.cli.flags import spelled
+from mixkit.cli.flags import inert, spelled
 from mixkit.cli.status import COULD_NOT_RUN, GATE_FAILED, INTERRUPTED
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.units import printable
@@ -38,7 +38,7 @@ class Program(click.Group):
         except (MixkitError, OSError) as error:
             text = error.message if isinstance(error, MixkitError) else str(error)
             text = spelled(text, self.commands.get(ctx.invoked_subcommand or ""))
-            click.echo(f"error: {printable(text, keep_lines=True)}", err=True)
+            click.echo(inert(f"error: {printable(text, keep_lines=True)}"), err=True)
             ctx.exit(GATE_FAILED if isinstance(error, GateFailed) else COULD_NOT_RUN)
         except KeyboardInterrupt:
             click.echo("Interrupted. Run the same command to go on from here.", err=True)

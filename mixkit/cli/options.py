@@ -1,22 +1,24 @@
 """Options that several commands share, and the project and runtime that they describe.
 
-Command modules import only click and this module at the top, which keeps `--help` instant.
+Command modules import only click, the errors and this module at the top, which keeps `--help` instant.
 """
 
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from mixkit.errors import GateFailed, Message
 
 if TYPE_CHECKING:
     from mixkit.config import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_CONFIGURED = "mixkit.configured"
 _BOUNDS = {"floor": "least", "cap": "largest", "pin": "exact"}
 
 
@@ -110,15 +112,23 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
         project = _with_trainer(
             project, options.pop("trainer_name", None), options.pop("tokenizer_name", None)
         )
-        command(project=_with_fields(project, options.pop("field", {})), **options)
+        try:
+            command(project=_with_fields(project, options.pop("field", {})), **options)
+        except GateFailed as error:
+            from mixkit.cli.verdicts import remedy_for
+
+            error.remedy = Message(error.remedy, remedy_for(error))
+            raise
 
     return run
 
 
 def _project(config: str | None, corpus: dict[str, str], seed: int | None) -> Project:
-    from mixkit.config import CONFIG_NAME, Project, load_project, override
+    from mixkit.config import load_project, override, project_here
 
-    project = load_project(config or CONFIG_NAME) if config or os.path.lexists(CONFIG_NAME) else Project()
+    project = click.get_current_context().meta[_CONFIGURED] = (
+        load_project(config) if config else project_here()
+    )
     return override(project, domains=corpus, seed=seed)
 
 
@@ -126,6 +136,12 @@ def _with_trainer(project: Project, name: str | None, tokenizer: str | None) -> 
     from mixkit.config import override
 
     return override(project, trainer=override(project.trainer, name=name, tokenizer=tokenizer))
+
+
+def configured() -> Project:
+    """The running command's project as its configuration has it, without the flags."""
+    project: Project = click.get_current_context().meta[_CONFIGURED]
+    return project
 
 
 def _with_fields(project: Project, fields: dict[str, str]) -> Project:

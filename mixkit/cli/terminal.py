@@ -5,6 +5,7 @@ Everything drawn here is plain text: names and quoted documents never act as mar
 
 from __future__ import annotations
 
+import os
 import shlex
 import shutil
 import sys
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.flags import spelled
+from mixkit.cli.flags import inert, spelled
 from mixkit.errors import Message
 from mixkit.runtime import Reporter
 from mixkit.stored import to_builtins, to_json
@@ -29,10 +30,10 @@ _PIPE_WIDTH = 10_000  # a pipe gets whole lines, for grep
 _PIPE_PROGRESS_S = 10.0
 
 
-def say(text: str = "", *, color: str | None = None, err: bool = False) -> None:
-    """One paragraph, wrapped at words on a terminal, under its own indent."""
+def say(text: str = "", *, color: str | None = None, err: bool = False, wrap: bool = True) -> None:
+    """One paragraph, wrapped at words on a terminal, under its own indent. A command must not be wrapped."""
     text = printable(spelled(text))
-    if (sys.stderr if err else sys.stdout).isatty():
+    if wrap and (sys.stderr if err else sys.stdout).isatty():
         text = textwrap.fill(
             text,
             shutil.get_terminal_size().columns,
@@ -40,7 +41,7 @@ def say(text: str = "", *, color: str | None = None, err: bool = False) -> None:
             break_long_words=False,
             break_on_hyphens=False,
         )
-    click.secho(text, fg=color, err=err)
+    click.secho(inert(text), fg=color, err=err)
 
 
 def note(text: str) -> None:
@@ -49,7 +50,24 @@ def note(text: str) -> None:
 
 def next_step(why: str, *command: object) -> None:
     """End a command by naming the next one, quoted so that it can be pasted."""
-    click.secho(printable(f"Next, {why}: {shlex.join(map(str, command))}"), dim=True, err=True)
+    click.secho(printable(f"Next, {why}: {shell_line(*command)}"), dim=True, err=True)
+
+
+def shell_line(*command: object) -> str:
+    """Quote a command so that a shell reads the same words, whatever the names in it hold."""
+    return " ".join(
+        inert(shlex.quote(str(word)), "''[") if str(word).isprintable() else _escaped(str(word))
+        for word in command
+    )
+
+
+def _escaped(word: str) -> str:
+    """Quote a word that has control characters, in the form that bash and zsh read."""
+    return (
+        "$'"
+        + "".join(chr(byte) if bytes([byte]).isalnum() else rf"\x{byte:02x}" for byte in os.fsencode(word))
+        + "'"
+    )
 
 
 def repeated(*names: str) -> list[str]:
@@ -57,7 +75,7 @@ def repeated(*names: str) -> list[str]:
     ctx, flags = click.get_current_context(), []
     names += ("field",) if "corpus" in names else ()
     for option in ctx.command.params:
-        if option.name in names and (value := ctx.params[option.name]) is not None:
+        if option.name in names and (value := ctx.params.get(option.name)) is not None:
             if isinstance(value, bool):
                 flags += option.opts[:1] if value else option.secondary_opts[:1]
                 continue
@@ -68,7 +86,7 @@ def repeated(*names: str) -> list[str]:
 
 
 def print_json(value: object) -> None:
-    click.echo(to_json(to_builtins(value, spelled), 2))
+    click.echo(inert(to_json(to_builtins(value, spelled), 2), r"\u005b"))
 
 
 def table(
@@ -82,9 +100,11 @@ def table(
 
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header, side in zip(headers, align.ljust(len(headers), "r"), strict=False):
-        drawn.add_column(Text(printable(header)), justify="left" if side == "l" else "right", overflow="fold")
+        drawn.add_column(
+            Text(inert(printable(header))), justify="left" if side == "l" else "right", overflow="fold"
+        )
     for row in rows:
-        drawn.add_row(*(Text(printable(str(cell))) for cell in row))
+        drawn.add_row(*(Text(inert(printable(str(cell)))) for cell in row))
     if title:
         say(title)
     Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(drawn)

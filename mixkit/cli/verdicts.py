@@ -1,16 +1,22 @@
-"""The gate's verdict as text. Thousands of findings fit on one screen, as a few for each check."""
+"""The gate's verdict as text. Thousands of findings fit on one screen, as one entry for each damaged file."""
 
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mixkit.cli.terminal import say
-from mixkit.errors import Message
+from mixkit.cli.flags import spelled
+from mixkit.cli.terminal import repeated, say, shell_line
+from mixkit.errors import GateFailed, Message
 from mixkit.gate import Finding, Verdict
+from mixkit.gate.result import ArmFailed
+from mixkit.gate.tree import TOP, folder_of
 from mixkit.units import count, format_size
 
-_SHOWN = 5
+_SHOWN, _ALL_SHOWN = 5, 50
+_OF_TOTALS = ("empty-domain", "wrong-total", "wrong-share", "wrong-order")
+_CONSEQUENCES = (*_OF_TOTALS, "changed-size", "changed-text", "wrong-index")
 _COLORS = {"error": "red", "warning": "yellow"}
 
 
@@ -26,27 +32,94 @@ def by_check(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
     return dict(groups)
 
 
-def sample(findings: Sequence[Finding], size: int) -> list[Finding]:
-    """Pick findings to show: every file's first before any file's second, so that none is hidden."""
-    seen: Counter[str] = Counter()
-    turns: list[tuple[int, int]] = []
-    for finding in findings:
-        seen[finding.path] += 1
-        turns.append((seen[finding.path], len(turns)))
-    return [findings[index] for index in sorted(index for _, index in sorted(turns)[:size])]
+@dataclass
+class Entry:
+    """A damaged file, or one thing that is wrong with a folder or the arm, and the findings that follow."""
+
+    cause: Finding
+    others: list[Finding] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        """The cause's message, those of a few other findings, and the checks that only follow from it."""
+        own = [each for each in self.others if each.check not in _CONSEQUENCES]
+        lines = [self.cause.message, *(f"{each.check}: {each.message}" for each in own[: _SHOWN - 1])]
+        if rest := own[_SHOWN - 1 :]:
+            lines.append(f"And {count(len(rest), 'more finding')} in this file.")
+        if checks := dict.fromkeys(each.check for each in self.others if each.check in _CONSEQUENCES):
+            lines.append(f"This also fails {', '.join(checks)}.")
+        return lines
+
+
+def entries(findings: Sequence[Finding]) -> dict[str, list[Entry]]:
+    """Fold findings, which come causes first, into entries. Group those by the check of their cause."""
+    found: dict[object, Entry] = {}
+    damaged: dict[str, Entry] = {}  # the first file with an error in each folder, and in the whole arm
+    for finding in sorted(findings, key=lambda each: (each.severity != "error", each.check in _OF_TOTALS)):
+        key = finding.path if finding.path != TOP else finding
+        if finding.check in _OF_TOTALS and (entry := damaged.get(finding.path) or damaged.get(TOP)):
+            entry.others.append(finding)
+        elif key in found:
+            found[key].others.append(finding)
+        else:
+            entry = found[key] = Entry(finding)
+            if finding.severity == "error" and finding.path != TOP and finding.check not in _OF_TOTALS:
+                damaged.setdefault(folder_of(finding.path), entry)
+                damaged.setdefault(TOP, entry)
+    groups: dict[str, list[Entry]] = defaultdict(list)
+    for entry in found.values():
+        groups[entry.cause.check].append(entry)
+    return groups
+
+
+def shown(group: Sequence[Entry], least: int = _SHOWN) -> Sequence[Entry]:
+    """All the entries of a check if they fit in a log, and otherwise the first few."""
+    return group if len(group) <= _ALL_SHOWN else group[:least]
+
+
+def mending_command(verdict: Verdict) -> list[str]:
+    """The command that builds a failed arm again, as the running command holds it. Empty if there is none."""
+    if verdict.ok or not verdict.can_build_again:
+        return []
+    flags = repeated(
+        "evals", "run_bytes", "config", "trainer_name", "tokenizer_name", "reworded", "reworded_model"
+    )
+    return ["mixkit", "build-arm", f"--again={arm_name(verdict)}", *flags]
+
+
+def with_commands(verdict: Verdict) -> Verdict:
+    """End the fix of each error with that command."""
+    if not (command := mending_command(verdict)):
+        return verdict
+    ending = f" Run: {shell_line(*command)}"
+    return replace(
+        verdict,
+        findings=tuple(
+            replace(each, fix=spelled(each.fix) + ending) if each.severity == "error" else each
+            for each in verdict.findings
+        ),
+    )
+
+
+def remedy_for(error: GateFailed) -> str:
+    """The ending for the message of a command that a failed arm has stopped. A search's arms have none."""
+    if not isinstance(error, ArmFailed) or ".mixkit" in Path(error.verdict.arm).parts:
+        return ""
+    command = mending_command(error.verdict)
+    return f" Run: {shell_line(*command)}" if command else ""
 
 
 def show(verdict: Verdict) -> None:
-    for check, findings in by_check(verdict.findings).items():
-        severity, shown = findings[0].severity, sample(findings, _SHOWN)
-        say(f"{severity}: {check} ({count(len(findings), 'finding')})", color=_COLORS[severity])
-        for finding in shown:
-            say(f"  at {finding.path}: {finding.message}")
-        if len(findings) > len(shown):
-            files = count(len({finding.path for finding in findings}), "file")
-            say(f"  and {len(findings) - len(shown):,} more. --json lists them all, in {files}.")
-        for fix in dict.fromkeys(finding.fix for finding in shown):
-            say(Message("  fix: ", fix))
+    for check, group in entries(with_commands(verdict).findings).items():
+        severity, some = group[0].cause.severity, shown(group)
+        for entry in some:
+            first, *more = entry.lines()
+            say(f"{severity}: {check} at {entry.cause.path}: {first}", color=_COLORS[severity])
+            for line in more:
+                say(f"  {line}")
+        if len(group) > len(some):
+            say(f"  And {len(group) - len(some):,} more files fail {check}. --json lists them all.")
+        for fix in dict.fromkeys(entry.cause.fix for entry in some):
+            say(Message("  fix: ", fix), wrap=False)
         say()
     show_summary(verdict)
 
@@ -65,7 +138,13 @@ def show_summary(verdict: Verdict) -> None:
         f"  {count(len(verdict.checks), 'check')} made {count(verdict.assertions, 'assertion')} "
         f"on {count(verdict.files, 'file')}{text}."
     )
-    if "eval-leak" in verdict.checks or verdict.leaked_ids:
+    if verdict.unread_files and not verdict.structure_only:
+        unread = f"  {count(verdict.unread_files, 'file')} could not be read, and may hold anything"
+        others = (
+            f"At least {count(len(verdict.leaked_ids), 'eval item')} leaked." if verdict.leaked_ids else ""
+        )
+        say(f"{unread}. {others}".rstrip(), color="yellow")
+    elif "eval-leak" in verdict.checks or verdict.leaked_ids:
         say(f"  Found {len(verdict.leaked_ids):,} of {count(verdict.eval_items, 'eval item')} in the arm.")
     if short := verdict.too_short_ids:
         examples = ", ".join(short[:_SHOWN]) + (", ..." if len(short) > _SHOWN else "")

@@ -22,6 +22,15 @@ if TYPE_CHECKING:
     from mixkit.runtime import Runtime
 
 
+def _withdraw_report(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    """Runs before anything can fail, so that no earlier pass is left for CI to upload."""
+    if path and not ctx.resilient_parsing:
+        from mixkit.cli.ci_formats import withdraw_junit
+
+        withdraw_junit(path)
+    return path
+
+
 @click.command("verify", short_help="Prove that a trainer will read the mixture, and no eval data.")
 @click.argument("arms", metavar="DIR...", nargs=-1, required=True, type=click.Path())
 @eval_option
@@ -31,7 +40,13 @@ if TYPE_CHECKING:
 @reworded_options
 @json_option
 @click.option("--github", is_flag=True, help="Print the findings as GitHub Actions annotations.")
-@click.option("--junit", type=click.Path(dir_okay=False), help="Also write a JUnit XML report to this file.")
+@click.option(
+    "--junit",
+    type=click.Path(dir_okay=False),
+    is_eager=True,
+    callback=_withdraw_report,
+    help="Also write a JUnit XML report to this file.",
+)
 @with_project
 @with_runtime
 def command(
@@ -54,14 +69,17 @@ def command(
     Example:
       mixkit verify arms/anchored --eval tasks/gsm8k.jsonl --run-bytes 25.6MB
     """
-    from mixkit.api.verify import verify_arms
+    from mixkit.api.verify import arm_folder, verify_arms
+    from mixkit.arms import check_output
     from mixkit.cli import ci_formats, terminal
     from mixkit.cli.verdicts import show
 
     if as_json and github:
         raise click.UsageError("--json and --github both print to standard output. Choose one.")
     if junit:
-        ci_formats.check_junit_path(junit, arms)
+        ci_formats.check_junit_path(junit)
+        trees = [arm_folder(project, arm) for arm in arms]
+        check_output(junit, project, runtime.state, setting="junit", evals=evals, arms=trees)
     results = verify_arms(
         project,
         arms,

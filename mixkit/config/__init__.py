@@ -5,7 +5,7 @@ from mixkit.config.arms import Arm, HeldOutSettings
 from mixkit.config.corpus import Domain, Trainer
 from mixkit.config.evals import EvalSet, Waiver
 from mixkit.config.leaks import LeakSettings
-from mixkit.config.project import CONFIG_NAME, Project, load_project
+from mixkit.config.project import CONFIG_NAME, Project, Unconfigured, load_project, project_here
 from mixkit.config.search import SearchSettings, Task
 from mixkit.config.settings import override
 
@@ -21,7 +21,9 @@ __all__ = [
     "SearchSettings",
     "Task",
     "Trainer",
+    "Unconfigured",
     "Waiver",
     "load_project",
     "override",
+    "project_here",
 ]

@@ -46,7 +46,7 @@ class Arm(Settings):
             raise MixkitError(f"{' and '.join(given)} each set the shares.", "Keep one of them.")
         if self.tokens and self.size:
             raise MixkitError("size and tokens each set the size.", "Keep one of them.")
-        if self.boost and self.pricing == "given shares":
+        if self.boost and self.shares:
             raise MixkitError(
                 "it multiplies prices, and this arm's shares are given.", "Change those.", setting="boost"
             )

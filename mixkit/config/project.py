@@ -46,6 +46,15 @@ class Project(Settings):
                     )
 
 
+class Unconfigured(Project):
+    """The project of a folder that has no `mixkit.toml`, which is not the same as an empty one."""
+
+
+def project_here() -> Project:
+    """Read the `mixkit.toml` of the current folder, if it has one."""
+    return load_project() if os.path.lexists(CONFIG_NAME) else Unconfigured()
+
+
 def load_project(path: str | os.PathLike[str] = CONFIG_NAME) -> Project:
     """Read a `mixkit.toml`. Its paths are taken from the folder that holds it."""
     try:

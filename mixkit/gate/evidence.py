@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from mixkit.arms import ArmFile, Manifest, Shard, load_manifest, manifest_path
+from mixkit.arms import ArmFile, Manifest, Shard, load_manifest
+from mixkit.arms.configured import configured_name
+from mixkit.arms.known import is_built
 from mixkit.arms.layouts import LAYOUTS, layout_for
 from mixkit.arms.paths import ArmPaths
-from mixkit.config import LeakSettings, Project, Trainer, Waiver
+from mixkit.config import LeakSettings, Project, Trainer, Unconfigured, Waiver
 from mixkit.corpus import ReadOptions, converted_options
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
 from mixkit.gate.eval_links import EvalLink, find_eval_links
-from mixkit.gate.requests import Request
+from mixkit.gate.held_out import HeldOutSearch, search_held_out
+from mixkit.gate.requests import Request, was_built
 from mixkit.gate.stream import Stream, read_stream
 from mixkit.gate.tree import TOP, Tree, walk
 from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, waives
@@ -40,6 +43,8 @@ class Evidence:
     trainer_name: str
     """The trainer that is named now, or else the one that the arm was built for."""
     tokenizer: str | None
+    project: Project
+    held_out: HeldOutSearch
     stream: Stream | None
     """For an arm that is read in sorted order, unless no content was read."""
 
@@ -133,8 +138,8 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
     Eval sets and run sizes add to the manifest's. A configuration's waivers replace the manifest's,
     so that deleting one takes effect at once.
     """
-    manifest, manifest_error = _find_manifest(request.arm)
-    settings = manifest if manifest and _unconfigured(project) else project
+    manifest, manifest_error = _find_manifest(request.arm, project, runtime.state)
+    settings = manifest if manifest and isinstance(project, Unconfigured) else project
     built = manifest.trainer if manifest else project.trainer
     trainer_name, tokenizer = (
         project.trainer.name or built.name or "folder",
@@ -143,7 +148,7 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
     index = _eval_index(request, project, manifest, runtime)
     listed: dict[str, ArmFile | Shard] = {file.path: file for file in manifest.files} if manifest else {}
     listed |= {shard.path: shard for shard in manifest.shards} if manifest else {}
-    tree, content, stream = walk(request.arm), Content(), None
+    tree, content, stream, held_out = walk(request.arm), Content(), None, HeldOutSearch()
     if not manifest and not manifest_error:
         _refuse_folder_of_arms(tree)
     if not request.structure_only:
@@ -155,6 +160,10 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         content = read_content(tree, readings, fields, trainer, index, runtime, common)
         if layout := layout_for(built, manifest.settings) if manifest else LAYOUTS.get(trainer_name):
             stream = read_stream(tree, content, layout, manifest, runtime)
+        if manifest:
+            held_out = search_held_out(
+                tree, content, manifest, listed, stream.validation if stream else (), index, runtime
+            )
     run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)
     return Evidence(
         tree=tree,
@@ -169,13 +178,10 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         run_sizes=tuple(sorted({size for size in run_sizes if size})),
         trainer_name=trainer_name,
         tokenizer=tokenizer,
+        project=project,
+        held_out=held_out,
         stream=stream,
     )
-
-
-def _unconfigured(project: Project) -> bool:
-    """Whether nothing is set but what flags can give, so that the manifest's settings hold."""
-    return replace(project, trainer=replace(project.trainer, name=None, tokenizer=None)) == Project()
 
 
 def _reading(file: ArmFile | Shard, built: Trainer) -> ReadOptions:
@@ -190,7 +196,9 @@ def _eval_index(
     request: Request, project: Project, manifest: Manifest | None, runtime: Runtime
 ) -> EvalIndex | None:
     recorded = manifest.evals if manifest else {}
-    leaks = LeakSettings(manifest.reworded) if manifest and _unconfigured(project) else project.leaks
+    leaks = (
+        LeakSettings(manifest.reworded) if manifest and isinstance(project, Unconfigured) else project.leaks
+    )
     leaks = leaks.overridden(request.reworded, request.reworded_model)
     leaks = LeakSettings(reworded=False) if request.structure_only else leaks  # so that no model is loaded
     try:
@@ -208,9 +216,9 @@ def _eval_index(
         raise
 
 
-def _find_manifest(root: str) -> tuple[Manifest | None, MixkitError | None]:
-    """Load the manifest. Either one beside a tree shows that mixkit built it, so one alone is damage."""
-    if not os.path.lexists(manifest_path(root)) and not os.path.lexists(ArmPaths(Path(root)).markdown):
+def _find_manifest(root: str, project: Project, state: Path) -> tuple[Manifest | None, MixkitError | None]:
+    """Load the manifest of a tree that has either one beside it, is configured, or was seen to have one."""
+    if not (is_built(Path(root)) or configured_name(None, root, project) or was_built(state, root)):
         return None, None
     try:
         return load_manifest(root), None

@@ -53,6 +53,10 @@ class Verdict:
     structure_only: bool
     trainer: str
     """The trainer that it was checked for, such as `folder` or `nanochat`."""
+    unread_files: int
+    """How many files could not be read. The checks of text say nothing of those."""
+    can_build_again: bool
+    """Whether the manifest or the configuration says what the arm should be."""
 
     @property
     def errors(self) -> tuple[Finding, ...]:

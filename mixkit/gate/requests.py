@@ -5,14 +5,15 @@ The request is kept, not the verdict, which could go stale: the report runs the 
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mixkit import stored
+from mixkit.arms.known import REQUESTS_FOLDER
 from mixkit.errors import MixkitError
 from mixkit.seeds import fingerprint
 
-_FOLDER, _KIND, _VERSION = "verified", "verify-request", 1
+_KIND, _VERSION = "verify-request", 1
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,31 @@ class Request:
     structure_only: bool = False
     reworded: bool | None = None
     reworded_model: str | None = None
+    built_tree: int | None = field(default=None, compare=False)
+    """The tree's inode if mixkit built it, by which it is still known once its manifests are lost."""
 
 
-def save_request(state: Path, request: Request) -> None:
+def save_request(state: Path, request: Request, is_built: bool) -> None:
     with suppress(OSError):  # a read-only state folder must not change the verdict
-        stored.save(state / _FOLDER / f"{fingerprint(request.arm)}.json", request, _KIND, _VERSION)
+        request = replace(request, built_tree=os.stat(request.arm).st_ino if is_built else None)
+        stored.save(_place(state, request.arm), request, _KIND, _VERSION)
+
+
+def was_built(state: Path, arm: str) -> bool:
+    """Say whether this very folder had a manifest when the gate last ran on it."""
+    with suppress(MixkitError):
+        return stored.load(_place(state, arm), Request, _KIND, _VERSION).built_tree == os.stat(arm).st_ino
+    return False
+
+
+def _place(state: Path, arm: str) -> Path:
+    return state / REQUESTS_FOLDER / f"{fingerprint(arm)}.json"
 
 
 def load_requests(state: Path) -> list[Request]:
     """The latest request for each arm that still exists, in the order of their paths."""
     requests = []
-    for path in (state / _FOLDER).glob("*.json"):
+    for path in (state / REQUESTS_FOLDER).glob("*.json"):
         with suppress(MixkitError):
             requests.append(stored.load(path, Request, _KIND, _VERSION))
     return sorted((request for request in requests if os.path.isdir(request.arm)), key=lambda each: each.arm)

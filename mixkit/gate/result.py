@@ -4,10 +4,16 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from mixkit.arms import Manifest
-from mixkit.corpus import SourceFile
+from mixkit.corpus import SourceFile, require_unchanged
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.gate.findings import Verdict
 from mixkit.units import count
+
+
+class ArmFailed(GateFailed):
+    """The error for an arm that failed, with all that the gate found."""
+
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,12 @@ class VerifiedArm:
     """Each domain's files as the gate read them, by their paths inside the arm."""
     text_bytes: dict[str, int]
     """The text bytes that the gate counted in each file, by `SourceFile.path`."""
+
+    def require_unchanged(self) -> None:
+        """Raise `MixkitError` if a file has changed since the gate read it."""
+        for files in self.domains.values():
+            for file in files:
+                require_unchanged(file)
 
 
 @dataclass(frozen=True)
@@ -41,8 +53,10 @@ class GateResult(Verdict):
             why = "its content was not read" if self.structure_only else "it has no manifest"
             raise MixkitError(f"{self.arm} is not verified: {why}.", "Run the full gate on a built arm.")
         first = self.errors[0]
-        raise GateFailed(
+        failure = ArmFailed(
             f"{self.arm} failed the gate with {count(len(self.errors), 'error')}. "
             f"The first is {first.check} at {first.path}: {first.message}",
             first.fix,
         )
+        failure.verdict = self.verdict
+        raise failure

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mixkit.arms.configured import configured_name
 from mixkit.arms.paths import PathLike
-from mixkit.config import Arm, Project
+from mixkit.config import Arm, Project, project_here
 from mixkit.errors import MixkitError
 from mixkit.gate.checks import CHECKS
 from mixkit.gate.evidence import Evidence, gather_evidence
@@ -16,6 +17,7 @@ from mixkit.gate.requests import Request, save_request
 from mixkit.gate.result import GateResult, VerifiedArm
 from mixkit.leaks.reworded.embedding import model_name
 from mixkit.runtime import Runtime, using
+from mixkit.units import listed
 
 
 def verify_mixture(
@@ -32,7 +34,8 @@ def verify_mixture(
 ) -> GateResult:
     """Run every check on the tree at `arm`, and report all that is wrong with it.
 
-    The eval sets and run size of the arm's manifest are checked besides those given here and in `project`.
+    The eval sets and run size of the arm's manifest are checked besides those given here and in `project`,
+    which is by default the `mixkit.toml` of the current folder.
     `structure_only` reads no file's content, and `record` lists the arm for `mixkit report`.
     `reworded` and `reworded_model` replace those of `project.leaks`.
     Raises `MixkitError` if the gate cannot run: no such tree, or an eval set that is missing or empty.
@@ -46,9 +49,9 @@ def verify_mixture(
         reworded_model and model_name(reworded_model),
     )
     with using(runtime) as given, _with_state_outside(request.arm, given) as running:
-        evidence = gather_evidence(request, project or Project(), running)
+        evidence = gather_evidence(request, project or project_here(), running)
         if record:
-            save_request(running.state, request)
+            save_request(running.state, request, bool(evidence.manifest or evidence.manifest_error))
     verdict = _run_checks(evidence)
     return GateResult(**vars(verdict), _passed=_verified_arm(evidence) if verdict.ok else None)
 
@@ -90,6 +93,10 @@ def _run_checks(evidence: Evidence) -> Verdict:
             assertions[check.name] = len(results)
         for result in filter(None, results):
             waived.append(result) if isinstance(result, Waived) else findings.append(result)
+    if unknown := evidence.held_out.unknown:
+        skipped["held-out-text"] = (
+            f"the sources of the held-out text of {listed(unknown)} are gone or changed"
+        )
     leaked = [leak.item for leaks in evidence.content.leaks.values() for leak in leaks]
     leaked += (item for link in evidence.eval_links.values() for item in link.items)
     counted = not evidence.structure_only and not evidence.unread
@@ -108,6 +115,10 @@ def _run_checks(evidence: Evidence) -> Verdict:
         too_short_ids=tuple(evidence.index.too_short) if evidence.index else (),
         structure_only=evidence.structure_only,
         trainer=evidence.trainer_name,
+        unread_files=len(evidence.unread),
+        can_build_again=bool(
+            evidence.manifest or configured_name(None, evidence.tree.root, evidence.project)
+        ),
     )
 
 

@@ -1,8 +1,9 @@
 """Find the bytes of the held-out text that the corpus also holds elsewhere."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import xxhash
@@ -13,8 +14,12 @@ from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import code_digest, fingerprint
 
 if TYPE_CHECKING:
+    from mixkit.leaks.match.line_set import LineSet
     from mixkit.leaks.match.ngram_set import NgramSet
 
+K = TypeVar("K")
+
+_LEAST_LINE = 20
 _FILE_BYTES = 16_000
 _GROUP_BYTES = 16_000_000
 
@@ -30,16 +35,17 @@ class _Source(NamedTuple):
 
 
 def find_repeats(
-    texts: Mapping[str, bytes],
+    texts: Mapping[K, bytes],
     files: Sequence[SourceFile],
     own_spans: Mapping[str, Sequence[Span]],
     runtime: Runtime,
     partitions: Mapping[str, Sequence[int]] | None = None,
-) -> dict[str, NDArray[np.bool_]]:
+) -> dict[K, NDArray[np.bool_]]:
     """Mark the bytes of each text that `files` repeat outside `own_spans`, in one cached pass.
 
-    A repeat is about 13 words in a row, compared as eval text is. `own_spans` and `partitions` are by a
-    file's path; with its `FileScan.partitions`, a large file is shared among the workers.
+    A repeat is about 13 words in a row, compared as eval text is, or a whole line of 20 bytes, or a whole
+    short row. `own_spans` and `partitions` are by a file's path; with its `FileScan.partitions`, a large file
+    is shared among the workers.
     """
     digest = fingerprint(code_digest(), [xxhash.xxh3_128_hexdigest(text) for text in texts.values()])
     sources = (
@@ -53,33 +59,45 @@ def find_repeats(
     whole = fingerprint(*keys.values()) if all(keys.values()) else None
     (edges,) = runtime.cache.get(memo, [whole])
     if edges is None:
+        from mixkit.leaks.match.line_set import LineSet
         from mixkit.leaks.match.ngram_set import NgramSet
 
         ngrams = NgramSet.from_texts(list(texts.values()))
+        lines = LineSet.from_texts(ngrams.text.data, ngrams.text.offsets)
         runtime.workers.require_visible([file.path for file in files])
         found = runtime.map(
             _search,
             groups,
             ngrams,
+            lines,
             label="Looking for repeats of held-out text",
             cost=lambda group: sum(source.cost for source in group),
             memo=Memo(f"repeated n-grams {digest}", list[int]),
             key=lambda group: keys[id(group)],
         )
-        edges = np.stack(ngrams.byte_spans(_mask(found, len(ngrams.text.symbols))), axis=1).ravel().tolist()
+        symbols = len(ngrams.text.symbols)
+        marked = mask_of(found, symbols + len(lines.hashes))
+        spans = (np.stack(ngrams.byte_spans(marked[:symbols]), axis=1), lines.equal_spans(marked[symbols:]))
+        edges = np.concatenate(spans).ravel().tolist()
         runtime.cache.put(memo, [(whole, edges)])
     bounds = list(accumulate(map(len, texts.values()), initial=0))
-    repeated = _mask([edges], bounds[-1])
+    repeated = mask_of([edges], bounds[-1])
     return {name: repeated[start:stop] for name, (start, stop) in zip(texts, pairwise(bounds), strict=True)}
 
 
-def _mask(edge_lists: Iterable[list[int]], size: int) -> NDArray[np.bool_]:
+def mask_of(edge_lists: Iterable[Sequence[int]], size: int) -> NDArray[np.bool_]:
     """Make a mask from lists in which starts and stops alternate."""
     mask = np.zeros(size, np.bool_)
     for edges in edge_lists:
         for start, stop in zip(edges[::2], edges[1::2], strict=True):
             mask[start:stop] = True
     return mask
+
+
+def edges_of(mask: NDArray[np.bool_]) -> list[int]:
+    """List the starts and stops of a mask's runs, in turn."""
+    edges: list[int] = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return edges
 
 
 def _groups(sources: Iterable[_Source]) -> Iterator[list[_Source]]:
@@ -101,28 +119,31 @@ def _key(group: list[_Source]) -> str | None:
 
 
 class _Searcher:
-    """A `Matcher` that marks n-grams and reports no match, so that small files are read many at a time."""
+    """A `Matcher` that marks what it finds and reports no match, so that small files are read together."""
 
     key, overlap, id_fields = "", 0, ()
 
-    def __init__(self, ngrams: "NgramSet") -> None:
-        self.ngrams, self.found = ngrams, _mask([], len(ngrams.text.symbols))
+    def __init__(self, ngrams: "NgramSet", lines: "LineSet") -> None:
+        self.ngrams, self.lines = ngrams, lines
+        self.found = mask_of([], len(ngrams.text.symbols) + len(lines.hashes))
+        """A mark for each n-gram, and then one for each line."""
 
     def inspect(self, batch: Batch) -> list[Match]:
         self.ngrams.search(batch.data, batch.offsets, self.found)
+        _, places = self.lines.search(batch.data, batch.offsets, _LEAST_LINE, 1)
+        self.found[len(self.ngrams.text.symbols) + places] = True
         return []
 
 
-def _search(group: list[_Source], ngrams: "NgramSet") -> list[int]:
-    """List the starts and stops of the runs of n-grams that these files hold."""
-    searcher = _Searcher(ngrams)
+def _search(group: list[_Source], ngrams: "NgramSet", lines: "LineSet") -> list[int]:
+    """List the starts and stops of the runs of n-grams and lines that these files hold."""
+    searcher = _Searcher(ngrams, lines)
     done = scan_small_files({i: each.file for i, each in enumerate(group) if not each.held_out}, searcher)
     for file, partition, held_out in (each for i, each in enumerate(group) if i not in done):
         for batch in read(file, partition=partition):
             inside = [span for span in held_out if span.start < batch.stop and span.stop > batch.start]
             data = batch.data.copy() if inside else batch.data
             for span in inside:
-                data[max(0, span.start - batch.start) : span.stop - batch.start] = ord(" ")
-            ngrams.search(data, batch.offsets, searcher.found)
-    edges: list[int] = (np.flatnonzero(np.diff(searcher.found)) + 1).tolist()
-    return edges
+                data[max(0, span.start - batch.start) : span.stop - batch.start] = ord("\n")
+            searcher.inspect(replace(batch, data=data))
+    return edges_of(searcher.found)

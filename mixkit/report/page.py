@@ -7,8 +7,10 @@ from pathlib import Path
 import jinja2
 
 from mixkit.api.overview import Overview, gather
+from mixkit.arms import check_output
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.gate import load_requests
 from mixkit.report import anchor_charts, drawing, search_charts
 from mixkit.runtime import Runtime, using
 from mixkit.stored import write_text
@@ -34,15 +36,15 @@ def write_report(
     if os.path.lexists(path) and not _is_report(path):
         raise MixkitError("exists, and is not a page that mixkit wrote.", elsewhere, path=path)
     with using(runtime) as runtime:
+        check_output(
+            path, project, runtime.state, arms=[*arms, *(each.arm for each in load_requests(runtime.state))]
+        )
         overview = gather(project, arms, search, runtime)
     if not (overview.anchors or overview.arms or overview.search):
         raise MixkitError(
             "There is nothing to report in this folder yet.",
             "Run `mixkit anchors`, `mixkit build-arm` or `mixkit search` first.",
         )
-    for arm in overview.arms:
-        if path.parent.resolve().is_relative_to(os.path.realpath(arm.name)):
-            raise MixkitError("lies inside an arm, where a trainer would read it.", elsewhere, path=path)
     write_text(path, render(overview))
     return path
 

@@ -124,11 +124,13 @@ AWKWARD = [
 def test_datasets_loads_every_file_whatever_the_names():
     datasets = pytest.importorskip("datasets")
     names = ["web_dev", "web_devset", "data", "__x", "train", "<b>|*"]
+    splits = ["test/", "dev.*", "val_*", "eval-*"]
     for number in range(len(names)):
         for file in AWKWARD:
             write(f"corpus/{number}/{file}", documents(f"{number}{file!a}", 3))
     project = Project(
-        domains={name: f"corpus/{number}" for number, name in enumerate(names)}, held_out={"share": 0}
+        domains={name: {"path": f"corpus/{i}", "include": ["*", *splits]} for i, name in enumerate(names)},
+        held_out={"share": 0},
     )
     manifest = build(project, price="size")
     assert (manifest.domains["web_devset"].folder, manifest.domains["data"].folder) == ("web_devset", "data")

@@ -1,7 +1,7 @@
 """Draw chunks from all through a domain, and move their edges to where a file may be cut."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, pairwise
@@ -145,7 +145,7 @@ def _cut(
     """
     to_document = chunking.max_shift if boundary <= Boundary.DOCUMENT else near
     to_line = max(chunking.max_shift, _ENDLESS_LINE) if boundary <= Boundary.LINE else near
-    around = _look_up(cuts, runtime)
+    around = look_up(((source, set(offsets) - set(within)) for source, within, offsets in cuts), runtime)
 
     def moved(source: FileSlice, offset: int) -> int:
         units = around[source.file.path][offset]
@@ -164,11 +164,13 @@ def _cut(
     return chunks
 
 
-def _look_up(cuts: Sequence[_Cuts], runtime: Runtime) -> dict[str, dict[int, TextUnits]]:
+def look_up(
+    wanted: Iterable[tuple[FileSlice, set[int]]], runtime: Runtime
+) -> dict[str, dict[int, TextUnits]]:
     """Find the document, line and word around each offset, in one cached pass over each file."""
     by_path: dict[str, tuple[FileSlice, set[int]]] = {}
-    for source, within, offsets in cuts:
-        if inner := set(offsets) - set(within):
+    for source, inner in wanted:
+        if inner:
             by_path.setdefault(source.file.path, (source, set()))[1].update(inner)
     jobs = [(source, sorted(offsets)) for source, offsets in by_path.values()]
     found = runtime.map(

@@ -1,18 +1,21 @@
 """Draw the held-out text of a converted arm, which reads its sources otherwise than the trainer would."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mixkit.arms.select.held_out import draw_held_out
 from mixkit.arms.select.slices import FileSlice
-from mixkit.config import Project
+from mixkit.config import Trainer
 from mixkit.corpus import ReadOptions, refuse, rows_on_lines, scan
 from mixkit.runtime import Runtime
 
 
-def draw_as_unconverted(slices: Sequence[FileSlice], project: Project, runtime: Runtime) -> list[FileSlice]:
+def draw_as_unconverted(
+    slices: Sequence[FileSlice],
+    trainer: Trainer,
+    draw: Callable[[Sequence[FileSlice]], list[FileSlice]],
+    runtime: Runtime,
+) -> list[FileSlice]:
     """Draw the rows that an unconverted arm holds out: from what the trainer accepts, as it reads that."""
-    trainer = project.trainer
     accepted = [each for each in slices if each.file.is_accepted(trainer)]
     extracted = {each.file.path: each for each in accepted if each.file.format.is_read_raw(trainer)}
     files = [replace(each.file, reading=ReadOptions(raw=True)) for each in extracted.values()]
@@ -20,7 +23,7 @@ def draw_as_unconverted(slices: Sequence[FileSlice], project: Project, runtime: 
     refuse(found.error for found in scans)
     raw = {file.path: FileSlice.whole(file, found) for file, found in zip(files, scans, strict=True)}
     seen = [raw.get(each.file.path, each) for each in accepted or slices]
-    drawn = draw_held_out(seen, project.held_out, runtime)
+    drawn = draw(seen)
     rows = runtime.map(
         _same_rows,
         [(each, extracted[each.file.path]) for each in drawn if each.file.path in raw],

@@ -1,19 +1,21 @@
 """Load the text that arms may draw on: each domain, less its held-out text and its leaks."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import xxhash
 
-from mixkit.arms.manifest import Dropped
+from mixkit.arms.manifest import Dropped, HeldOut, Manifest
 from mixkit.arms.names import folder_names
 from mixkit.arms.paths import PathLike
-from mixkit.arms.select.converted import draw_as_unconverted
-from mixkit.arms.select.held_out import draw_held_out
+from mixkit.arms.select.copies import find_copies
+from mixkit.arms.select.earlier_draws import Draws
 from mixkit.arms.select.leaked import drop_leaks
-from mixkit.arms.select.slices import FileSlice, same_text, shuffled, total
-from mixkit.config import EvalSet, Project, Trainer
+from mixkit.arms.select.slices import FileSlice, by_file, same_text, shuffled, total
+from mixkit.arms.select.validation_sets import ValidationSet, as_held_out, slices_of
+from mixkit.config import Domain, EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
 from mixkit.errors import MixkitError
 from mixkit.leaks import CommonText, EvalIndex, build_index, eval_sets, find_common_text
@@ -28,9 +30,12 @@ class DomainPool:
     """Every file that holds text, whole."""
     slices: tuple[FileSlice, ...]
     """What an arm may hold, in the order in which it is drawn."""
+    validation: ValidationSet | None
+    """None for a domain that is too small to give up a line."""
     held_out: tuple[FileSlice, ...]
+    """Where that text lies now."""
     withheld: tuple[FileSlice, ...]
-    """`held_out`, and the same text in each file that is identical to a held-out file of any domain."""
+    """`held_out`, and the copies of any domain's held-out text that an arm must leave out too."""
     dropped: tuple[Dropped, ...]
     common_text: tuple[CommonText, ...] = ()
     chunk_cache: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
@@ -41,6 +46,13 @@ class DomainPool:
     @cached_property
     def available_bytes(self) -> int:
         return total(self.slices)
+
+    @property
+    def held_out_records(self) -> tuple[HeldOut, ...]:
+        """`withheld`, as a manifest records it."""
+        own = {each.file.path: each.spans for each in self.held_out}
+        copies = (each.without(own.get(each.file.path, ())) for each in self.withheld)
+        return (*map(as_held_out, self.held_out), *(as_held_out(each, True) for each in copies if each.size))
 
     @cached_property
     def text_bytes(self) -> int:
@@ -57,6 +69,9 @@ class DataPool:
     domains: dict[str, DomainPool]
     evals: dict[str, EvalSet]
     index: EvalIndex | None
+    converted: bool
+    other_domains: dict[str, Domain]
+    """The project's domains that were not read."""
 
     @cached_property
     def digest(self) -> str:
@@ -70,28 +85,35 @@ class DataPool:
 
 
 def load_pool(
-    project: Project, runtime: Runtime, evals: Iterable[PathLike] = (), convert: bool = False
+    project: Project,
+    runtime: Runtime,
+    evals: Iterable[PathLike] = (),
+    convert: bool = False,
+    *,
+    only: Sequence[str] = (),
+    like: Sequence[Manifest] = (),
+    near: Sequence[Path] = (),
 ) -> DataPool:
     """Read the project's domains once, for any number of arms. A second call finds the reads cached.
 
-    With `convert`, files count whether or not the trainer accepts their format.
+    With `convert`, files count whether or not the trainer accepts their format. With `only`, the other
+    domains are not read. `like` and `near` say which arms' held-out text to keep, as for `Draws`.
     """
+    others = {name: domain for name, domain in project.domains.items() if only and name not in only}
+    project = replace(project, domains={name: project.domains[name] for name in only or project.domains})
     sets = eval_sets(project, evals, runtime.state)
     index = build_index(sets, runtime, project.leaks)
     listings = list_sources(project, convert, runtime)
     files = read_domains(listings, index, runtime)
-    held_out = {
-        name: draw_as_unconverted(files[name], project, runtime)
-        if convert
-        else draw_held_out(files[name], project.held_out, runtime)
-        for name in files
-    }
-    all_held_out = [each for slices in held_out.values() for each in slices]
+    draws = Draws(project, runtime, like, near)
+    chosen = draws.choose(files, convert)
+    elsewhere = [kept for name in others for kept in draws.fitting(name, convert)[:1]]
+    held_out, copies = _locate(chosen, elsewhere, files, runtime)
     domains = {}
     for name, folder in folder_names(files).items():
         common = tuple(find_common_text([each.scan for each in files[name]]))
         dropped = drop_leaks(project, name, folder, files[name], index, common, runtime) if index else []
-        withheld = same_text(files[name], all_held_out)
+        withheld = same_text(files[name], copies)
         if not (slices := _remaining(files[name], withheld, dropped)):
             why = "all of it is eval text or held out" if files[name] else "its files hold no text"
             raise MixkitError(
@@ -100,12 +122,34 @@ def load_pool(
         domains[name] = DomainPool(
             files=tuple(files[name]),
             slices=tuple(shuffled(slices, project.seed, "draw")),
-            held_out=tuple(held_out[name]),
+            validation=chosen.get(name),
+            held_out=tuple(held_out.get(name, ())),
             withheld=tuple(withheld),
             dropped=tuple(dropped),
             common_text=common,
         )
-    return DataPool(project, listings, {name: domains[name] for name in files}, sets, index)
+    return DataPool(project, listings, {name: domains[name] for name in files}, sets, index, convert, others)
+
+
+def _locate(
+    chosen: Mapping[str, ValidationSet],
+    elsewhere: Sequence[ValidationSet],
+    files: Mapping[str, Sequence[FileSlice]],
+    runtime: Runtime,
+) -> tuple[dict[str, list[FileSlice]], list[FileSlice]]:
+    """Find each domain's held-out text, by content where its source has changed, and all that is withheld."""
+    every = [each for own in files.values() for each in own]
+    held_out = {name: slices_of(kept.sources, files[name]) for name, kept in chosen.items()}
+    for name, kept in chosen.items():
+        if len(held_out[name]) < len(kept.sources):
+            held_out[name] = by_file([*held_out[name], *find_copies([kept], files[name], runtime)[0]])
+    final = [kept for kept in (*chosen.values(), *elsewhere) if kept.repeats is not None]
+    found = (
+        *held_out.values(),
+        *(slices_of(kept.sources, every) for kept in final),
+        *find_copies(final, every, runtime),
+    )
+    return held_out, [each for slices in found for each in slices]
 
 
 def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str, Listing]:

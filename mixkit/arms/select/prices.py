@@ -12,6 +12,8 @@ from mixkit.units import format_size
 _ROUNDING = 0.0101  # 0.33 three times is a way to write thirds
 _EXACT = 1e-9
 _NEGLIGIBLE = 0.02  # of an even share
+_ALL_SEEN = "has seen all of it before, as with DNA"
+_NOT_LEARNED = "learns next to nothing from it, as with base64"
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,7 @@ def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | N
             f"The pins sum to {sum(pins.values()):.6g}, which leaves nothing for {', '.join(free)}.",
             "Lower them, or exclude those domains.",
         )
-    for name, share in {**arm.shares, **pins}.items():
-        if share > arm.cap.get(name, 1):
-            raise MixkitError(
-                f"{name} is given {share:g}, above its cap of {arm.cap[name]:g}.", "Change one."
-            )
+    _check_caps({**arm.shares, **pins}, arm)
     if not free:
         return Pricing({name: pins[name] / sum(pins.values()) for name in sizes}, tuple(notes))
 
@@ -89,8 +87,9 @@ def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | N
         notes += [
             Message(
                 f"{name} is priced at almost nothing (share {shares[name]:.2g})"
-                f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter has seen "
-                "all of it before, as with DNA. To train on it, pin its share: ",
+                f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter "
+                f"{_NOT_LEARNED if anchors.domains[name].is_noise else _ALL_SEEN}. "
+                "To train on it, pin its share: ",
                 Setting("pin", {name: 0.05}),
                 ".",
             )
@@ -98,6 +97,25 @@ def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | N
             if weights[name] < _NEGLIGIBLE * sum(weights.values()) / len(free)
         ]
     return Pricing({name: shares[name] for name in sizes if shares[name] > 0}, tuple(notes))
+
+
+def reweighted(shares: Mapping[str, float], arm: Arm, names: Sequence[str]) -> dict[str, float]:
+    """Apply an arm's pins, caps and boosts to recommended shares, as to prices. Only `names` get any."""
+    pins = {name: share for name, share in arm.pin.items() if share}
+    if sum(pins.values()) > 1 + _EXACT:
+        raise MixkitError(f"The pins sum to {sum(pins.values()):.6g}, which is more than 1.", "Lower them.")
+    _check_caps(pins, arm)
+    weights = {name: shares.get(name, 0) * arm.boost.get(name, 1) for name in names if name not in pins}
+    caps = {name: arm.cap.get(name, 1.0) for name in weights}
+    return pins | _spread(max(1 - sum(pins.values()), 0), weights, caps)
+
+
+def _check_caps(shares: Mapping[str, float], arm: Arm) -> None:
+    for name, share in shares.items():
+        if share > arm.cap.get(name, 1):
+            raise MixkitError(
+                f"{name} is given {share:g}, above its cap of {arm.cap[name]:g}.", "Change one."
+            )
 
 
 def _check_sum(shares: Mapping[str, float], what: str) -> list[str]:
@@ -117,6 +135,8 @@ def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Map
         return arm.shares
     if anchors:
         prices = {name: anchors.domains[name].price for name in sizes}
+        if not all(anchors.domains[name].is_noise for name in sizes):  # noise has the highest price of all
+            prices = {name: 0.0 if anchors.domains[name].is_noise else prices[name] for name in sizes}
         if not any(prices.values()):
             raise MixkitError(
                 "Every domain has an anchored price of 0: the counter has seen all of its text before.",

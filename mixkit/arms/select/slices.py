@@ -25,8 +25,10 @@ class FileSlice(NamedTuple):
 
     @property
     def linkable(self) -> bool:
-        """Whether a link to the source gives a trainer this text and no more."""
+        """Whether a link to the source gives a trainer this text and no more, in rows that it can parse."""
         scan = self.scan
+        if scan.loose or not self.file.format.is_linkable:
+            return False
         return self.spans == ((0, scan.text_bytes),) and (
             self.file.reading.fasta_headers or not self.file.plain or scan.stored_bytes == scan.text_bytes
         )

@@ -1,23 +1,24 @@
-"""Read the held-out text for scoring, and mark the bytes that the corpus also holds elsewhere."""
+"""Give the held-out text for scoring, and mark the bytes that the corpus also holds elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixkit import stored
-from mixkit.arms.select.pool import DataPool
-from mixkit.arms.select.slices import FileSlice, same_text, total
+from mixkit.arms.select.pool import DataPool, DomainPool, list_sources, read_domains
+from mixkit.arms.select.slices import FileSlice, same_text
+from mixkit.arms.select.validation_sets import load_sets, save_set
 from mixkit.corpus import Span
 from mixkit.errors import MixkitError
-from mixkit.leaks import find_repeats
-from mixkit.runtime import Memo, Runtime
-from mixkit.seeds import fingerprint
+from mixkit.leaks.repeats import edges_of, find_repeats
+from mixkit.runtime import Runtime
 
 _CHEAP_BYTES = 1_000_000_000
-_REPEATED = Memo("repeated shares", dict[str, float])
+_SCRAP_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -36,52 +37,69 @@ class HeldOutText:
 
 
 def held_out_text(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
-    """Read each domain's held-out text, for arms that are drawn from this pool, and note its repeats."""
-    texts = _find(pool, [each for domain in pool.domains.values() for each in domain.withheld], runtime)
+    """Give each domain's held-out text, for arms that are drawn from this pool, and note its repeats."""
+    withheld = [each for domain in pool.domains.values() for each in domain.withheld]
+    texts = _marked(pool, _files(pool), withheld, runtime)
     if any((shares := _shares(texts)).values()):
         runtime.reporter.note(describe_repeats(shares))
     return texts
 
 
 def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
-    """Read the held-out text so that it also suits an arm over fewer domains.
+    """Hand out the held-out text for scoring any arm of the project. What is scored is final from then on.
 
-    Such an arm cannot know that one of its files is held out in another domain, so that copy is a repeat.
+    So repeats are sought in all of the project's domains, and in a file that is held out in another domain:
+    an arm over fewer domains may hold those.
     """
-    withheld = [each for domain in pool.domains.values() for each in same_text(domain.files, domain.held_out)]
-    texts = _find(pool, withheld, runtime)
-    runtime.cache.put(_REPEATED, [(_key(pool), _shares(texts))])
+    drawn = {name: domain.validation for name, domain in pool.domains.items() if domain.validation}
+    unsettled = [
+        name for name, domain in pool.domains.items() if name in drawn and _final(domain, runtime) is None
+    ]
+    files = _files(pool)
+    for name, domain in pool.other_domains.items() if unsettled else ():
+        with suppress(MixkitError):  # no arm can hold it now, and later its files count as new
+            listings = list_sources(replace(pool.project, domains={name: domain}), pool.converted, runtime)
+            files += read_domains(listings, pool.index, runtime)[name]
+    texts = _marked(pool, files, _own_held_out(pool), runtime)
+    for name in unsettled:
+        sources = {each.digest for each in drawn[name].sources}
+        moved_to = {each.scan.digest for each in pool.domains[name].held_out} - sources  # found by content
+        known = tuple(each.scan.digest for each in files if each.scan.digest not in moved_to)
+        save_set(replace(drawn[name], known=known, repeats=tuple(edges_of(texts[name].repeated))), runtime)
     return texts
 
 
 def validation_slices(pool: DataPool, runtime: Runtime) -> dict[str, list[FileSlice]]:
-    """Give each domain's scored text as slices: no repeats, eval text or scraps, and cut at characters."""
-    texts, found = held_out_for_any_arm(pool, runtime), {}
-    for name, domain in pool.domains.items():
-        fraction = min(1, pool.project.held_out.max_size / (total(domain.held_out) or 1))
-        data, at, slices = np.frombuffer(texts[name].data, np.uint8), 0, []
-        for each in (_front(each, fraction) for each in domain.held_out):
-            spans = []
-            for span in each.spans:
-                kept = ~texts[name].repeated[at : at + span.size]
-                for start, stop in np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2):
-                    size = len(data[at + start : at + stop].tobytes().decode(errors="ignore").encode())
-                    spans.append(Span(int(start), int(start) + size).shifted(span.start))
-                at += span.size
-            leaked = [span for drop in domain.dropped if drop.source == each.file.path for span in drop.spans]
-            slices.append(
-                each.only(span for span in each.only(spans).without(leaked).spans if span.size > 15)
-            )
-        found[name] = [each for each in slices if each.size]
-    return found
+    """Hand out that text as slices of the sources, less eval text and scraps, cut between characters."""
+    texts = held_out_for_any_arm(pool, runtime)
+    return {name: _scored_slices(domain, texts[name]) for name, domain in pool.domains.items()}
+
+
+def _scored_slices(domain: DomainPool, text: HeldOutText) -> list[FileSlice]:
+    if not (kept := domain.validation):
+        return []
+    spans: dict[str, list[Span]] = {each.digest: [] for each in kept.sources}
+    for (digest, part), at in zip(kept.parts, kept.bounds, strict=False):
+        edges = edges_of(~text.repeated[at : at + part.size])
+        spans[digest] += (
+            Span(*pair).shifted(part.start) for pair in zip(edges[::2], edges[1::2], strict=True)
+        )
+    slices = []
+    for each in domain.held_out:  # one that is no source has the text of a source that has changed
+        leaked = [span for drop in domain.dropped if drop.source == each.file.path for span in drop.spans]
+        scored = each.only(spans.get(each.scan.digest, each.spans)).without(leaked)
+        slices.append(each.only(span for span in scored.spans if span.size >= _SCRAP_BYTES))
+    return [each for each in slices if each.size]
 
 
 def repeated_shares(pool: DataPool, runtime: Runtime) -> dict[str, float] | None:
     """Measure how much of each domain's held-out text is repeated. None if that needs a long new pass."""
-    (shares,) = runtime.cache.get(_REPEATED, [_key(pool)])
-    if shares is None and sum(domain.text_bytes for domain in pool.domains.values()) <= _CHEAP_BYTES:
-        return _shares(held_out_for_any_arm(pool, runtime))
-    return shares
+    domains = pool.domains.values()
+    if sum(domain.text_bytes for domain in domains) > _CHEAP_BYTES and any(
+        domain.validation and _final(domain, runtime) is None for domain in domains
+    ):
+        return None
+    return _shares(_marked(pool, _files(pool), _own_held_out(pool), runtime))
 
 
 def describe_repeats(shares: Mapping[str, float]) -> str:
@@ -90,41 +108,48 @@ def describe_repeats(shares: Mapping[str, float]) -> str:
     return "The corpus repeats none of the held-out text."
 
 
-def _key(pool: DataPool) -> str:
-    dropped = [drop.digest for domain in pool.domains.values() for drop in domain.dropped]
-    return fingerprint(pool.digest, pool.project.held_out, dropped)
-
-
 def _shares(texts: Mapping[str, HeldOutText]) -> dict[str, float]:
     return {name: float(text.repeated.mean()) for name, text in texts.items() if text.data}
 
 
-def _find(pool: DataPool, withheld: Sequence[FileSlice], runtime: Runtime) -> dict[str, HeldOutText]:
-    """Read the text, and find its repeats outside `withheld` in one cached pass over the corpus."""
-    most = pool.project.held_out.max_size
-    fractions = {name: min(1, most / (total(domain.held_out) or 1)) for name, domain in pool.domains.items()}
-    scored = [
-        (name, _front(each, fractions[name]))
-        for name, domain in pool.domains.items()
-        for each in domain.held_out
-    ]
-    read = runtime.map(
-        FileSlice.read,
-        [each for _, each in scored],
-        label="Reading held-out text",
-        cost=lambda each: each.file.stamp.size,
-    )
-    texts = {
-        name: b"".join(text for (owner, _), text in zip(scored, read, strict=True) if owner == name)
-        for name in pool.domains
-    }
+def _files(pool: DataPool) -> list[FileSlice]:
+    return [each for domain in pool.domains.values() for each in domain.files]
 
-    pools = pool.domains.values()
-    files = [each.file for domain in pools for each in domain.files]
+
+def _own_held_out(pool: DataPool) -> list[FileSlice]:
+    return [each for domain in pool.domains.values() for each in same_text(domain.files, domain.held_out)]
+
+
+def _final(domain: DomainPool, runtime: Runtime) -> NDArray[np.bool_] | None:
+    """The repeats of a domain's text if it has been handed out, which may be since the pool was loaded."""
+    if not (kept := domain.validation):
+        return None
+    records = [kept] if kept.repeats is not None else load_sets(runtime.state, [kept.id])
+    same = (each for each in records if (each.domain, each.text) == (kept.domain, kept.text))
+    return next((each.repeated for each in same if each.repeats is not None), None)
+
+
+def _marked(
+    pool: DataPool, files: Sequence[FileSlice], withheld: Sequence[FileSlice], runtime: Runtime
+) -> dict[str, HeldOutText]:
+    """Mark the repeats: the final ones, or else those in `files` outside `withheld`, in one cached pass."""
+    drawn = {name: domain.validation for name, domain in pool.domains.items() if domain.validation}
+    final = {name: _final(pool.domains[name], runtime) for name in drawn}
+    parts = {
+        (name, number): text
+        for name, kept in drawn.items()
+        if final[name] is None
+        for number, text in enumerate(kept.texts)
+    }
     own = {each.file.path: each.spans for each in withheld}
-    partitions = {each.file.path: each.scan.partitions for domain in pools for each in domain.files}
-    repeats = find_repeats(texts, files, own, runtime, partitions)
-    return {name: HeldOutText(text, repeats[name]) for name, text in texts.items()}
+    partitions = {each.file.path: each.scan.partitions for each in files}
+    repeats = find_repeats(parts, [each.file for each in files], own, runtime, partitions) if parts else {}
+    texts = dict.fromkeys(pool.domains, HeldOutText(b"", np.zeros(0, np.bool_)))
+    for name, kept in drawn.items():
+        if (mask := final[name]) is None:
+            mask = np.concatenate([texts[name].repeated, *(repeats[name, k] for k in range(len(kept.parts)))])
+        texts[name] = HeldOutText(kept.text, mask)
+    return texts
 
 
 def write_held_out(texts: Mapping[str, HeldOutText], folder: Path) -> dict[str, Path]:
@@ -140,8 +165,3 @@ def write_held_out(texts: Mapping[str, HeldOutText], folder: Path) -> dict[str, 
         with stored.replacing(path) as scratch:
             scratch.write_bytes(kept[name])
     return paths
-
-
-def _front(held: FileSlice, fraction: float) -> FileSlice:
-    """Keep the same fraction of each span, so that each file keeps its weight in the domain."""
-    return held.only(Span(span.start, span.start + int(span.size * fraction)) for span in held.spans)

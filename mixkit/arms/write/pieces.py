@@ -10,9 +10,10 @@ from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.write.swap import locked
 from mixkit.corpus import FileScan, Piece, SourceFile, format_of, refuse, scan, write_pieces
+from mixkit.corpus.formats.streams import changed
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, Stamp
-from mixkit.seeds import fingerprint
+from mixkit.seeds import code_digest, fingerprint
 
 _STORE, _USERS, _LOCK = "pieces", "users", "lock"
 
@@ -39,6 +40,7 @@ def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Run
     )
     for failure in filter(None, failures):
         raise failure
+    _check_sources([source for source, _ in jobs.values()], missing, runtime)
     fresh = _read_back(plan, missing, runtime)
     refuse(found.scan.error for found in fresh.values())
     for path, found in fresh.items():
@@ -61,6 +63,16 @@ def _write(job: tuple[FileSlice, list[Piece]], convert: bool) -> OSError | Mixki
     return None
 
 
+def _check_sources(sources: list[FileSlice], written: Mapping[str, PlannedFile], runtime: Runtime) -> None:
+    """Read again each source that was too freshly written for its stamp to show a change, and compare."""
+    fresh = [each for each in sources if not each.file.stamp.settled]
+    for each, now in zip(fresh, scan([each.file for each in fresh], runtime), strict=True):
+        if now.digest != each.scan.digest:
+            for path in written:
+                os.unlink(path)
+            raise changed(each.file)
+
+
 def _read_back(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Runtime) -> dict[str, FileSlice]:
     """Scan written pieces. The eval index is used too, so that the gate finds these scans cached."""
     files = [
@@ -80,7 +92,11 @@ def shared_place(state: Path, piece: PlannedFile) -> str:
     """Name a shared piece for its content, and briefly: a link with a short target takes no space."""
     _, dot, extension = os.path.basename(piece.path).partition(".")
     key = fingerprint(
-        piece.text.scan.digest, format_of(piece.text.file.path), piece.reading, piece.text.spans
+        code_digest(),
+        piece.text.scan.digest,
+        format_of(piece.text.file.path),
+        piece.reading,
+        piece.text.spans,
     )
     return f"{state}/{_STORE}/{key[:20]}{dot}{extension}"
 

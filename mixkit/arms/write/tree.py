@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mixkit import stored
 from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, Manifest, manifest_text, recast
+from mixkit.arms.outputs import check_apart
 from mixkit.arms.paths import MANIFEST, MARKDOWN, ROW_INDEX, ArmPaths, PathLike, relative_from
 from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
@@ -16,10 +17,12 @@ from mixkit.arms.select.stages import earlier_stages
 from mixkit.arms.stream.resume import scratch_folder
 from mixkit.arms.write import swap
 from mixkit.arms.write.drops import stage_review
-from mixkit.arms.write.guards import check_apart, check_replaceable
+from mixkit.arms.write.guards import check_replaceable
 from mixkit.arms.write.markdown import markdown_text
 from mixkit.arms.write.pieces import shared_place, using_store, write_missing
+from mixkit.arms.write.set_aside import set_aside, users_work
 from mixkit.arms.write.stream import write_stream
+from mixkit.corpus import require_unchanged
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
@@ -39,17 +42,28 @@ def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, share_piec
 
 @contextmanager
 def written(
-    plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False
+    plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False, mend: bool = False
 ) -> Iterator[Manifest]:
-    """Do as `write_arm`, and keep other builds of the same arm waiting until the context ends."""
+    """Do as `write_arm`, and keep other builds of the same arm waiting until the context ends.
+
+    What the user has changed in the old tree is set aside. With `mend`, so is all else that would be refused.
+    """
     paths, state = ArmPaths.of(destination), Path(os.path.realpath(runtime.state))
-    check_apart(paths.tree, {name: domain.settings for name, domain in plan.domains.items()}, state)
-    check_apart(paths.tree, plan.evals, state)
+    sources = {f"the domain {name}": domain.settings.path for name, domain in plan.domains.items()}
+    check_apart(
+        paths.tree, sources | {f"the eval set {k}": each.path for k, each in plan.evals.items()}, state
+    )
     if os.path.realpath(paths.tree) in earlier_stages(plan.settings.after):
         remedy = Message("Give this stage a folder of its own with ", Setting("out"), ".")
         raise MixkitError("is an earlier stage of this arm, which would replace it.", remedy, path=paths.tree)
     with swap.claimed(paths):
-        check_replaceable(paths)
+        check_replaceable(paths, mend)
+
+        def commit(staged: Path, sidecars: Mapping[str, Path]) -> None:
+            if not share_pieces:  # a search's arms are its own
+                set_aside(paths, users_work(paths, plan.index, runtime), runtime)
+            swap.commit(paths, staged, sidecars)
+
         try:
             if not share_pieces and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -58,14 +72,14 @@ def written(
                     staged = swap.stage(paths)
                     manifest, index = write_stream(plan, paths, scratch, staged, runtime)
                     sidecars = stage_review(plan, paths) | {ROW_INDEX: index}
-                    swap.commit(paths, staged, sidecars | _stage_manifests(manifest, paths))
+                    commit(staged, sidecars | _stage_manifests(manifest, paths))
             else:
                 with using_store(state, paths.tree) if share_pieces else nullcontext():
                     staged = swap.stage(paths)
                     files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
                     manifest = _manifest(plan, files)
                     sidecars = {} if share_pieces else stage_review(plan, paths)
-                    swap.commit(paths, staged, sidecars | _stage_manifests(manifest, paths))
+                    commit(staged, sidecars | _stage_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
@@ -114,6 +128,7 @@ def _fill(
                     read_back[places[file.key]] if file.is_piece else file.text,
                     f"{staged}/{file.path}",
                 )
+                require_unchanged(file.text.file)
                 target = held.file.path
                 if link := target != path:
                     os.symlink(

@@ -2,6 +2,7 @@
 
 from mixkit.gate.checks.bad_manifest import bad_manifest
 from mixkit.gate.checks.broken_link import broken_link
+from mixkit.gate.checks.changed_settings import changed_settings
 from mixkit.gate.checks.changed_size import changed_size
 from mixkit.gate.checks.changed_text import changed_text
 from mixkit.gate.checks.changed_tokenizer import changed_tokenizer
@@ -17,6 +18,7 @@ from mixkit.gate.checks.folder_link import folder_link
 from mixkit.gate.checks.held_out_text import held_out_text
 from mixkit.gate.checks.hidden_file import hidden_file
 from mixkit.gate.checks.identical_file import identical_file
+from mixkit.gate.checks.loose_json import loose_json
 from mixkit.gate.checks.missing_file import missing_file
 from mixkit.gate.checks.run_drift import run_drift
 from mixkit.gate.checks.short_items import short_items
@@ -41,6 +43,7 @@ CHECKS = (
     unreadable_file,
     hidden_file,
     wrong_extension,
+    changed_settings,
     changed_trainer,
     changed_tokenizer,
     wrong_layout,
@@ -51,6 +54,7 @@ CHECKS = (
     empty_file,
     corrupt_file,
     unclear_text,
+    loose_json,
     missing_file,
     extra_file,
     doubled_file,

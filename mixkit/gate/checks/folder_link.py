@@ -11,5 +11,5 @@ def folder_link(evidence: Evidence) -> Assertions:
         name: f"This is a link to the folder {target}. Loaders such as `datasets` skip what it holds."
         for name, target in evidence.tree.irregular_of("folder-link").items()
     }
-    fix = "Replace it with a real folder that has a link for each file, as `mixkit build-arm` makes."
+    fix = "Replace it with a real folder that has a link for each file."
     return folder_link.each(evidence.names, wrong, fix)

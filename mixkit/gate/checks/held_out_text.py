@@ -3,17 +3,18 @@
 from collections import defaultdict
 
 from mixkit.arms import ArmFile, HeldOut
-from mixkit.corpus import FileScan
+from mixkit.corpus import FileScan, merged
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence
+from mixkit.units import format_size
 
 _NEWLINES_AT_A_CUT = 2
-_FIX = "Remove it from the arm, and build the arm again. Until then, held-out scores are too good."
+_FIX = "Build the arm again. Until then, held-out scores are too good."
 
 
 @check("held-out-text", Need.MANIFEST, Need.TEXT)
 def held_out_text(evidence: Evidence) -> Assertions:
-    """No file has the text of a source with a held-out slice, and no piece was cut across such a slice."""
+    """No file holds held-out text that is scored: not a row, a long line or a passage of it."""
     assert evidence.manifest
     held: dict[str, list[HeldOut]] = defaultdict(list)
     for domain in evidence.manifest.domains.values():
@@ -22,11 +23,22 @@ def held_out_text(evidence: Evidence) -> Assertions:
     for name, scan in evidence.content.scans.items():
         if evidence.stream and name in evidence.stream.validation:
             continue
-        cause = _why_held_out(scan, evidence.listed.get(name), held)
+        cause = _by_content(evidence, name) or _by_place(scan, evidence.listed.get(name), held)
         yield held_out_text.finding(name, cause, _FIX) if cause else None
 
 
-def _why_held_out(scan: FileScan, file: object, held: dict[str, list[HeldOut]]) -> str | None:
+def _by_content(evidence: Evidence, name: str) -> str | None:
+    if source := evidence.held_out.changed.get(name):
+        return f"This was cut from {source}, which has changed, so it may hold held-out text."
+    if not (copies := evidence.held_out.copies.get(name)):
+        return None
+    domain, first = copies[0]
+    place = f"row {first.row:,}" if first.row else f"byte {first.span.start:,}"
+    size = format_size(sum(span.size for span in merged(copy.span for _, copy in copies)))
+    return f"This holds {size} of held-out text. The first, at {place}, is that of {domain}."
+
+
+def _by_place(scan: FileScan, file: object, held: dict[str, list[HeldOut]]) -> str | None:
     if scan.digest in held:
         return f"This has all the text of {held[scan.digest][0].source}, part of which is held out."
     if isinstance(file, ArmFile) and file.source_digest in held:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from mixkit import arms
-from mixkit.errors import Message, Setting
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.stream import Stream
@@ -27,7 +26,7 @@ def run_drift(evidence: Evidence) -> Assertions:
             f"average ({drift.worst:.1%} at worst), and misses {drift.missed_domains:.1f} of "
             f"{len(evidence.asked)} domains. The limit is {arms.MAX_DRIFT:.0%}."
         )
-        fix = Message("Build the arm again with ", Setting("run_bytes", size), ".")
+        fix = "Build the arm for a run of that size, which cuts its files small enough."
         yield run_drift.finding(TOP, message, fix) if drift.mean > arms.MAX_DRIFT else None
 
 

@@ -2,6 +2,7 @@
 
 Equal n-grams are stored once, at their first place, so boilerplate on both sides costs no more than prose.
 The search looks up every 16th n-gram and follows a match to its ends: it finds all repeats of 63 symbols.
+A sparse set stores every fifth n-gram, so it is five times sooner built, and finds all repeats of 128.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,8 @@ from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, empty_table
 from mixkit.leaks.match.normalize import Normalized, normalize, normalize_texts
 from mixkit.leaks.match.simd import load
 
-_LENGTH, _STRIDE = 48, 16
+_LENGTH, _STRIDE, _SPARSE_STEP = 48, 16, 5
+_PASSAGE = _LENGTH + _STRIDE * _SPARSE_STEP
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Mask = NDArray[np.bool_]
@@ -28,32 +30,56 @@ class NgramSet(NamedTuple):
     bloom: Hashes
     slots: NDArray[np.uint32]
     """An open-addressing table of places in the text's symbols."""
+    firsts: NDArray[np.uint32]
+    """For each place, the first place of the same n-gram, or 0 where none starts. Empty in a sparse set."""
 
     @classmethod
-    def from_texts(cls, texts: list[bytes]) -> "NgramSet":
-        text = normalize_texts(texts)
-        ngrams = cls(text, empty_table(len(text.symbols) // 8), np.zeros(2 * len(text.symbols), np.uint32))
-        _insert(ngrams, np.zeros(len(text.symbols), np.bool_))
+    def from_texts(cls, texts: list[bytes], sparse: bool = False) -> "NgramSet":
+        text, step = normalize_texts(texts), _SPARSE_STEP if sparse else 1
+        stored = len(text.symbols) // step + len(texts)
+        ngrams = cls(
+            text,
+            empty_table(stored // 8),
+            np.zeros(2 * stored, np.uint32),
+            np.zeros(0 if sparse else stored, np.uint32),
+        )
+        _insert(ngrams, step)
         return ngrams
 
     def search(self, data: Bytes, offsets: Positions, found: Mask) -> None:
         """Mark each n-gram that these documents hold."""
-        _search(normalize(data, offsets), self, found)
+        _search(normalize(data, offsets), self, found, np.empty((0, 3), np.int64))
+
+    def passages(self, data: Bytes, offsets: Positions) -> tuple[Positions, Positions]:
+        """Find the long repeats: the span of each in `data`, and in the texts end to end."""
+        other = normalize(data, offsets)
+        runs = np.empty((len(other.symbols) // _STRIDE, 3), np.int64)
+        here, there, size = runs[: _search(other, self, np.empty(0, np.bool_), runs)].T
+        return (
+            np.stack(other.byte_spans(here, here + size), axis=1),
+            np.stack(self.text.byte_spans(there, there + size), axis=1),
+        )
 
     def byte_spans(self, found: Mask) -> tuple[Positions, Positions]:
         """Find the bytes that the marked n-grams cover, at all of their places in the texts end to end."""
-        if found.any():
-            _insert(self, found)  # to the first place of each n-gram that was found,
-            _insert(self, found)  # and from there to its other places
+        found[self.firsts[: len(found)][found]] = True
+        found[0] = False
+        found = found[self.firsts[: len(found)]]
         starts, stops = (np.flatnonzero(np.diff(found)) + 1).reshape(-1, 2).T
         return self.text.byte_spans(starts, stops + _LENGTH - 1)
+
+
+@inline
+def mixed(hashed: np.uint64, word: np.uint64) -> np.uint64:
+    """Add eight bytes to a hash."""
+    return ((hashed >> np.uint64(32)) + (hashed ^ word)) * _MIX
 
 
 @inline
 def _hash(symbols: Bytes, at: int) -> np.uint64:
     hashed = np.uint64(0)
     for word in range(0, _LENGTH, 8):
-        hashed = ((hashed >> np.uint64(32)) + (hashed ^ load(symbols, at + word))) * _MIX
+        hashed = mixed(hashed, load(symbols, at + word))
     return hashed
 
 
@@ -72,24 +98,25 @@ def _slot(text: Bytes, at: int, hashed: np.uint64, symbols: Bytes, slots: NDArra
 
 
 @kernel
-def _insert(ngrams: NgramSet, found: Mask) -> None:
-    """Store each new n-gram. One that is stored already shares its mark with its first place."""
-    (_, _, symbols, bounds), bloom, slots = ngrams
+def _insert(ngrams: NgramSet, step: int) -> None:
+    """Store each new n-gram. Note the first place of each."""
+    (_, _, symbols, bounds), bloom, slots, firsts = ngrams
     for document in range(len(bounds) - 1):
-        for at in range(bounds[document], bounds[document + 1] - _LENGTH + 1):
+        for at in range(bounds[document], bounds[document + 1] - _LENGTH + 1, step):
             hashed = _hash(symbols, at)
             slot = _slot(symbols, at, hashed, symbols, slots)
             if not slots[slot]:
                 slots[slot] = at
                 bloom_add(bloom, hashed)
-            elif found[at] or found[slots[slot]]:
-                found[at] = found[slots[slot]] = True
+            if len(firsts):
+                firsts[at] = slots[slot]
 
 
 @kernel
-def _search(other: Normalized, ngrams: NgramSet, found: Mask) -> None:
-    text, documents = other.symbols, other.bounds
-    (_, _, symbols, bounds), bloom, slots = ngrams
+def _search(other: Normalized, ngrams: NgramSet, found: Mask, runs: Positions) -> int:
+    """Mark the repeats in `found`, and list the long ones in `runs`, where either has room. Count those."""
+    text, documents, count = other.symbols, other.bounds, 0
+    (_, _, symbols, bounds), bloom, slots, _ = ngrams
     for document in range(len(documents) - 1):
         at = first = documents[document]
         last = documents[document + 1] - _LENGTH
@@ -103,15 +130,17 @@ def _search(other: Normalized, ngrams: NgramSet, found: Mask) -> None:
             if not place:
                 at += _STRIDE
                 continue
-            which = 0
-            while bounds[which + 1] <= place:
-                which += 1
-            back, most = 0, min(at - first, place - bounds[which], _STRIDE)
+            which = np.searchsorted(bounds, place, "right") - 1
+            back, most = 0, min(at - first, place - bounds[which], _PASSAGE - _LENGTH)
             while back < most and symbols[place - back - 1] == text[at - back - 1]:
                 back += 1
             ahead, most = 0, min(last - at, bounds[which + 1] - _LENGTH - place)
             while ahead < most and symbols[place + _LENGTH + ahead] == text[at + _LENGTH + ahead]:
                 ahead += 1
-            for start in range(place - back, place + ahead + 1):
+            for start in range(place - back, min(place + ahead + 1, len(found))):
                 found[start] = True
+            if back + _LENGTH + ahead >= _PASSAGE and count < len(runs):
+                runs[count, 0], runs[count, 1] = at - back, place - back
+                runs[count, 2], count = back + _LENGTH + ahead, count + 1
             at += ahead + 1
+    return count

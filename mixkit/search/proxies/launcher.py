@@ -30,7 +30,7 @@ def launcher(proxy: Proxy, runtime: Runtime, parallel: int = 0) -> Iterator[Star
 
 
 def run_proxy(
-    proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path, runtime: Runtime, gpus: int = 0
+    proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path, runtime: Runtime
 ) -> Metrics:
     """Make one run on a worker, and wait for its metrics. An interrupt stops the run."""
     with launcher(proxy, runtime) as start:
@@ -38,4 +38,6 @@ def run_proxy(
 
 
 def _run(proxy: Proxy, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
-    return proxy.run(arm, steps, seed, folder)
+    metrics = proxy.run(arm, steps, seed, folder)
+    arm.require_unchanged()  # a trainer reads the sources through the links, and cannot tell
+    return metrics

@@ -1,0 +1,143 @@
+"""Hold the settings that an arm was built with against those that the configuration has now."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mixkit import stored
+from mixkit.arms.known import ARMS_FOLDER
+from mixkit.arms.manifest import Configured, Manifest
+from mixkit.arms.paths import PathLike, tree_of
+from mixkit.arms.plan import ArmPlan
+from mixkit.arms.select.prices import arm_domains, reweighted
+from mixkit.config import Arm, Domain, Project
+from mixkit.errors import MixkitError
+
+_NO_EFFECT = ("role", "text")  # on what an arm holds
+
+
+class Difference(NamedTuple):
+    """One setting, by its dotted key in the configuration."""
+
+    key: str
+    built: Any
+    now: Any
+    default: Any = None
+
+
+@dataclass(frozen=True)
+class _Recommended:
+    """What an arm takes from a search's recommendation."""
+
+    ratio: dict[str, float]
+    evals: tuple[str, ...] = ()
+
+
+def resolved(arm: Arm, project: Project) -> tuple[Arm, tuple[str, ...]]:
+    """Follow the files that an arm's settings name. Return them as a manifest has them, and more eval sets.
+
+    A recommendation becomes shares, with the arm's pins, caps, boosts and choice of domains applied to them.
+    """
+    if arm.after:
+        named = ARMS_FOLDER / os.path.basename(arm.after)
+        is_name = (arm.after == named.name or named.name in project.arms) and not os.path.lexists(
+            tree_of(arm.after)
+        )
+        arm = replace(arm, after=os.path.abspath(named if is_name else tree_of(arm.after)))
+    if not arm.recommendation:
+        return arm, ()
+    found = stored.load(Path(arm.recommendation), _Recommended, "recommendation", 1)
+    shares = found.ratio
+    if arm.pin or arm.cap or arm.boost or arm.exclude or arm.domains:
+        shares = reweighted(shares, arm, arm_domains(arm, {**project.domains, **shares}))
+    return replace(arm, recommendation=None, shares=shares, pin={}, cap={}, boost={}), found.evals
+
+
+def configured_name(name: str | None, tree: PathLike, project: Project) -> str | None:
+    """Find which configured arm a tree is: the one whose place it has, or else that of its recorded name."""
+    place = Path(os.path.abspath(tree))
+    if place.parent.name == ARMS_FOLDER.name and place.name in project.arms:
+        return place.name
+    return name if name in project.arms else None
+
+
+def as_configured(arm: ArmPlan | Manifest, project: Project, tree: PathLike) -> Configured:
+    """Record which of an arm's settings the configuration gave, and which of those it was built without."""
+    domains = tuple(name for name in arm.domains if name in project.domains)
+    found = _differences(arm, project, configured_name(arm.name, tree, project), domains)
+    return Configured(domains, {each.key: _spelled(each) for each in found})
+
+
+def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[Difference]:
+    """List the settings that the configuration has changed since the build.
+
+    One that a flag overrode in the build is no change for as long as the configuration leaves it alone.
+    Version 1 records no flags, so there a setting counts only where the configuration spells it out.
+    """
+    name = configured_name(manifest.name, tree, project)
+    if not (record := manifest.configured):
+        found = _differences(manifest, project, name, list(manifest.domains) if name else [])
+        return [each for each in found if each.now != each.default and not each.key.endswith(".path")]
+    found = _differences(manifest, project, name, record.domains)
+    return [each for each in found if record.overridden.get(each.key) != _spelled(each)]
+
+
+def _differences(
+    arm: ArmPlan | Manifest, project: Project, name: str | None, domains: Sequence[str]
+) -> Iterator[Difference]:
+    """Compare an arm with the configured one of that name, if any, and with these configured domains."""
+    shared = [each for each in domains if each in project.domains and each in arm.domains]
+    for each in shared:
+        built, now = arm.domains[each].settings, project.domains[each]
+        yield from _compared(f"domains.{each}.", _real(built), _real(now), Domain(("/",)))
+    if arm.held_out and (shared or name):
+        yield from _compared("held_out.", arm.held_out, project.held_out, Project().held_out)
+    if not name:
+        return
+    wanted = project.arms[name]
+    with suppress(MixkitError):  # its recommendation is gone, which shows as a difference
+        wanted, _ = resolved(wanted, project)
+    anchored = {"price": "anchored"}
+    built_arm, wanted = (
+        replace(each, **anchored) if each.pricing == "anchored" else each  # type: ignore[arg-type]
+        for each in (arm.settings, wanted)
+    )
+    yield from _compared(f"arms.{name}.", built_arm, wanted, Arm(price="anchored"))
+    if arm.seed != project.seed:
+        yield Difference("seed", arm.seed, project.seed, Project.seed)
+    if arm.anchors:
+        built_with = {key: getattr(arm.anchors.protocol, key) for key in vars(project.anchors)}
+        yield from _compared(
+            "anchors.", replace(project.anchors, **built_with), project.anchors, Project().anchors
+        )
+    names = None
+    with suppress(MixkitError):  # it names a domain that is no longer there
+        names = sorted(arm_domains(wanted, project.domains))
+    drawn_on = sorted({*arm.domains, *(arm.anchors.domains if arm.anchors else ())})
+    if project.domains and names != drawn_on and not (wanted.shares and names):
+        yield Difference("domains", drawn_on, names or sorted(project.domains))
+
+
+def _compared(prefix: str, built: Any, now: Any, default: Any) -> Iterator[Difference]:
+    for key in (field.name for field in fields(built) if field.name not in _NO_EFFECT):
+        values = [getattr(each, key) for each in (built, now, default)]
+        if key in ("domains", "exclude") and isinstance(built, Arm):  # their order means nothing
+            values = [sorted(set(each)) for each in values]
+        if values[0] != values[1]:
+            yield Difference(prefix + key, *values)
+
+
+def _real(domain: Domain) -> Domain:
+    """Spell a domain's paths in one way."""
+    return replace(domain, path=tuple(sorted(map(os.path.realpath, domain.path))))
+
+
+def _spelled(difference: Difference) -> str:
+    """Spell what the configuration has, with a path as its last part, which stays when a checkout moves."""
+    value = difference.now
+    if difference.key.endswith((".path", ".after", ".tokenizer", ".recommendation")) and value:
+        value = [os.path.basename(path) for path in ([value] if isinstance(value, str) else value)]
+    return stored.to_json(sorted(value.items()) if isinstance(value, Mapping) else value)

@@ -1,0 +1,98 @@
+"""Find held-out text by its content, in files that were added or changed after it was drawn."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixkit.arms.select.chunks import look_up
+from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.select.validation_sets import ValidationSet
+from mixkit.corpus import FileScan, SourceFile, Span, TextUnits, refuse, scan
+from mixkit.leaks.held_out import HeldOutMatcher
+from mixkit.runtime import Runtime
+
+_MOSTLY_SCORED = 160  # bytes of a long copy; of a short one, half
+_BOILERPLATE_COPIES = 4
+_UNIT_FACTOR, _UNIT_BYTES = 4, 1000
+
+
+class Copy(NamedTuple):
+    """A span of a file that has the text of a span of a validation set."""
+
+    span: Span
+    row: int
+    of: int
+    """The set's index."""
+    original: Span
+    scored: bool
+    """False for a copy of text that is left out of the scores as a repeat."""
+
+
+def is_scored(repeated: NDArray[np.bool_], span: Span) -> bool:
+    """Say whether much of a span is scored. The edges of a repeat can always be off by a few words."""
+    return span.size - int(repeated[span.start : span.stop].sum()) >= min(span.size / 2, _MOSTLY_SCORED)
+
+
+def scan_for_copies(
+    sets: Sequence[ValidationSet], files: Sequence[SourceFile], runtime: Runtime
+) -> list[tuple[FileScan, list[Copy]]]:
+    """Scan each file for the text of these sets, in one cached pass."""
+    starts = np.array(list(accumulate((len(each.text) for each in sets), initial=0)))
+
+    def copies(found: FileScan) -> Iterator[Copy]:
+        for match in found.matches:
+            place = Span(*map(int, match.detail))
+            number = int(starts.searchsorted(place.start, "right")) - 1
+            original = place.shifted(-int(starts[number]))
+            yield Copy(match.span, match.row, number, original, is_scored(sets[number].repeated, original))
+
+    matcher = HeldOutMatcher([text for each in sets for text in each.texts])
+    return [(found, list(copies(found))) for found in scan(files, runtime, matcher)]
+
+
+def find_copies(
+    sets: Sequence[ValidationSet], files: Sequence[FileSlice], runtime: Runtime
+) -> list[list[FileSlice]]:
+    """For each set, find the text that an arm must leave out of the files that the set does not know.
+
+    That is every copy of text whose score is final. Of other text, it is the copies that are not so many as
+    to be boilerplate: those become repeats.
+    """
+    known = [set(each.known) for each in sets]
+    new = [each for each in files if any(each.scan.digest not in digests for digests in known)]
+    if not new:
+        return [[] for _ in sets]
+    results = scan_for_copies(sets, [each.file for each in new], runtime)
+    refuse(found.error for found, _ in results)
+    found = [
+        (each, copy)
+        for each, (_, copies) in zip(new, results, strict=True)
+        for copy in copies
+        if each.scan.digest not in known[copy.of]
+    ]
+    times = Counter[tuple[int, Span]]()
+    for _, copy in found:  # the scan joins the equal copies in neighbouring rows
+        times[copy.of, copy.original] += max(1, copy.span.size // (_UNIT_FACTOR * copy.original.size))
+    wanted = [
+        (each, copy)
+        for each, copy in found
+        if (copy.scored and sets[copy.of].repeats is not None)
+        or times[copy.of, copy.original] <= _BOILERPLATE_COPIES
+    ]
+    around = look_up(((each, {copy.span.start, copy.span.stop - 1}) for each, copy in wanted), runtime)
+    spans: list[dict[str, list[Span]]] = [{} for _ in sets]
+    for each, copy in wanted:
+        units = around[each.file.path]
+        widened = _widened(copy.span, units[copy.span.start], units[copy.span.stop - 1])
+        spans[copy.of].setdefault(each.file.path, []).append(widened)
+    return [[each.only(own[each.file.path]) for each in new if each.file.path in own] for own in spans]
+
+
+def _widened(span: Span, first: TextUnits, last: TextUnits) -> Span:
+    """Widen a copy to whole documents, or to whole lines or words where those would take far more text."""
+    units = [Span(start.start, stop.stop) for start, stop in zip(first, last, strict=True)]
+    return next((unit for unit in units if unit.size <= _UNIT_FACTOR * span.size + _UNIT_BYTES), units[-1])

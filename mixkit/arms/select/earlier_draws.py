@@ -1,0 +1,153 @@
+"""Give each domain the held-out text that was drawn for it before, and draw only where there is none."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from mixkit.arms.known import known_arms
+from mixkit.arms.layouts import converts
+from mixkit.arms.manifest import Manifest, load_manifest
+from mixkit.arms.select.converted import draw_as_unconverted
+from mixkit.arms.select.copies import find_copies
+from mixkit.arms.select.held_out import draw_held_out
+from mixkit.arms.select.slices import FileSlice, total
+from mixkit.arms.select.validation_sets import (
+    ValidationSet,
+    as_held_out,
+    held_out_id,
+    id_in,
+    load_sets,
+    own_sources,
+    read_sets,
+    save_set,
+    slices_of,
+)
+from mixkit.config import Project
+from mixkit.errors import MixkitError
+from mixkit.runtime import Runtime
+
+_STILL_THERE = 0.25  # of a set's text, by which a domain whose files have all changed is still the same one
+
+
+class Draws:
+    """The draws that a project has made, from its state folder and from its arms' manifests.
+
+    The arms `like` decide for the domains that they hold. Other arms are also looked for beside `near`.
+    """
+
+    def __init__(
+        self, project: Project, runtime: Runtime, like: Sequence[Manifest] = (), near: Sequence[Path] = ()
+    ) -> None:
+        self.project, self.runtime, self.like, self.near = project, runtime, like, near
+        self.kept = load_sets(runtime.state)
+
+    def choose(self, files: Mapping[str, Sequence[FileSlice]], convert: bool) -> dict[str, ValidationSet]:
+        """Find or draw the set of each domain that can spare any text, and keep the new ones."""
+        chosen, blanks = {}, []
+        for name, own in files.items():
+            found, slices = self._find_or_draw(name, own, convert)
+            if found and found.text:
+                chosen[name] = found
+            elif found:
+                blanks.append((replace(found, known=tuple(each.scan.digest for each in own)), slices))
+        for each in read_sets(blanks, self.runtime):
+            chosen[each.domain] = replace(each, order=len(self.kept))
+            self.kept.append(chosen[each.domain])
+            save_set(chosen[each.domain], self.runtime)
+        return chosen
+
+    def fitting(self, name: str, convert: bool) -> list[ValidationSet]:
+        """List the kept sets that were drawn for a domain of this name, with the project's settings."""
+        return [each for each in self.kept if each.domain == name and self._fits(each, convert)]
+
+    def _fits(self, kept: ValidationSet, convert: bool) -> bool:
+        return (kept.settings, kept.raw) == (
+            self.project.held_out,
+            () if convert else self.project.trainer.raw,
+        )
+
+    def _find_or_draw(
+        self, name: str, files: Sequence[FileSlice], convert: bool
+    ) -> tuple[ValidationSet | None, list[FileSlice]]:
+        """Return a set, which lacks its text if it is new, and its slices."""
+        if arm := next((each for each in self.like if name in each.domains), None):
+            kept = [each for each in self.kept if each.id == id_in(arm.domains[name])]
+            found = next((each for each in kept if each.domain == name), None) or self._recorded(arm, name)
+        elif not (found := self._find(name, files, convert)):  # type: ignore[assignment]
+            drawn = self._draw(name, files, convert)
+            sources, raw = tuple(map(as_held_out, drawn)), () if convert else self.project.trainer.raw
+            found = ValidationSet(
+                id="",
+                domain=name,
+                settings=self.project.held_out,
+                raw=raw,
+                sources=sources,
+                parts=(),
+                text=b"",
+            )
+        slices = slices_of(found.sources, files)
+        if found.text:
+            return found, slices
+        sources = tuple(map(as_held_out, slices))
+        is_whole = found.id and len(sources) == len({each.digest for each in found.sources})
+        new = replace(found, id=found.id if is_whole else held_out_id(sources), domain=name, sources=sources)
+        return new if slices else None, slices
+
+    def _draw(self, name: str, files: Sequence[FileSlice], convert: bool) -> list[FileSlice]:
+        def unconverted(seen: Sequence[FileSlice]) -> list[FileSlice]:
+            if self.project.trainer.raw and (kept := self.choose({name: seen}, False)):
+                return slices_of(kept[name].sources, seen)
+            return draw_held_out(seen, self.project.held_out, self.runtime)
+
+        if convert:
+            return draw_as_unconverted(files, self.project.trainer, unconverted, self.runtime)
+        return draw_held_out(files, self.project.held_out, self.runtime)
+
+    def _find(self, name: str, files: Sequence[FileSlice], convert: bool) -> ValidationSet | None:
+        """Find the first draw from these files: under the domain's name, or a whole one under another."""
+        digests = {each.scan.digest for each in files}
+        for sets in (self.kept, self._in_manifests()) if self.project.held_out.share else ():
+            fitting = [each for each in sets if self._fits(each, convert)]
+            for same_name, needed in ((True, all), (True, any), (False, all)):
+                for each in fitting:
+                    if (each.domain == name) == same_name and needed(
+                        held.digest in digests for held in each.sources
+                    ):
+                        return each
+        for each in self.fitting(name, convert):
+            if total(find_copies([each], files, self.runtime)[0]) >= _STILL_THERE * len(each.text):
+                return each
+        return None
+
+    def _in_manifests(self) -> Iterator[ValidationSet]:
+        """Yield the draws that only manifests record. One of version 1 is taken to have today's settings."""
+        kept = {each.id for each in self.kept}
+        for arm in self._arms:
+            sets = (self._recorded(arm, name) for name in arm.domains)
+            yield from (each for each in sets if each.sources and each.id not in kept)
+
+    @cached_property
+    def _arms(self) -> list[Manifest]:
+        manifests = []
+        for tree in known_arms(self.runtime.state, self.near):
+            with suppress(MixkitError):  # the gate reports a damaged manifest
+                manifests.append(load_manifest(tree))
+        return manifests
+
+    def _recorded(self, arm: Manifest, name: str) -> ValidationSet:
+        return recorded_set(arm, name, self.project)
+
+
+def recorded_set(arm: Manifest, name: str, project: Project) -> ValidationSet:
+    """Describe the draw that a manifest records for a domain. It lacks the text."""
+    return ValidationSet(
+        id=id_in(arm.domains[name]),
+        domain=name,
+        settings=arm.held_out or project.held_out,
+        raw=() if converts(arm.trainer, arm.settings) else arm.trainer.raw,
+        sources=tuple(own_sources(arm.domains[name])),
+        parts=(),
+        text=b"",
+    )

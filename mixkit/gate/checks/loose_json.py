@@ -1,0 +1,16 @@
+"""Rows that mixkit can read and trainers cannot: datatrove drops them silently, and `datasets` stops."""
+
+from mixkit.gate.check import Assertions, Need, check
+from mixkit.gate.evidence import Evidence
+
+_FIX = "Build the arm with mixkit, which rewrites such rows with the same text."
+
+
+@check("loose-json", Need.TEXT)
+def loose_json(evidence: Evidence) -> Assertions:
+    """Every row of JSON is strict: without NaN, half a surrogate pair, a BOM or the like."""
+    scans = evidence.content.scans
+    wrong = {
+        name: f"{scan.loose}. Loaders drop such rows, or stop." for name, scan in scans.items() if scan.loose
+    }
+    return loose_json.each(scans, wrong, _FIX)

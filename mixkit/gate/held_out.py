@@ -1,0 +1,270 @@
+"""Search an arm's files for its held-out text, by content.
+
+Until that text is handed out to be scored, the corpus may repeat it, and so may an arm: repeats are then left
+out of the scores. So a copy counts unless the sources, as they were built from, hold it in another place too.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from mixkit import corpus
+from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
+from mixkit.arms.paths import ROW_INDEX, manifest_path
+from mixkit.arms.select.copies import Copy, is_scored, scan_for_copies
+from mixkit.arms.select.earlier_draws import recorded_set
+from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.select.validation_sets import ValidationSet, id_in, load_sets, read_sets
+from mixkit.config import Project, Trainer
+from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
+from mixkit.errors import MixkitError
+from mixkit.gate.content import Content
+from mixkit.gate.pieces import true_pieces
+from mixkit.gate.tree import Tree
+from mixkit.leaks import EvalIndex
+from mixkit.leaks.repeats import find_repeats, mask_of
+from mixkit.runtime import Runtime
+
+_LEAST_BYTES = 50  # in one file: a cut can make a short row of a common line
+
+
+@dataclass(frozen=True)
+class HeldOutSearch:
+    """What the search of an arm gave."""
+
+    copies: dict[str, list[tuple[str, Copy]]] = field(default_factory=dict)
+    """By file, each with the domain that holds that text out."""
+    changed: dict[str, str] = field(default_factory=dict)
+    """The pieces whose source has changed, each with that source, where the build did not watch for that."""
+    unknown: tuple[str, ...] = ()
+    """The domains whose held-out text is neither in the state folder nor in the sources any more."""
+
+
+def search_held_out(
+    tree: Tree,
+    content: Content,
+    manifest: Manifest,
+    listed: Mapping[str, ArmFile | Shard],
+    validation: Sequence[str],
+    index: EvalIndex | None,
+    runtime: Runtime,
+) -> HeldOutSearch:
+    """Search each file that could hold such text, except the `validation` files, which are meant to."""
+    wanted = {name: id_in(domain) for name, domain in manifest.domains.items() if id_in(domain)}
+    records = sorted(load_sets(runtime.state, wanted.values()), key=lambda each: each.repeats is not None)
+    kept = {name: each for each in records for name in wanted if each.id == wanted[name]}
+    held = {each.digest for domain in manifest.domains.values() for each in domain.held_out}
+    final = [set(each.known) for each in kept.values() if each.repeats is not None]
+
+    def is_suspect(name: str) -> bool:
+        """A link to an unchanged source can only repeat what the corpus repeats."""
+        file, digest = listed.get(name), content.scans[name].digest
+        if not isinstance(file, ArmFile) or digest != file.digest:
+            return True
+        source = file.source_digest or digest
+        return source in held or bool(final and file.spans) or any(source not in known for known in final)
+
+    skip = len(tree.path(""))
+    files = {file.path[skip:]: file for group in content.files.values() for file in group}
+    suspects = {
+        name: file
+        for name, file in files.items()
+        if wanted and name in content.scans and name not in validation and is_suspect(name)
+    }
+    sources = _Sources(manifest, runtime)
+    pieces = {
+        name: (record, file, content.scans[name])
+        for name, file in suspects.items()
+        if isinstance(record := listed.get(name), ArmFile) and record.spans and not final
+    }
+    for name in (
+        true_pieces(pieces, {each.file.path: each.file for each in sources.cut}, index, runtime)
+        if pieces
+        else ()
+    ):
+        del suspects[name]  # its places are then all that needs checking
+    if not suspects:
+        return HeldOutSearch()
+    kept |= sources.read_sets([name for name in wanted if name not in kept])
+    names, sets = list(kept), list(kept.values())
+    results = scan_for_copies(sets, list(suspects.values()), runtime) if sets else []
+    found = {
+        name: [copy for copy in own if copy.scored] for name, (_, own) in zip(suspects, results, strict=False)
+    }
+    if any(sets[copy.of].repeats is None for own in found.values() for copy in own):
+        found = _without_repeats(_from_held_out_sources(found, tree.root, manifest, sets), sets, sources)
+        # A piece that is as it was built may repeat what only its source, now gone or changed, could show.
+        for name, own in found.items() if sources.is_incomplete else ():
+            if name in listed and content.scans[name].text_bytes == listed[name].text_bytes:
+                sources.unconfirmed.update(names[copy.of] for copy in own if sets[copy.of].repeats is None)
+                own[:] = [copy for copy in own if sets[copy.of].repeats is not None]
+    return HeldOutSearch(
+        {
+            name: [(names[copy.of], copy) for copy in own]
+            for name, own in found.items()
+            if sum(copy.span.size for copy in own) >= _LEAST_BYTES
+        },
+        {
+            name: file.source
+            for name in suspects
+            if isinstance(file := listed.get(name), ArmFile)
+            and file.spans
+            and file.source in sources.changed
+            and not manifest.held_out
+        },
+        tuple(name for name in wanted if name not in kept or name in sources.unconfirmed),
+    )
+
+
+class _Sources:
+    """The files that an arm's held-out text was drawn from, where they still have the recorded text."""
+
+    def __init__(self, manifest: Manifest, runtime: Runtime) -> None:
+        self.manifest, self.runtime = manifest, runtime
+        self.changed: set[str] = set()
+        self.is_incomplete = False
+        self.unconfirmed: set[str] = set()
+        """The domains with a source that is gone, whose copies cannot be told from repeats."""
+
+    @cached_property
+    def cut(self) -> list[FileSlice]:
+        """The held-out slices of the sources that gave up only a part of their text."""
+        return [each for name in self.manifest.domains for each in self.held_out(name, whole=False)]
+
+    def held_out(self, domain: str, whole: bool = True) -> list[FileSlice]:
+        """Give the held-out slices of the sources that can be opened. Their scans are only as recorded."""
+        built = self.manifest.domains[domain]
+        records = [each for each in built.held_out if whole or _is_part(each)]
+        is_converted = converts(self.manifest.trainer, self.manifest.settings)
+        readings = {} if is_converted else {file.source: file.reading for file in built.files}
+        plain = ReadOptions(fasta_headers=built.settings.fasta_headers)
+        opened = (corpus.source_file(each.source, readings.get(each.source, plain)) for each in records)
+        files = {file.path: file for file in opened if isinstance(file, SourceFile)}
+        trainer = (
+            Trainer(tokenizer=self.manifest.trainer.tokenizer) if is_converted else self.manifest.trainer
+        )
+        unread = [file for path, file in files.items() if path not in readings]
+        detected, _ = corpus.detect_read_options(unread, trainer, self.runtime, built.settings.field)
+        files |= {file.path: file for file in detected if isinstance(file, SourceFile)}
+        return [
+            FileSlice.whole(files[each.source], FileScan(each.text_bytes, digest=each.digest)).only(
+                each.spans
+            )
+            for each in records
+            if each.source in files
+        ]
+
+    def read_sets(self, domains: Sequence[str]) -> dict[str, ValidationSet]:
+        """Read the held-out text of those domains whose sources are all there, and unchanged."""
+        blanks = {name: recorded_set(self.manifest, name, Project()) for name in domains}
+        slices = {
+            name: [each for each in self.held_out(name) if (each.file.path, each.spans) in drawn]
+            for name, blank in blanks.items()
+            for drawn in [{(held.source, held.spans) for held in blank.sources}]
+        }
+        every = [each for own in slices.values() for each in own]
+        scans = corpus.scan([each.file for each in every], self.runtime)
+        self.changed = {
+            each.file.path for each, now in zip(every, scans, strict=True) if now.digest != each.scan.digest
+        }
+        whole = [
+            (blanks[name], list({each.scan.digest: each for each in own}.values()))
+            for name, own in slices.items()
+            if own and len(own) == len(blanks[name].sources) and not self.changed & {e.file.path for e in own}
+        ]
+        with suppress(MixkitError):  # one has changed just now
+            return {each.domain: each for each in read_sets(whole, self.runtime)}
+        return {}
+
+
+def _is_part(held: HeldOut) -> bool:
+    return sum(span.size for span in held.spans) < held.text_bytes
+
+
+def _from_held_out_sources(
+    found: Mapping[str, list[Copy]], root: str, manifest: Manifest, sets: Sequence[ValidationSet]
+) -> Mapping[str, list[Copy]]:
+    """In a stream, pass over the rows that its index traces to other sources, as links to those are."""
+    if not manifest.stream:
+        return found
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    held = {os.path.basename(each.source) for domain in manifest.domains.values() for each in domain.held_out}
+    others: dict[str, list[np.ndarray]] = {}
+    with suppress(OSError, pa.ArrowException), manifest_path(root, ROW_INDEX).open("rb") as opened:
+        index = pq.ParquetFile(opened, read_dictionary=["file", "source"])
+        for number in range(index.num_row_groups):  # each lies within one file
+            group = index.read_row_group(number, ["file", "source"], use_threads=False).combine_chunks()
+            file, source = (column.chunk(0) for column in group.columns)
+            is_other = np.array(
+                [os.path.basename(path) not in held for path in source.dictionary.to_pylist()]
+            )
+            others.setdefault(file[0].as_py(), []).append(
+                is_other[np.from_dlpack(source.indices).astype(int)]
+            )
+    traced = {name: np.concatenate(others.get(name, [[]])) for name in found}
+    return {
+        name: [
+            copy
+            for copy in own
+            if sets[copy.of].repeats is not None or not traced[name][copy.row - 1 : copy.row].any()
+        ]
+        for name, own in found.items()
+    }
+
+
+def _without_repeats(
+    found: Mapping[str, list[Copy]], sets: Sequence[ValidationSet], sources: _Sources
+) -> dict[str, list[Copy]]:
+    """Drop the copies of text that the sources of the held-out text also hold outside it."""
+    runtime, domains = sources.runtime, sources.manifest.domains
+    slices = sources.cut
+    results = scan_for_copies(sets, [each.file for each in slices], runtime)
+    own: dict[str, tuple[Span, ...]] = {}
+    unchanged = []
+    for each, (now, copies) in zip(slices, results, strict=True):
+        if now.digest == each.scan.digest:
+            own[each.file.path] = own.get(each.file.path, ()) + each.spans
+            unchanged.append((each.file, copies))
+
+    sources.is_incomplete = len(unchanged) < sum(
+        _is_part(each) for domain in domains.values() for each in domain.held_out
+    )
+
+    def repeats(number: int) -> Iterator[Span]:
+        for file, copies in unchanged:
+            for copy in copies:
+                overlap = (
+                    span.start < copy.span.stop and copy.span.start < span.stop for span in own[file.path]
+                )
+                if copy.of == number and not any(overlap):
+                    yield copy.original
+
+    def scored(found: Mapping[str, list[Copy]]) -> dict[str, list[Copy]]:
+        return {
+            name: [
+                copy
+                for copy in copies
+                if sets[copy.of].repeats is not None or is_scored(masks[copy.of], copy.original)
+            ]
+            for name, copies in found.items()
+        }
+
+    masks = [mask_of(repeats(number), len(each.text)) for number, each in enumerate(sets)]
+    found = scored(found)
+    # The scan names one of the places at which held-out text repeats itself, so the rest need a closer look.
+    places = sorted({(copy.of, copy.original) for copies in found.values() for copy in copies})
+    texts = {(k, span): sets[k].text[span.start : span.stop] for k, span in places if sets[k].repeats is None}
+    closer = (
+        find_repeats(texts, list({file.path: file for file, _ in unchanged}.values()), own, runtime)
+        if texts
+        else {}
+    )
+    for (number, span), mask in closer.items():
+        masks[number][span.start : span.stop] |= mask
+    return scored(found)
