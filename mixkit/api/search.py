@@ -57,6 +57,8 @@ def search_mixture(
     """
     report_path, chosen = Path(out), check_tasks(project, tasks)
     recommendation_path = report_path.parent / RECOMMENDATION_NAME
+    if convert := converts(project.trainer, Arm()):  # then the proxies' folders may hold any format too
+        project = replace(project, trainer=replace(project.trainer, extensions=(), raw=(), nested=True))
     with using(runtime) as runtime:
         sets = eval_sets(project, evals, runtime.state)
         for output in (report_path, recommendation_path):
@@ -64,7 +66,6 @@ def search_mixture(
         _check_outputs(report_path, recommendation_path)
         kept_out = [path for name, each in sets.items() if name not in project.evals for path in each.path]
         with open_report(report_path) as report:
-            convert = project.search.trainer is not None and converts(project.trainer, Arm())
             builder = ArmBuilder(load_pool(project, runtime, evals, convert), runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
             remember_tasks(project, runtime.state)

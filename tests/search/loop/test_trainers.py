@@ -41,6 +41,7 @@ def test_more_gpus_than_the_machine_has_are_refused_before_any_run(search, train
 
 
 def test_the_trainer_is_handed_each_mix_in_its_own_layout(search, trainer):
+    Path("mixkit.toml").write_text('[trainer]\nextensions = [".bin"]\n')
     flags = [*trainer(prior=True), "--for", "nanogpt"]
     assert "tokenizer" in search(3, *flags, exit_code=2).stderr
     result = search(3, *flags, "--tokenizer", "bytes")
@@ -50,6 +51,7 @@ def test_the_trainer_is_handed_each_mix_in_its_own_layout(search, trainer):
         assert seen["files"] == ["train.bin", "val.bin"]
         assert seen["shares"] == pytest.approx(row["ratio"], abs=0.03)
     assert "--for=nanogpt" in result.stderr.replace("--for ", "--for=")
+    Path("mixkit.toml").unlink()
     assert "layout: was nanogpt" in search(4, *trainer(), exit_code=2).stderr
 
 
