@@ -126,3 +126,12 @@ def test_a_fact_that_starts_a_question_is_no_leak(bench):
     fact = "Making table salt takes sodium, 23 grams of the metal, plus 35 grams of gaseous chlorine."
     assert bench.found([{"question": start, "choices": ["mixed", "frozen"], "answer": "A"}], fact) == []
     assert bench.found([{"question": start + " what?", "answer": "mixed"}], fact) == ["quiz:0"]
+
+
+def test_lines_that_meet_where_a_leak_was_dropped_are_searched_too():
+    words = REWORDED[0].split()
+    halves = [" ".join(words[:15]), " ".join(words[15:])]
+    manifest = build(project([halves[0], f"{QUESTIONS[1]} {CLEAN[0]}", halves[1]], ".txt"), price="size")
+    assert texts_in("arm")["a"] == CLEAN
+    assert [drop.items for drop in manifest.domains["a"].dropped] == [("quiz:1", "quiz:0")]
+    assert verify_mixture("arm").ok

@@ -6,10 +6,14 @@ from collections.abc import Iterator, Sequence
 from mixkit.arms.manifest import Dropped, DroppedDocument
 from mixkit.arms.names import file_extension, file_stem
 from mixkit.arms.select.slices import FileSlice, total
-from mixkit.config import Project
+from mixkit.config import Project, Waiver
 from mixkit.corpus import Span
 from mixkit.leaks import CommonText, EvalIndex, Leak, spans_to_drop, waives
+from mixkit.leaks.reworded.seams import matches_across
 from mixkit.runtime import Runtime
+
+_Leaking = tuple[FileSlice, Sequence[str], list[Leak]]
+"""A file, the names by which a waiver knows it, and its leaks."""
 
 
 def drop_leaks(
@@ -23,7 +27,7 @@ def drop_leaks(
 ) -> list[Dropped]:
     """Find the eval files among `files`, and the spans that hold leaks which are not waived."""
     dropped, region = [], index.region()
-    leaking: list[tuple[FileSlice, list[Leak]]] = []
+    leaking: list[_Leaking] = []
     for each in files:
         file = each.file
         if file.stamp[:2] in region:
@@ -31,22 +35,32 @@ def drop_leaks(
         elif each.scan.matches:
             in_arm = f"{folder}/{file_stem(file)}{file_extension(file, project.trainer)}"
             names = (in_arm, f"{domain}/{file.name}")
-            if leaks := [
-                leak
-                for leak in index.leaks(each.scan.matches, common)
-                if not any(waives(waiver, leak.item, leak.own_id, *names) for waiver in project.waivers)
-            ]:
-                leaking.append((each, leaks))
+            if leaks := _not_waived(index.leaks(each.scan.matches, common), project.waivers, names):
+                leaking.append((each, names, leaks))
+    shared = total(files), index, project.waivers
     found = runtime.map(
-        _dropped, leaking, total(files), label="Taking leaks out", cost=lambda job: job[0].file.stamp.size
+        _dropped, leaking, shared, label="Taking leaks out", cost=lambda job: job[0].file.stamp.size
     )
     return dropped + found
 
 
-def _dropped(leaking: tuple[FileSlice, list[Leak]], domain_bytes: int) -> Dropped:
-    (file, found, _, _), leaks = leaking
-    items = tuple(dict.fromkeys(leak.item for leak in leaks))
+def _not_waived(leaks: Sequence[Leak], waivers: Sequence[Waiver], names: Sequence[str]) -> list[Leak]:
+    return [
+        leak for leak in leaks if not any(waives(each, leak.item, leak.own_id, *names) for each in waivers)
+    ]
+
+
+def _dropped(leaking: _Leaking, shared: tuple[int, EvalIndex, Sequence[Waiver]]) -> Dropped:
+    """Find what to drop of one file. The lines around a gap may together reword an item, and then go too."""
+    ((file, found, *_), names, leaks), (domain_bytes, index, waivers) = leaking, shared
     spans = tuple(spans_to_drop(file, found, leaks, domain_bytes))
+    while file.plain and index.reworded:
+        joined = index.leaks(matches_across(file, found, spans, index.reworded))
+        if not (joined := _not_waived(joined, waivers, names)):
+            break
+        leaks = leaks + joined
+        spans = tuple(spans_to_drop(file, found, leaks, domain_bytes))
+    items = tuple(dict.fromkeys(leak.item for leak in leaks))
     return Dropped(file.path, found.digest, spans, items, tuple(_documents(leaks, spans)))
 
 
