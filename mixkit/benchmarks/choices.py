@@ -22,6 +22,7 @@ _COLUMN = re.compile(r"(.*?)_?(\d{1,2})|(|.*_|op|option|choice|answer)([a-j])")
 _FLAG_NAME = re.compile(r"(?<!in)correct|score|gold|right|true|answer$|label")
 _MARK = re.compile(r"(?:^|(?<=[\s,;]))[(\[（]?([A-Za-z]) ?[.):\]）．] ?")
 _SECOND_MARK = re.compile(r"[Bb](?<![^\W_][Bb]) ?[.):\]）．]")  # far quicker to rule out than `_MARK`
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
 _MOST_CHOICES = 200
 
 
@@ -72,11 +73,13 @@ def choices_in(value: Any) -> Choices:
     if isinstance(value, str):
         value = _parsed(value)
     if isinstance(value, str):
-        return choices_in_text(value)
+        parts = tuple(filter(None, map(str.strip, re.split(r"[|\n]", value))))
+        lettered = choices_in_text(value)
+        return Choices(parts) if len(parts) > 1 and not lettered.texts else lettered
     if isinstance(value, Mapping) and value and all(isinstance(each, list) for each in value.values()):
         value = [dict(zip(value, members, strict=True)) for members in zip(*value.values(), strict=False)]
-    if isinstance(value, list) and value and all(isinstance(each, tuple) for each in value):
-        value = dict(value)  # Arrow hands out a map as pairs
+    if isinstance(value, list) and value and all(map(_is_pair, value)):
+        value = dict(value)
     if not isinstance(value, list | Mapping) or not 2 <= len(value) <= _MOST_CHOICES:
         return Choices()
     if isinstance(value, Mapping):
@@ -115,8 +118,18 @@ def _parsed(text: str) -> Any:
     """Read a list or a mapping that was saved as text, as in a CSV cell."""
     if text.startswith(("[", "{")) and len(text) < 100_000:
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            if re.fullmatch(rf"\[(?:(?:{_QUOTED})\s*)+\]", text):  # numpy puts no commas between strings
+                return list(map(ast.literal_eval, re.findall(_QUOTED, text)))
             return ast.literal_eval(text)
     return text
+
+
+def _is_pair(value: Any) -> bool:
+    """Whether a value is a key with its text, or an entry of an Arrow map."""
+    is_keyed = (
+        isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and len(value[0]) == 1
+    )
+    return is_keyed or (isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str))
 
 
 def _as_list(value: Any) -> list[Any]:

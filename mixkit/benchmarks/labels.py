@@ -14,8 +14,10 @@ KEY, LETTER, FROM_0, FROM_1, TEXT = CONVENTIONS = ("key", "letter", "from 0", "f
 NUMBERS = "numbers"
 """In place of a convention: what looks like an index in some rows is an answer, as in the others."""
 
-_LETTER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?[(\[]?([a-z])[.):\]]?", re.IGNORECASE)
-_NUMBER = re.compile(r"(?:(?:option|choice|answer|ending|sol)[ _]?)?\(?(\d{1,3})(?:\.0)?\)?", re.IGNORECASE)
+_LEAD_IN = r"(?:(?:the )?(?:correct )?(?:option|choice|answer|ending|sol)(?: is)?:?[ _]?)?"
+_LETTER = re.compile(_LEAD_IN + r"[(\[]?([a-z])[):\]]?\.?", re.IGNORECASE)
+_LETTERS = re.compile(r"([A-H])(?:,? ?[A-H])+")
+_NUMBER = re.compile(_LEAD_IN + r"\(?(\d{1,3})(?:\.0)?\)?", re.IGNORECASE)
 _LETTERED_TEXT = re.compile(r"\(?([A-Za-z])[.):]\s*(.+)", re.DOTALL)
 _WITHHELD = ("", "-1", "-1.0", "None", "NaN", "nan", "?")
 _ROWS_TO_DECIDE = 200
@@ -23,6 +25,12 @@ _ROWS_TO_DECIDE = 200
 
 def is_letter(text: str) -> bool:
     return bool(_LETTER.fullmatch(text.strip()))
+
+
+def is_early_letter(text: str) -> bool:
+    """Whether a text is one of the letters that usually label choices, and not the likes of `x`."""
+    letter = _LETTER.fullmatch(text.strip())
+    return bool(letter and letter[1].lower() <= "j")
 
 
 def as_index(text: str) -> int | None:
@@ -51,7 +59,7 @@ def read_label(field: str, value: Any, choices: Choices) -> Label:
     readings = {}
     if text in choices.keys:
         readings[KEY] = choices.keys.index(text)
-    if letter := _LETTER.fullmatch(text):
+    if letter := _LETTER.fullmatch(text) or (text.casefold() not in texts and _LETTERS.fullmatch(text)):
         readings[LETTER] = ord(letter[1].lower()) - ord("a")
     elif (index := as_index(text)) is not None:
         readings |= {FROM_0: index, FROM_1: index - 1}

@@ -16,6 +16,8 @@ _ALTERNATIVES = re.compile(r"answers?$|targets?$|ideal|reference|gold")
 """A list under such a name holds answers of which any one is right."""
 _PLAIN_ANSWERS = frozenset(("answer", "completion", "response", "output"))
 """These outrank a mark among the choices, which may only be a mapping of some options to numbers."""
+_LABEL_WRAPPERS = frozenset(("answer", "target", "output", "gold", "ground_truth", "solution"))
+_IN_LABEL_WRAPPER = frozenset(("label", "index", "idx", "key", "letter", "choices", "options"))
 _CALCULATOR_NOTE = re.compile(r"<<[^<>]*=[^<>]*>>")
 _NO_YES = Choices(("no", "yes"), ("0", "1"))
 
@@ -40,7 +42,8 @@ def as_item(record: Record, settings: EvalSet) -> Item:
         choices, answer, label = _answer(row, stated, choices, as_text(question))
     chat = next((row[name] for name in names.CHATS if isinstance(row.get(name), list)), None)
     if chat and answer is None and not choices.texts:
-        context, question, answer, label = [], chat[:-1], as_text(chat[-1]), None
+        context, question = [], chat[:-1]
+        choices, answer, label = _answer({}, {"answer": as_text(chat[-1])}, choices, as_text(question))
     if not question and not settings.prompt:
         context, question = [], context or _other_sentences(row, choices, answer)
 
@@ -60,10 +63,16 @@ def as_item(record: Record, settings: EvalSet) -> Item:
 
 
 def members(record: Record) -> Record:
-    """Give a row's fields under plain names, with those of an object that wraps its question."""
+    """Give a row's fields under plain names, with those of an object that wraps its question or its label."""
     row = {names.plain(str(name)): value for name, value in record.items()}
     if inner := _wrapped(record):
         row = {name: value for name, value in row.items() if value is not inner} | members(inner)
+    for name in _LABEL_WRAPPERS.intersection(row):
+        if isinstance(row[name], dict) and row[name] and _IN_LABEL_WRAPPER.issuperset(row[name]):
+            row |= {
+                key if key in ("choices", "options") else f"answer_{key}": v
+                for key, v in row.pop(name).items()
+            }
     return row
 
 

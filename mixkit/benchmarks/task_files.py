@@ -10,7 +10,7 @@ from mixkit.benchmarks import bfcl
 from mixkit.benchmarks.downloads import task_paths
 from mixkit.benchmarks.eval_files import EvalReader
 from mixkit.benchmarks.items import Item
-from mixkit.benchmarks.labels import FROM_0, FROM_1, as_index, is_letter
+from mixkit.benchmarks.labels import FROM_0, FROM_1, as_index, is_early_letter, is_letter
 from mixkit.benchmarks.sets import EvalFile, list_files
 from mixkit.benchmarks.thinning import thinned
 from mixkit.config import Task
@@ -109,7 +109,7 @@ def _bare_label(items: list[Item]) -> str | None:
     answers = Counter((item.answer or "").strip() for item in items)
     letters = [answer for answer in answers if is_letter(answer)]
     if 2 * sum(map(answers.__getitem__, letters)) > len(items):
-        early = [answer for answer in letters if answer.strip("()[].:")[-1].lower() in "abcdefghij"]
+        early = list(filter(is_early_letter, letters))
         return early[0] if 2 * len(early) >= len(letters) else None
     indices = {as_index(answer) for answer in answers}
     counts_up = any(indices == set(range(first, first + len(indices))) for first in (0, 1))

@@ -1,6 +1,7 @@
 """A second look for leaks, in the fields that were not taken as a file's text.
 
-Where nobody has named the text field, the trainer may read any. A copied eval file seldom has the arm's.
+The scan itself searches the other fields of each row that has text. This covers the rows and files that have
+none, such as a copied eval file, which seldom has the arm's text field.
 """
 
 from collections.abc import Iterable, Sequence

@@ -93,6 +93,8 @@ FLAT = {
     "StoryCloze": lambda it: {"input_sentence_1": "It began at dawn.", "input_sentence_2": it.q, **it.columns("sentence_quiz1", "sentence_quiz2", "sentence_quiz3"), "answer_right_ending": it.k + 1},
     "abductive NLI": lambda it: {"obs1": it.q, "obs2": "All cheered.", **it.columns("hyp1", "hyp2", "hyp3"), "label": it.k + 1},
     "MathQA": lambda it: {"Problem": it.q, "options": " , ".join(map("{} ) {}".format, "abc", it.c)), "correct": it.letter.lower()},
+    "numpy's spelling": lambda it: {"question": it.q, "choices": str(np.array(it.c)), "answer": it.k},
+    "choices between bars": lambda it: {"question": it.q, "choices": "|".join(it.c), "answer": it.letter},
     "MuSR": lambda it: {"narrative": STORY, "question": it.q, "choices": str(it.c), "answer_index": it.k},
     "choices in the question": lambda it: {"input": it.q + "\nOptions:" + it.inline("\n({}) {}"), "target": f"({it.letter})"},
     "an index to choices in the question": lambda it: {"question": it.q + it.inline("\n{}. {}"), "label": it.k},
@@ -124,6 +126,12 @@ NESTED = {
     "SQuAD on the Hub": lambda it: {"context": STORY, "question": it.q, "answers": {"text": [it.a, "Other"], "answer_start": [1, 2]}},
     "DROP on the Hub": lambda it: {"passage": STORY, "question": it.q, "answers_spans": {"spans": [it.a], "types": ["span"]}},
     "lm-eval samples": lambda it: {"doc_id": 0, "doc": {"question": it.q, "choices": it.c, "answer": it.k}, "target": str(it.k)},
+    "a label in an object": lambda it: {"question": it.q, "options": it.c, "answer": {"index": it.k}},
+    "inputs and outputs": lambda it: {"input": {"passage": STORY, "question": it.q}, "output": {"choices": it.c, "label": it.k}},
+    "a label in a sentence": lambda it: {"question": it.q, "choices": it.c, "answer": f"The answer is ({it.letter})."},
+    "several labels": lambda it: {"question": it.q, "choices": [*it.c, "Nobody"], "answer": f"{it.letter}D"},
+    "pairs": lambda it: {"question": it.q, "choices": list(map(list, zip("ABC", it.c, strict=True))), "answer": it.letter},
+    "choices in a chat": lambda it: {"messages": turns(it.q + it.inline("\n{}. {}"), it.letter)},
     "unknown names": lambda it: {"frage": it.q, "difficulty": 1, "antworten": it.c, "richtig": it.letter},
 }
 SPAN = {"number": "", "date": {"day": "", "month": "", "year": ""}}
