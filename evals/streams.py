@@ -9,7 +9,6 @@ with nothing cached. mixkit also looks for EVAL_SET and for held-out text, which
 """
 
 import argparse
-import functools
 import json
 import os
 import shutil
@@ -88,14 +87,19 @@ def with_datatrove(folder, out, tokenizer):
     class FastTokenizer(DocumentTokenizer):
         """datatrove 0.10 cannot load tokenizers 1.0, which is many times faster. This gives it mixkit's."""
 
-        @functools.cached_property
-        def tokenizer(self):
-            from tokenizers import Tokenizer, processors
+        loaded = None
 
-            loaded, end = Tokenizer.from_pretrained(tokenizer), "<|endoftext|>"
-            special = [(end, loaded.compile().token_to_id(end))]
-            loaded.post_processor = processors.TemplateProcessing(single=f"$A {end}", special_tokens=special)
-            return loaded.compile()
+        @property
+        def tokenizer(self):
+            from tokenizers import Tokenizer
+
+            self.loaded = self.loaded or Tokenizer.from_pretrained(tokenizer).compile()
+            return self.loaded
+
+    def ended(documents, rank, world_size):
+        for document in documents:
+            document.text += "<|endoftext|>"
+            yield document
 
     for name in SHARES:
         reader = (ParquetReader if name in PARQUET else JsonlReader)(f"{folder}/{name}")
@@ -104,7 +108,7 @@ def with_datatrove(folder, out, tokenizer):
             f"{out}/parts", tokenizer, save_filename=name, eos_token="<|endoftext|>", shuffle_documents=False
         )
         logs = f"{out}/logs/{name}"
-        LocalPipelineExecutor([reader, step], tasks=CORES, logging_dir=logs, start_method="fork").run()
+        LocalPipelineExecutor([reader, ended, step], tasks=CORES, logging_dir=logs).run()
     merger = DocumentTokenizerMerger(f"{out}/parts", f"{out}/merged", "mix", seed=0)
     LocalPipelineExecutor([merger], logging_dir=f"{out}/logs/merge").run()
 

@@ -104,6 +104,19 @@ def index_paths(path: str) -> list[str]:
     return paths
 
 
+def token_format_of(path: str) -> TokenFormat | Literal["numpy"]:
+    """Name the format that a file's header, or the index beside it, shows."""
+    with open(path, "rb") as stored:
+        head = stored.read(8).ljust(8)
+    if head.startswith(np.lib.format.MAGIC_PREFIX):
+        return "numpy"
+    if struct.unpack("<2i", head) in _LLMC_TYPES:
+        return "llm.c"
+    if path.endswith(".bin") and os.path.exists(f"{path.removesuffix('.bin')}.idx"):
+        return "megatron"
+    return "datatrove" if os.path.exists(f"{path}.metadata") else "bare"
+
+
 def may_hold_ids(file: SourceFile) -> bool:
     """Say whether a file that is named like tokens may be that, and is no archive or array of fractions."""
     head = first_bytes(file)[0]

@@ -1,10 +1,19 @@
 """Files that are not laid out as the named trainer reads them."""
 
 from mixkit.arms.layouts import LAYOUTS
+from mixkit.corpus.formats.token_layouts import token_format_of
 from mixkit.errors import Message, Setting
 from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP, folder_of
+
+_TOKENS = {
+    "bare": "tokens with no header or index",
+    "numpy": "tokens after a NumPy header",
+    "llm.c": "tokens after llm.c's header",
+    "megatron": "tokens with an .idx file",
+    "datatrove": "tokens with a .ds.metadata file",
+}
 
 
 @check("wrong-layout")
@@ -38,6 +47,16 @@ def _unlike_layout(evidence: Evidence) -> str | None:
         return (
             f"This is a folder for each domain. {name} would read one domain after another, or find no file."
         )
-    return (
-        None if training else f"{name} would find no file to train on, such as {layout.training.format(1)}."
-    )
+    if not training:
+        return f"{name} would find no file to train on, such as {layout.training.format(1)}."
+    for file in training if layout.token_format else ():
+        if (found := _token_format(evidence.tree.path(file))) not in (layout.token_format, None):
+            return f"{file} holds {_TOKENS[found]}, but {name} reads {_TOKENS[layout.token_format or '']}."
+    return None
+
+
+def _token_format(path: str) -> str | None:
+    try:
+        return token_format_of(path)
+    except OSError:  # `unreadable-file` reports it
+        return None

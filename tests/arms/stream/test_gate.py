@@ -95,6 +95,22 @@ def test_tokens_from_another_tool_can_be_gated_and_mixed(corpus, readers):
     assert sum(text in texts for text in readers.read("nanogpt")[0]) > 500
 
 
+@pytest.mark.parametrize(
+    ("built", "lost", "trainer"),
+    [
+        ("megatron", "*.idx", "megatron"),
+        ("nanotron", "*.metadata", "nanotron"),
+        ("modded-nanogpt", "", "nanogpt"),
+    ],
+)
+def test_tokens_from_another_tool_need_their_trainers_header_and_index(built, lost, trainer, corpus):
+    corpus.build(built, size="100kB")
+    shutil.copytree("arm", "whole")
+    shutil.copytree("arm", "theirs", ignore=shutil.ignore_patterns(lost))
+    assert failed("whole", trainer={"name": built, "tokenizer": "bytes"}) == set()
+    assert failed("theirs", trainer={"name": trainer, "tokenizer": "bytes"}) == {"wrong-layout"}
+
+
 def test_a_short_run_gets_the_shares_of_a_stream_built_for_it(make_corpus):
     corpus = make_corpus(size=900_000, document=30_000)
     corpus.build(size="1MB")
