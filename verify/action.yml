@@ -10,6 +10,10 @@ inputs:
 runs:
   using: composite
   steps:
+    - shell: bash # an earlier report must not outlive an install that fails
+      env:
+        JUNIT: ${{ inputs.junit }}
+      run: if grep -qs '^<testsuites name="mixkit verify"' -- "$JUNIT"; then rm -- "$JUNIT"; fi
     - shell: bash
       run: python -m pip install --quiet "$GITHUB_ACTION_PATH/.."
     - shell: bash

@@ -6,7 +6,6 @@ Usage: verify_mixture.py ARM [EVAL_SET ...]
 It exits with 0 if the arm may be trained on, 1 if the gate found errors, and 2 if the gate could not run.
 """
 
-import os
 import sys
 
 import mixkit
@@ -14,8 +13,7 @@ import mixkit
 
 def main(arm: str, *evals: str) -> int:
     try:
-        project = mixkit.load_project() if os.path.exists("mixkit.toml") else None
-        result = mixkit.verify_mixture(arm, project=project, evals=evals)
+        result = mixkit.verify_mixture(arm, evals=evals)  # it reads mixkit.toml, if this folder has one
         for finding in result.findings:
             print(f"{finding.severity}: {finding.check} at {finding.path!r}: {finding.message!r}")
         verified = result.verified()

@@ -67,7 +67,7 @@ def plan_build(
         if arm not in project.arms:
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
-    arm, recommended = resolved(arm, project)
+    asked, (arm, recommended) = arm, resolved(arm, project)
     arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
     mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
@@ -82,7 +82,11 @@ def plan_build(
         convert, near = arms.converts(project.trainer, arm), [Path(each) for each in (out, arm.after) if each]
         pool = arms.load_pool(project, runtime, [*evals, *recommended], convert, only=names, near=near)
         anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
-        pricing = arms.price_shares(arm, pool.domains, anchors)
+        units = arms.unit_bytes(pool, arm, runtime)
+        if asked.recommendation and arm.tokens:
+            arm, _ = resolved(asked, project, units)
+            notes.append("The recommended shares are of text bytes, and were turned into shares of tokens.")
+        pricing = arms.price_shares(arm, pool.domains, anchors, units)
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
         repeated = arms.repeated_shares(pool, runtime)
     notes += (*pricing.notes, *plan.notes)

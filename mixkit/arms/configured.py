@@ -36,10 +36,13 @@ class _Recommended:
     evals: tuple[str, ...] = ()
 
 
-def resolved(arm: Arm, project: Project) -> tuple[Arm, tuple[str, ...]]:
+def resolved(
+    arm: Arm, project: Project, unit_bytes: Mapping[str, float] | None = None
+) -> tuple[Arm, tuple[str, ...]]:
     """Follow the files that an arm's settings name. Return them as a manifest has them, and more eval sets.
 
     A recommendation becomes shares, with the arm's pins, caps, boosts and choice of domains applied to them.
+    Given each domain's `unit_bytes`, its shares of bytes become shares of tokens first.
     """
     if arm.after:
         named = ARMS_FOLDER / os.path.basename(arm.after)
@@ -51,6 +54,9 @@ def resolved(arm: Arm, project: Project) -> tuple[Arm, tuple[str, ...]]:
         return arm, ()
     found = stored.load(Path(arm.recommendation), _Recommended, "recommendation", 1)
     shares = found.ratio
+    if unit_bytes:
+        tokens = {name: share / unit_bytes[name] for name, share in shares.items() if name in unit_bytes}
+        shares = {name: tokens.get(name, 0) / (sum(tokens.values()) or 1) for name in shares}
     if arm.pin or arm.cap or arm.boost or arm.exclude or arm.domains:
         shares = reweighted(shares, arm, arm_domains(arm, {**project.domains, **shares}))
     return replace(arm, recommendation=None, shares=shares, pin={}, cap={}, boost={}), found.evals

@@ -82,4 +82,7 @@ def command(
     else:
         show(anchors, each_window)
         flags = terminal.repeated("corpus", "config", "seed")
+        flags += [] if project.arms else terminal.new_place()
+        if override(project.anchors, **settings) != project.anchors:
+            terminal.note("A build measures its prices by [anchors] in mixkit.toml, not by these flags.")
         terminal.next_step("mix these domains by their prices", "mixkit", "build-arm", *flags)

@@ -97,7 +97,7 @@ def command(
     if target := project.search.target_bytes:
         build += [f"--run-bytes={target}", f"--max-epochs={project.search.max_epochs:g}"]
     build += terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
-    terminal.next_step("build this mix", "mixkit", "build-arm", *build)
+    terminal.next_step("build this mix", "mixkit", "build-arm", *build, *terminal.new_place())
 
 
 def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str, Any]) -> Project:

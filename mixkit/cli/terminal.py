@@ -5,6 +5,7 @@ Everything drawn here is plain text: names and quoted documents never act as mar
 
 from __future__ import annotations
 
+import itertools
 import os
 import shlex
 import shutil
@@ -83,6 +84,14 @@ def repeated(*names: str) -> list[str]:
                 value = tuple(f"{name}={item}" if item else name for name, item in value.items())
             flags += [f"{option.opts[0]}={item}" for item in (value if isinstance(value, tuple) else [value])]
     return flags
+
+
+def new_place() -> list[str]:
+    """The flag with which a suggested build of an unnamed arm replaces no earlier one."""
+    from mixkit.arms.known import ARMS_FOLDER
+
+    places = (ARMS_FOLDER / f"arm-{number}" for number in itertools.count(2))
+    return [f"--out={next(each for each in places if not each.exists())}"] * (ARMS_FOLDER / "arm").exists()
 
 
 def print_json(value: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import click
@@ -22,16 +23,23 @@ if TYPE_CHECKING:
     from mixkit.runtime import Runtime
 
 
-def _withdraw_report(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
-    """Runs before anything can fail, so that no earlier pass is left for CI to upload."""
-    if path and not ctx.resilient_parsing:
-        from mixkit.cli.ci_formats import withdraw_junit
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Withdraw an earlier report before anything can fail, so that CI uploads no old pass."""
+        words = [
+            part for word in args for part in (word.split("=", 1) if word.startswith("--junit=") else [word])
+        ]
+        for flag, path in pairwise(words):
+            if flag == "--junit" and not ctx.resilient_parsing:
+                from mixkit.cli.ci_formats import withdraw_junit
 
-        withdraw_junit(path)
-    return path
+                withdraw_junit(path)
+        return super().parse_args(ctx, args)
 
 
-@click.command("verify", short_help="Prove that a trainer will read the mixture, and no eval data.")
+@click.command(
+    "verify", cls=_Command, short_help="Prove that a trainer will read the mixture, and no eval data."
+)
 @click.argument("arms", metavar="DIR...", nargs=-1, required=True, type=click.Path())
 @eval_option
 @trainer_options
@@ -43,8 +51,6 @@ def _withdraw_report(ctx: click.Context, option: click.Parameter, path: str | No
 @click.option(
     "--junit",
     type=click.Path(dir_okay=False),
-    is_eager=True,
-    callback=_withdraw_report,
     help="Also write a JUnit XML report to this file.",
 )
 @with_project

@@ -6,7 +6,7 @@ from itertools import permutations
 from mixkit.arms import HeldOut, Manifest
 from mixkit.arms.select.stages import used_text
 from mixkit.arms.select.validation_sets import id_in, own_sources
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import MixkitError
 
 
 def check_held_out(manifests: Mapping[str, Manifest]) -> None:
@@ -24,7 +24,7 @@ def check_held_out(manifests: Mapping[str, Manifest]) -> None:
                 continue
             raise MixkitError(
                 f"{cause}, so their models cannot be compared on it.",
-                Message("Build both again with ", Setting("again"), ", under the same [held_out] settings."),
+                "Build both again, under the same [held_out] settings.",
             )
 
 

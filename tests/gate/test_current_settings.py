@@ -257,7 +257,9 @@ def test_noise_is_left_out_of_an_anchored_arm_unless_it_is_pinned(cli, encode):
     assert share_error("arm", {"a": 0.95, "b": 0.05}) <= 0.001
 
 
-@pytest.mark.parametrize("wrong", [["nowhere"], ["--run-bytes=lots"], ["--config=none.toml"], ["--jobs=0"]])
+@pytest.mark.parametrize(
+    "wrong", [["nowhere"], ["--run-bytes=lots"], ["--config=none.toml"], ["--jobs=0"], ["--nonsense"]]
+)
 def test_no_passing_report_outlives_a_run_that_failed_to_start(built, cli, wrong):
     assert cli("verify", "prod", "--junit=gate.xml").exit_code == 0
     assert cli("verify", "prod", *wrong, "--junit=gate.xml").exit_code == 2
@@ -349,3 +351,28 @@ def test_rows_that_loaders_drop_fail_the_gate_and_are_rewritten_by_the_builder(c
         for line in path.read_bytes().splitlines()
     ]
     assert 540 <= len(rows) == len({row["text"] for row in rows})
+
+
+def test_a_suggested_build_replaces_no_earlier_arm(cli):
+    project_of(3)
+    corpus = ("--corpus=a=corpus/a", "--corpus=b=corpus/b")
+    cli("build-arm", *corpus, "--price=size")
+    before = snapshot("arms/arm")
+    assert cli(*shlex.split(cli("anchors", *corpus).stderr.rpartition(": mixkit ")[2])).exit_code == 0
+    assert (snapshot("arms/arm"), Path("arms/arm-2").is_dir()) == (before, True)
+
+
+@pytest.mark.parametrize("flag", ["--price=size", f"--recommendation={RECOMMENDATION_NAME}"])
+def test_sizes_and_recommendations_in_bytes_become_shares_of_tokens(cli, monkeypatch, flag):
+    project_of(3)
+    recommend({"a": 0.5, "b": 0.5})
+    monkeypatch.setattr(arms, "unit_bytes", lambda *_: {"a": 1.0, "b": 3.0})
+    given = (
+        "--corpus=a=corpus/a",
+        "--corpus=b=corpus/b",
+        "--for=stream",
+        "--tokenizer=bytes",
+        "--tokens=50000",
+    )
+    (arm,) = json.loads(cli("build-arm", *given, flag, "--dry-run", "--json").stdout)["arms"]
+    assert arm["domains"]["a"]["asked"] == pytest.approx(0.75, abs=0.02)

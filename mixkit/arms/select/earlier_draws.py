@@ -1,5 +1,6 @@
 """Give each domain the held-out text that was drawn for it before, and draw only where there is none."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from mixkit.arms.known import known_arms
 from mixkit.arms.layouts import converts
 from mixkit.arms.manifest import Manifest, load_manifest
+from mixkit.arms.paths import manifest_path
 from mixkit.arms.select.converted import draw_as_unconverted
 from mixkit.arms.select.copies import find_copies
 from mixkit.arms.select.held_out import draw_held_out
@@ -51,12 +53,34 @@ class Draws:
             if found and found.text:
                 chosen[name] = found
             elif found:
-                blanks.append((replace(found, known=tuple(each.scan.digest for each in own)), slices))
+                blanks.append((replace(found, known=tuple(self._known(found, own))), slices))
         for each in read_sets(blanks, self.runtime):
             chosen[each.domain] = replace(each, order=len(self.kept))
             self.kept.append(chosen[each.domain])
             save_set(chosen[each.domain], self.runtime)
         return chosen
+
+    def _known(self, found: ValidationSet, files: Sequence[FileSlice]) -> Iterator[str]:
+        """Yield the digests of the files that the domain had at the draw, or that an arm holds in full.
+
+        For a recovered draw, those are the files that are older than the first manifest that records it.
+        """
+        if not found.recovered:
+            yield from (each.scan.digest for each in files)
+            return
+        domains = [
+            (age, each) for age, arm in self._arms for each in arm.domains.values() if id_in(each) == found.id
+        ]
+        held = {file.source_digest or file.digest for _, domain in domains for file in domain.files}
+        held |= {text.digest for _, domain in domains for text in domain.used}
+        held -= {each.digest for _, domain in domains for each in domain.held_out if each.copy}
+        held |= {each.digest for each in found.sources}
+        drawn_at = min((age for age, _ in domains), default=math.inf)
+        yield from (
+            each.scan.digest
+            for each in files
+            if each.scan.digest in held or each.file.stamp.ctime_ns <= drawn_at
+        )
 
     def fitting(self, name: str, convert: bool) -> list[ValidationSet]:
         """List the kept sets that were drawn for a domain of this name, with the project's settings."""
@@ -124,16 +148,17 @@ class Draws:
     def _in_manifests(self) -> Iterator[ValidationSet]:
         """Yield the draws that only manifests record. One of version 1 is taken to have today's settings."""
         kept = {each.id for each in self.kept}
-        for arm in self._arms:
-            sets = (self._recorded(arm, name) for name in arm.domains)
+        for _, arm in self._arms:
+            sets = (replace(self._recorded(arm, name), recovered=True) for name in arm.domains)
             yield from (each for each in sets if each.sources and each.id not in kept)
 
     @cached_property
-    def _arms(self) -> list[Manifest]:
+    def _arms(self) -> list[tuple[int, Manifest]]:
+        """The project's manifests, oldest first, each with the time at which it was written."""
         manifests = []
         for tree in known_arms(self.runtime.state, self.near):
-            with suppress(MixkitError):  # the gate reports a damaged manifest
-                manifests.append(load_manifest(tree))
+            with suppress(MixkitError, OSError):  # the gate reports a damaged manifest
+                manifests.append((manifest_path(tree).stat().st_mtime_ns, load_manifest(tree)))
         return manifests
 
     def _recorded(self, arm: Manifest, name: str) -> ValidationSet:

@@ -34,6 +34,8 @@ class DomainPool:
     """None for a domain that is too small to give up a line."""
     held_out: tuple[FileSlice, ...]
     """Where that text lies now."""
+    own_copies: tuple[FileSlice, ...]
+    """Copies of it in the domain's later files, which every arm leaves out, so that they are no repeats."""
     withheld: tuple[FileSlice, ...]
     """`held_out`, and the copies of any domain's held-out text that an arm must leave out too."""
     dropped: tuple[Dropped, ...]
@@ -109,6 +111,12 @@ def load_pool(
     chosen = draws.choose(files, convert)
     elsewhere = [kept for name in others for kept in draws.fitting(name, convert)[:1]]
     held_out, copies = _locate(chosen, elsewhere, files, runtime)
+    own_copies = {
+        name: find_copies([kept], files[name], runtime)[0]
+        for name, kept in chosen.items()
+        if kept.recovered and kept.repeats is None
+    }
+    copies += (each for slices in own_copies.values() for each in slices)
     domains = {}
     for name, folder in folder_names(files).items():
         common = tuple(find_common_text([each.scan for each in files[name]]))
@@ -124,6 +132,7 @@ def load_pool(
             slices=tuple(shuffled(slices, project.seed, "draw")),
             validation=chosen.get(name),
             held_out=tuple(held_out.get(name, ())),
+            own_copies=tuple(own_copies.get(name, ())),
             withheld=tuple(withheld),
             dropped=tuple(dropped),
             common_text=common,

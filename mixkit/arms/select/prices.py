@@ -58,9 +58,18 @@ def anchored_domains(arm: Arm, names: Sequence[str]) -> list[str]:
     return free if arm.pricing == "anchored" and len(free) > 1 else []
 
 
-def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | None) -> Pricing:
-    """Work out the shares of the arm's domains. `anchors` are those of `anchored_domains`."""
-    sizes = {name: pool.text_bytes for name, pool in pools.items()}
+def price_shares(
+    arm: Arm,
+    pools: Mapping[str, DomainPool],
+    anchors: Anchors | None,
+    unit_bytes: Mapping[str, float] | None = None,
+) -> Pricing:
+    """Work out the shares of the arm's domains. `anchors` are those of `anchored_domains`.
+
+    For an arm in tokens, `unit_bytes` has each domain's bytes a token, and sizes are priced in tokens.
+    """
+    units = unit_bytes or dict.fromkeys(pools, 1.0)
+    sizes = {name: pool.text_bytes / units[name] for name, pool in pools.items()}
     pins = {name: share for name, share in arm.pin.items() if share}
     free = [name for name in sizes if name not in pins]
     notes: list[str] = []
@@ -81,7 +90,7 @@ def price_shares(arm: Arm, pools: Mapping[str, DomainPool], anchors: Anchors | N
     weights = {name: weights[name] * arm.boost.get(name, 1) for name in free}
     caps = {name: arm.cap.get(name, 1.0) for name in free}
     if arm.price == "unimax":
-        caps = _unimax_caps(arm, caps, {name: pools[name].available_bytes for name in pools})
+        caps = _unimax_caps(arm, caps, {name: pools[name].available_bytes / units[name] for name in pools})
     shares = pins | _spread(1 - sum(pins.values()), weights, caps)
     if anchors:
         notes += [
@@ -130,7 +139,7 @@ def _check_sum(shares: Mapping[str, float], what: str) -> list[str]:
     return [f"The {what} sum to {whole:.6g}, and were scaled to sum to 1."] * (abs(whole - 1) > 1e-6)
 
 
-def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Mapping[str, float]:
+def _weights(arm: Arm, sizes: Mapping[str, float], anchors: Anchors | None) -> Mapping[str, float]:
     if arm.shares:
         return arm.shares
     if anchors:
@@ -148,9 +157,12 @@ def _weights(arm: Arm, sizes: Mapping[str, int], anchors: Anchors | None) -> Map
     return {name: (size / largest) ** power for name, size in sizes.items()}
 
 
-def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, int]) -> dict[str, float]:
+def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, float]) -> dict[str, float]:
     """Cap each domain at `max_epochs` passes. The uniform mix is then UniMax (Chung et al. 2023)."""
-    budget = arm.size or arm.run_bytes
+    budget, shown = (
+        arm.tokens or arm.size or arm.run_bytes,
+        "{:,.0f} tokens".format if arm.tokens else format_size,
+    )
     if not budget:
         raise MixkitError(
             "The unimax price spreads a budget over the domains.",
@@ -158,8 +170,8 @@ def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, in
         )
     if budget > (most := arm.max_epochs * sum(available.values())):
         raise MixkitError(
-            f"The domains give {format_size(most)} in {arm.max_epochs:g} epochs, less than the budget of "
-            f"{format_size(budget)}.",
+            f"The domains give {shown(most)} in {arm.max_epochs:g} epochs, less than the budget of "
+            f"{shown(budget)}.",
             Message("Lower the budget, or raise ", Setting("max_epochs"), "."),
         )
     return {name: min(cap, arm.max_epochs * available[name] / budget) for name, cap in caps.items()}

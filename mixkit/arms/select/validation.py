@@ -63,7 +63,8 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
     texts = _marked(pool, files, _own_held_out(pool), runtime)
     for name in unsettled:
         sources = {each.digest for each in drawn[name].sources}
-        moved_to = {each.scan.digest for each in pool.domains[name].held_out} - sources  # found by content
+        found = pool.domains[name].held_out + pool.domains[name].own_copies
+        moved_to = {each.scan.digest for each in found} - sources  # these must be searched for each arm
         known = tuple(each.scan.digest for each in files if each.scan.digest not in moved_to)
         save_set(replace(drawn[name], known=known, repeats=tuple(edges_of(texts[name].repeated))), runtime)
     return texts
@@ -117,7 +118,11 @@ def _files(pool: DataPool) -> list[FileSlice]:
 
 
 def _own_held_out(pool: DataPool) -> list[FileSlice]:
-    return [each for domain in pool.domains.values() for each in same_text(domain.files, domain.held_out)]
+    return [
+        each
+        for domain in pool.domains.values()
+        for each in same_text(domain.files, domain.held_out + domain.own_copies)
+    ]
 
 
 def _final(domain: DomainPool, runtime: Runtime) -> NDArray[np.bool_] | None:

@@ -4,10 +4,11 @@ The state folder has a record of each draw, with its text. Where that is lost, o
 the arms, their manifests say what was drawn.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from mixkit.corpus import Span
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.errors import MixkitError
 from mixkit.leaks.repeats import mask_of
-from mixkit.runtime import Memo, Runtime
+from mixkit.runtime import Memo, Runtime, Stamp
 from mixkit.seeds import fingerprint
 
 _FOLDER, _KIND, _VERSION = "held-out", "held-out", 1
@@ -49,6 +50,8 @@ class ValidationSet:
     """As much of the sources' spans as is scored."""
     known: tuple[str, ...] = ()
     """The digests of the files that the corpus had. A copy of the text in one of these is a repeat."""
+    recovered: bool = False
+    """Whether it was taken from a manifest, which cannot say if the text has been handed out."""
     repeats: tuple[int, ...] | None = None
     """The starts and stops of the repeats in `text`, in turn. Set when the text is first handed out to be
     scored. From then on, what is scored is final, and arms leave out the copies that new files bring."""
@@ -143,14 +146,19 @@ def _front(job: tuple[int, FileSlice, float]) -> list[bytes]:
 def load_sets(state: Path, ids: Iterable[str] = ("",)) -> list[ValidationSet]:
     """Load the records in a state folder, or those with these ids, the project's own first."""
 
-    def records() -> Iterator[ValidationSet]:
-        wanted = tuple(ids)
-        for path in sorted((state / _FOLDER).glob("*.json")):
-            with suppress(MixkitError):  # the manifests stand in for a damaged one
-                if path.name.startswith(wanted):
-                    yield stored.load(path, ValidationSet, _KIND, _VERSION)
+    wanted, records = tuple(ids), []
+    with suppress(OSError), os.scandir(state / _FOLDER) as entries:
+        for entry in entries:
+            with suppress(MixkitError, OSError):  # the manifests stand in for a damaged one
+                if entry.name.startswith(wanted) and entry.name.endswith(".json"):
+                    records.append(_load(entry.path, Stamp.of(entry.stat())[:5]))
+    return sorted(records, key=lambda each: (each.order, each.domain, each.id))
 
-    return sorted(records(), key=lambda each: each.order)
+
+@lru_cache(maxsize=1024)
+def _load(path: str, stamp: tuple[int, ...]) -> ValidationSet:
+    """Load a record once for each `stamp` of its file: the gate needs them for every run of a search."""
+    return stored.load(Path(path), ValidationSet, _KIND, _VERSION)
 
 
 def save_set(kept: ValidationSet, runtime: Runtime) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from fault_injections.harmless import time_passes
 from mixkit import arms
 from mixkit.arms.manifest import _checksum
 from mixkit.arms.select.validation import validation_slices
@@ -161,3 +162,16 @@ def test_text_is_cut_between_characters_and_slices_hold_no_repeats_or_eval_text(
     ]
     assert texts
     assert not any(repeated in text or question in text for text in texts)
+
+
+@pytest.mark.parametrize("files", [2, 60])
+def test_without_the_state_folder_a_new_shard_still_brings_no_copy_into_an_arm(run, files):
+    project_of(files, 1200, names="a")
+    run(*BUILD, "--out=control", "--held-out=first")
+    as_released("control")
+    time_passes(None)
+    write("corpus/a/new.jsonl", [*documents(1, 300), *held("first")[::2]])
+    for arm in ("later", "last"):
+        shutil.rmtree(".mixkit")
+        run(*BUILD, f"--out={arm}", "--held-out=first")  # it would refuse to replace other text
+        assert not leaked("first", arm)
