@@ -142,7 +142,8 @@ def test_the_datasets_export_loads_only_the_text_of_awkward_files(datasets, stre
         "table": {"path": "corpus/table", "field": "page.html"}
     }
     project = Project(domains=domains, held_out={"share": 0})
-    assert build(project, price="size").copied_bytes == 0
+    held = build(project, price="size").domains
+    assert [name for name in held if held[name].copied_bytes] == ["rows"]  # rewritten as strict JSON
     names = run_export(project, "datasets", streaming)
 
     for name, source in names["sources"].items():
