@@ -4,17 +4,15 @@ Until that text is handed out to be scored, the corpus may repeat it, and so may
 out of the scores. So a copy counts unless the sources, as they were built from, hold it in another place too.
 """
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from mixkit import corpus
 from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
-from mixkit.arms.paths import ROW_INDEX, manifest_path
 from mixkit.arms.select.copies import Copy, is_scored, scan_for_copies
 from mixkit.arms.select.earlier_draws import recorded_set
 from mixkit.arms.select.slices import FileSlice
@@ -24,6 +22,7 @@ from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
 from mixkit.errors import MixkitError
 from mixkit.gate.content import Content
 from mixkit.gate.pieces import true_pieces
+from mixkit.gate.traced_rows import RowMask, from_other_sources, scan_rows
 from mixkit.gate.tree import Tree
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.repeats import find_repeats, mask_of
@@ -91,12 +90,10 @@ def search_held_out(
         return HeldOutSearch()
     kept |= sources.read_sets([name for name in wanted if name not in kept])
     names, sets = list(kept), list(kept.values())
-    results = scan_for_copies(sets, list(suspects.values()), runtime) if sets else []
-    found = {
-        name: [copy for copy in own if copy.scored] for name, (_, own) in zip(suspects, results, strict=False)
-    }
+    others = from_other_sources(tree.root, manifest) if manifest.stream else {}
+    found = _scored_copies(suspects, sets, others, runtime)
     if any(sets[copy.of].repeats is None for own in found.values() for copy in own):
-        found = _without_repeats(_from_held_out_sources(found, tree.root, manifest, sets), sets, sources)
+        found = _without_repeats(found, sets, sources)
         # A piece that is as it was built may repeat what only its source, now gone or changed, could show.
         for name, own in found.items() if sources.is_incomplete else ():
             if name in listed and content.scans[name].text_bytes == listed[name].text_bytes:
@@ -185,36 +182,25 @@ def _is_part(held: HeldOut) -> bool:
     return sum(span.size for span in held.spans) < held.text_bytes
 
 
-def _from_held_out_sources(
-    found: Mapping[str, list[Copy]], root: str, manifest: Manifest, sets: Sequence[ValidationSet]
-) -> Mapping[str, list[Copy]]:
-    """In a stream, pass over the rows that its index traces to other sources, as links to those are."""
-    if not manifest.stream:
-        return found
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    held = {os.path.basename(each.source) for domain in manifest.domains.values() for each in domain.held_out}
-    others: dict[str, list[np.ndarray]] = {}
-    with suppress(OSError, pa.ArrowException), manifest_path(root, ROW_INDEX).open("rb") as opened:
-        index = pq.ParquetFile(opened, read_dictionary=["file", "source"])
-        for number in range(index.num_row_groups):  # each lies within one file
-            group = index.read_row_group(number, ["file", "source"], use_threads=False).combine_chunks()
-            file, source = (column.chunk(0) for column in group.columns)
-            is_other = np.array(
-                [os.path.basename(path) not in held for path in source.dictionary.to_pylist()]
-            )
-            others.setdefault(file[0].as_py(), []).append(
-                is_other[np.from_dlpack(source.indices).astype(int)]
-            )
-    traced = {name: np.concatenate(others.get(name, [[]])) for name in found}
+def _scored_copies(
+    files: Mapping[str, SourceFile],
+    sets: Sequence[ValidationSet],
+    others: Mapping[str, RowMask],
+    runtime: Runtime,
+) -> dict[str, list[Copy]]:
+    """Search the files. A stream's rows from `others` sources count only for final sets, as links do."""
+    skipped = [others.get(name, np.zeros(0, np.bool_)) for name in files]
+    can_skip = others and not any(file.plain for file in files.values())
+    some_rows = can_skip and all(each.repeats is None for each in sets)
+    scan = partial(scan_rows, skipped) if some_rows else corpus.scan
+    results = scan_for_copies(sets, list(files.values()), runtime, scan) if sets else []
     return {
         name: [
             copy
             for copy in own
-            if sets[copy.of].repeats is not None or not traced[name][copy.row - 1 : copy.row].any()
+            if copy.scored and (sets[copy.of].repeats is not None or not rows[copy.row - 1 : copy.row].any())
         ]
-        for name, own in found.items()
+        for name, rows, (_, own) in zip(files, skipped, results, strict=False)
     }
 
 

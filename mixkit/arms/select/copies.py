@@ -1,7 +1,7 @@
 """Find held-out text by its content, in files that were added or changed after it was drawn."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -38,7 +38,10 @@ def is_scored(repeated: NDArray[np.bool_], span: Span) -> bool:
 
 
 def scan_for_copies(
-    sets: Sequence[ValidationSet], files: Sequence[SourceFile], runtime: Runtime
+    sets: Sequence[ValidationSet],
+    files: Sequence[SourceFile],
+    runtime: Runtime,
+    scan: Callable[[Sequence[SourceFile], Runtime, HeldOutMatcher], list[FileScan]] = scan,
 ) -> list[tuple[FileScan, list[Copy]]]:
     """Scan each file for the text of these sets, in one cached pass."""
     starts = np.array(list(accumulate((len(each.text) for each in sets), initial=0)))

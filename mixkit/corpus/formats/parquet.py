@@ -128,14 +128,22 @@ class Parquet(TableHandler):
 
 
 class _Sink:
-    """Writes each table as one row group. Statistics and a dictionary of `text` would only cost time."""
+    """Writes each table as one row group. Statistics and a dictionary of `text` would only cost time.
+
+    LZ4 packs text about as well as the default, Snappy, and is read four times as fast.
+    """
 
     def __init__(self, out: IO[bytes], schema: Any) -> None:
         import pyarrow.parquet as pq
 
         others = [name for name in schema.names if name != "text"]
         self.writer = pq.ParquetWriter(
-            out, schema, use_dictionary=others, write_statistics=others, write_page_checksum=True
+            out,
+            schema,
+            compression="lz4",
+            use_dictionary=others,
+            write_statistics=others,
+            write_page_checksum=True,
         )
         self.close = self.writer.close
 

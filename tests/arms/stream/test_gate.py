@@ -111,6 +111,21 @@ def test_tokens_from_another_tool_need_their_trainers_header_and_index(built, lo
     assert failed("theirs", trainer={"name": trainer, "tokenizer": "bytes"}) == {"wrong-layout"}
 
 
+def test_a_line_that_another_shard_repeats_is_no_held_out_text():
+    common = "Every shard of this corpus has this one line of boilerplate somewhere in it, numbered {}."
+    for name in "ab":
+        Path(name).mkdir()
+        for shard in range(6):
+            rng = np.random.default_rng([ord(name), shard])
+            texts = [f"{rng.bytes(99).hex()}\n{common.format(name * 9 + str(k))}" for k in range(400)]
+            Path(f"{name}/{shard}.jsonl").write_text(
+                "".join(json.dumps({"text": text}) + "\n" for text in texts)
+            )
+    for seed in range(3):
+        project = mixkit.Project(domains={"a": "a", "b": "b"}, trainer={"name": "stream"}, seed=seed)
+        assert mixkit.build_arm(project, mixkit.Arm(price="uniform"), f"arm{seed}").gate.findings == ()
+
+
 def test_a_short_run_gets_the_shares_of_a_stream_built_for_it(make_corpus):
     corpus = make_corpus(size=900_000, document=30_000)
     corpus.build(size="1MB")
