@@ -15,7 +15,7 @@ from mixkit.gate.tree import TOP, folder_of
 from mixkit.units import count, format_size
 
 _SHOWN, _ALL_SHOWN = 5, 50
-_OF_TOTALS = ("empty-domain", "wrong-total", "wrong-share", "wrong-order")
+_OF_TOTALS = ("wrong-total", "wrong-share", "wrong-order")
 _CONSEQUENCES = (*_OF_TOTALS, "changed-size", "changed-text", "wrong-index")
 _COLORS = {"error": "red", "warning": "yellow"}
 

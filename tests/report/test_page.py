@@ -128,4 +128,4 @@ def test_only_a_report_is_ever_replaced_and_never_inside_an_arm(cli):
     first, source = PAGE.read_bytes(), Path("0.txt").read_bytes()
     assert (cli("report").exit_code, PAGE.read_bytes()) == (0, first)
     assert (cli("report", "--out", "0.txt").exit_code, Path("0.txt").read_bytes()) == (2, source)
-    assert "inside an arm" in cli("report", "--out", "arm/a/page.html").stderr
+    assert "inside the arm" in cli("report", "--out", "arm/a/page.html").stderr
