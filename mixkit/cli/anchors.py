@@ -11,6 +11,7 @@ from mixkit.cli.options import (
     json_option,
     pairs_option,
     seed_option,
+    trainer_options,
     with_project,
     with_runtime,
 )
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 @click.command("anchors")
 @corpus_option
+@trainer_options
 @click.option("--window", metavar="SIZE", help="Text in a window.  [default: 2MB]")
 @click.option("--windows", type=int, metavar="N", help="Windows for each domain.  [default: 9]")
 @click.option(

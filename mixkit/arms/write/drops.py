@@ -11,7 +11,7 @@ from mixkit.arms.plan import ArmPlan, PlannedDomain
 from mixkit.benchmarks.eval_files import items_by_id
 from mixkit.units import count, format_size
 
-DROPS_FORMAT = "mixkit-drops"
+DROPS_FORMAT, DROPS_VERSION = "mixkit-drops", 1
 
 _LARGEST = 3
 _SHOWN_CHARACTERS = 2000
@@ -57,6 +57,7 @@ def stage_review(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:
                     own = items.get(item)
                     line = {
                         "format": DROPS_FORMAT,
+                        "version": DROPS_VERSION,
                         "item": item,
                         "match": document.excerpt,
                         "prompt": own
