@@ -24,8 +24,8 @@ from timing import MIXKIT, measure, print_table
 
 from mixkit.config import Domain, LeakSettings, Project, Trainer
 from mixkit.corpus import Batch, list_domains, read_records, scan
+from mixkit.corpus.batch import joined
 from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets
-from mixkit.leaks.reworded.words import pack
 from mixkit.runtime import Runtime
 from mixkit.units import format_size, parse_size
 
@@ -115,7 +115,7 @@ def same_style(bench: Bench, benchmark: Benchmark) -> Iterator[list[object]]:
     """Index one half and search the other. Then hold each item of the whole set against all the others."""
     whole = bench.indexes(bench.write(benchmark.rows))
     everything = benchmark.texts(range(len(benchmark.rows)))
-    batch = Batch(*pack([text.encode() for _, text in everything]), np.arange(len(everything)) + 1)
+    batch = Batch(*joined([text.encode() for _, text in everything]), np.arange(len(everything)) + 1)
     against_all = [
         {
             match.detail[0]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from mixkit.config.leaks import LeakSettings
 from mixkit.corpus import Batch, merged
+from mixkit.corpus.batch import joined
 from mixkit.errors import MixkitError
 from mixkit.leaks.reworded.matcher import reworded_matcher
-from mixkit.leaks.reworded.words import pack
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 QUESTIONS = [
@@ -47,7 +47,7 @@ def matcher(texts=QUESTIONS, layout=None, model=None):
 
 
 def matches(searcher, *documents):
-    data, offsets = pack([each.encode() if isinstance(each, str) else each for each in documents])
+    data, offsets = joined([each.encode() if isinstance(each, str) else each for each in documents])
     return list(searcher.inspect(Batch(data, offsets, np.arange(len(documents)) + 1)))
 
 

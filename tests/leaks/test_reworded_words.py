@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mixkit.corpus.batch import joined
 from mixkit.leaks.reworded.pairs import find_regions
 from mixkit.leaks.reworded.questions import MOST_WORDS
 from mixkit.leaks.reworded.scoring import score_windows
 from mixkit.leaks.reworded.table import build_table
-from mixkit.leaks.reworded.words import find_words, pack
+from mixkit.leaks.reworded.words import find_words
 
 pytestmark = pytest.mark.kernels
 
@@ -20,11 +21,11 @@ PIECES = [
 
 
 def hashes(text):
-    return find_words(*pack([text.encode()])).hashes.tolist()
+    return find_words(*joined([text.encode()])).hashes.tolist()
 
 
 def windows(table, *texts):
-    data, offsets = pack([text.encode() for text in texts])
+    data, offsets = joined([text.encode() for text in texts])
     words = find_words(data, offsets)
     return score_windows(
         table.questions, data, words, find_regions(table.pairs, table.questions, words), 0.0
@@ -65,8 +66,8 @@ def test_a_document_may_end_anywhere_and_takes_nothing_from_the_next(tail):
         for cut in range(len(tail.encode()) + 1):
             parts = [b"." * lead + tail.encode()[:cut], tail.encode()[cut:]]
             both, alone = (
-                find_words(*pack(parts)),
-                [find_words(*pack([part])).hashes.tolist() for part in parts],
+                find_words(*joined(parts)),
+                [find_words(*joined([part])).hashes.tolist() for part in parts],
             )
             assert both.hashes.tolist() == alone[0] + alone[1]
             assert both.bounds[1] == len(alone[0])

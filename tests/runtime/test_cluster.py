@@ -120,6 +120,19 @@ def test_results_equal_the_local_ones_byte_for_byte(cli, cluster, corpora):
     assert len({task["worker"] for task in stream.data}) == 2
 
 
+@pytest.mark.parametrize("trainer", ["nanochat", "megatron"])
+def test_a_stream_has_the_same_bytes_as_a_local_one(trainer, cli, cluster, corpora):
+    def built(folder, *where):
+        Path(folder).mkdir()
+        with chdir(folder):
+            flags = ("--price=uniform", "--tokens=300k", "--tokenizer=bytes", "--eval=../task.jsonl")
+            result = cli("build-arm", *corpora, *flags, "--for", trainer, "--out=arm", *where)
+            assert result.exit_code == 0, result.stderr
+            return {path: path.read_bytes() for path in Path().glob("arm*/*")}
+
+    assert built("there", "--cluster", cluster.address) == built("here") != {}
+
+
 def test_a_shared_value_reaches_each_worker_once(cluster, tmp_path):
     class Index:
         def __init__(self, arrivals):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Bytes, Positions
+from mixkit.corpus.batch import Bytes, Positions, joined
 from mixkit.jit import inline
 from mixkit.leaks.reworded.english import COMMON_WORDS
-from mixkit.leaks.reworded.words import MIX, NUMBER, SHORT, Hashes, find_words, pack
+from mixkit.leaks.reworded.words import MIX, NUMBER, SHORT, Hashes, find_words
 
 Rarities = NDArray[np.float32]
 
@@ -41,7 +41,7 @@ class Questions(NamedTuple):
 
 def weigh_questions(texts: Sequence[bytes]) -> tuple[Questions, Positions]:
     """Weigh the words of a group's distinct texts. Also gives each question's text number, start and stop."""
-    data, offsets = pack(texts)
+    data, offsets = joined(texts)
     hashes, starts, bounds = find_words(data, offsets)
     owners = np.repeat(np.arange(len(texts), dtype=np.uint32), np.diff(bounds))
     own = ~_boilerplate(hashes, owners, max(2, min(5, (len(texts) + 1) // 2)))
@@ -111,4 +111,4 @@ def _cut(counts: Positions, starts: Positions, offsets: Positions) -> tuple[Posi
 
 @functools.cache
 def _hashes(words: tuple[str, ...]) -> Hashes:
-    return find_words(*pack([word.encode() for word in words])).hashes
+    return find_words(*joined([word.encode() for word in words])).hashes

@@ -7,10 +7,10 @@ import numpy as np
 
 from mixkit.corpus import FileScan, Match, Matcher, SourceFile, Span, read_slice
 from mixkit.corpus.batch import plain_batch
+from mixkit.corpus.scanning.matches import EXCERPT_BYTES
 
 _REACH = 4096
 """No window is longer, in bytes."""
-_EXCERPT_BYTES = 200
 
 
 def matches_across(
@@ -37,5 +37,5 @@ def matches_across(
             span = Span(
                 int(parts[first].start + start - bounds[first]), int(parts[last].start + stop - bounds[last])
             )
-            excerpt = text[start:stop][:_EXCERPT_BYTES].decode(errors="replace")
+            excerpt = text[start:stop][:EXCERPT_BYTES].decode(errors="replace")
             yield Match(span, detail, 0, Span(0, scan.text_bytes), excerpt)

@@ -4,7 +4,6 @@ Characters are decoded and folded as for copies. A stem is a word's first five s
 `1,200.50`, `1200.5` and, in English, `twenty-five` and `25` are the same number. Each ideograph is a word.
 """
 
-from collections.abc import Sequence
 from itertools import count
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Bytes, Positions, Strings
+from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
 from mixkit.leaks.match.alphabet import entities, symbol_table
 from mixkit.leaks.match.normalize import _decode as decode
@@ -64,10 +63,6 @@ class Words(NamedTuple):
     starts: Positions
     """The byte offset of each word."""
     bounds: Positions
-
-
-def pack(texts: Sequence[bytes]) -> Strings:
-    return Strings(np.frombuffer(bytearray().join(texts), np.uint8), np.cumsum([0, *map(len, texts)]))
 
 
 def find_words(data: Bytes, offsets: Positions) -> Words:

@@ -74,19 +74,15 @@ def choose_metrics(
         if others:
             unless = Message(" unless ", MINIMIZE, " or ", MAXIMIZE, f" names them: {others}.")
             notes.append(Message(f"{table.path}: not clearly held-out losses, so left out", unless))
-    unsure = [
+    unknown = [
         name for name in names if not (name in stated or name in losses or is_known_loss(name, domains))
     ]
-    if unknown := [name for name in unsure if not _could_only_be_a_loss(table.columns[name])]:
+    if unknown:
         remedy = Message(
             "Give ", Setting("maximize", unknown[0]), " or ", Setting("minimize", unknown[0]), "."
         )
         cause = f"nothing says whether higher or lower is better for {listed(unknown)}."
         raise MixkitError(cause, remedy, path=table.path)
-    if unsure:
-        notes.append(
-            Message(f"Lower counts as better for {listed(unsure)}. If higher is, give ", MAXIMIZE, ".")
-        )
     return {name: stated.get(name, False) for name in names}
 
 
@@ -98,11 +94,6 @@ def _is_measured(column: Column) -> bool:
 
 def _typical(column: Column) -> float:
     return float(np.median([number for number in column.numbers if number is not None] or [0]))
-
-
-def _could_only_be_a_loss(column: Column) -> bool:
-    """Whether its values are too large for an accuracy and too small for a percentage."""
-    return 1 < _typical(column) < _MOST_BITS and not sounds_like_a_reward(column.name)
 
 
 def _olmix_losses(table: Table, columns: Sequence[Column]) -> list[str]:
