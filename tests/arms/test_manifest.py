@@ -42,7 +42,7 @@ def test_a_manifest_loads_as_it_was_built_also_after_a_formatter():
     [
         ('"seed": 0', '"seed": 1', "changed after"),
         ('"path": "a/0', '"path": "a/ 0', "changed after"),
-        ('"version": 1', '"version": 9', "Upgrade"),
+        ('"version": 2', '"version": 9', "Upgrade"),
         ("}", "", "not a usable"),
     ],
 )

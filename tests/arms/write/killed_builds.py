@@ -25,7 +25,9 @@ def build(plan, killed_at=None):
     steps = itertools.count()
 
     def kill(event, arguments):
-        on_disk = event in STEPS and (event != "open" or "/out" in str(arguments[0]))
+        path = str(arguments[0]) if event == "open" else ""
+        # How often the old arm's pieces are read depends on the cache, and would shift the later steps.
+        on_disk = event in STEPS and (not path or ("/out" in path and "/out/arm/" not in path))
         if on_disk and next(steps) == killed_at:
             os.kill(os.getpid(), signal.SIGKILL)
 
