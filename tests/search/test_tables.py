@@ -137,6 +137,7 @@ def test_of_an_experiment_trackers_table_only_the_held_out_losses_are_fitted():
         ("piqa:rc::olmes", (0.61, 0.62, 0.63)),
         ("piqa:rc::olmes", (61.5, 62.5, 63.5)),
         ("judge_score", (4.5, 5.5, 6.5)),
+        ("mt_bench", (4.5, 5.5, 6.5)),
         ("arena", (1010.5, 1020.5, 990.5)),
     ],
 )
