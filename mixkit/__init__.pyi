@@ -13,6 +13,7 @@ from .api.fit import Fit as Fit
 from .api.fit import fit_runs as fit_runs
 from .api.init import init_project as init_project
 from .api.inspect import inspect_domains as inspect_domains
+from .api.inspect import inspect_tasks as inspect_tasks
 from .api.plan import plan_runs as plan_runs
 from .api.search import SearchResult as SearchResult
 from .api.search import search_mixture as search_mixture
