@@ -6,6 +6,7 @@ chunks. What is then left over is made up by one swap near that end or, failing 
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -134,15 +135,16 @@ def _cut_short(
     """Find a document that is not taken and whose start has the missing amount.
 
     The least amount is 2, so where that fails the last taken document is given back, and `taken` changed.
+    Where every such end lies inside a character, the first few characters are skipped.
     """
-    for given in (None, *np.flatnonzero(taken)[-1:]):
+    for skipped, given in product(range(_WIDEST_CHARACTER), (None, *np.flatnonzero(taken)[-1:])):
         wanted = missing + (0 if given is None else int(near["amount"][given]))
         for document in near[~taken & (near["amount"] > wanted)][:_CUTS_TRIED]:
             text = spills[document["spill"]].text()[int(document["row"])].as_py()
-            if start := _start_with(text, wanted, slack, measure):
+            if start := _start_with(text[skipped:], wanted, slack, measure):
                 if given is not None:
                     taken[given] = False
-                place = int(document["start"])
+                place = int(document["start"]) + len(text[:skipped].encode())
                 return Chunk(number, int(document["source"]), Span(place, place + len(start.encode())))
     return None
 
