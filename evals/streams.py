@@ -1,6 +1,6 @@
 """Time streams and token files, with their gate, beside `datasets`, datatrove and the bare tokenizer.
 
-Usage: python evals/streams.py CORPUS EVAL_SET SCRATCH [--gigabytes 5] [--tokenizer NAME] [--only NAME ...]
+Usage: python evals/streams.py CORPUS EVAL_SET SCRATCH [--gigabytes G] [--tokenizer NAME] [--only NAME ...]
 
 CORPUS holds a folder for each domain. Four domains are made from it, two as Parquet and two as JSON Lines, of
 documents of about 3 kB. Each document joins runs of six words from random places of one real domain, so that
@@ -28,7 +28,7 @@ from timing import MIXKIT, measure, print_table
 
 SHARES = {"prose": 0.4, "code": 0.3, "books": 0.2, "qa": 0.1}
 PARQUET = ("prose", "books")
-SHARD_BYTES, SPARE = 100_000_000, 1.04
+SHARD_BYTES = 100_000_000
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -44,10 +44,10 @@ def make_corpus(source, folder, text_bytes):
         words = text[:40_000_000].decode(errors="ignore").split(" ")
         runs = pa.array([" ".join(words[at : at + 6]) for at in range(0, len(words), 6)], pa.large_string())
         rng, run_bytes = np.random.default_rng(seed), pc.mean(pc.binary_length(runs)).as_py() + 1
-        shards = int(np.ceil(SPARE * share * text_bytes / SHARD_BYTES))
+        shards = int(np.ceil(share * text_bytes / SHARD_BYTES))
         (folder / name).mkdir(parents=True)
         for shard in range(shards):
-            count = int(SPARE * share * text_bytes / shards / run_bytes)
+            count = int(share * text_bytes / shards / run_bytes)
             ends = np.ceil(rng.lognormal(np.log(1800 / run_bytes), 1, count)).cumsum()
             chosen = runs.take(rng.integers(len(runs), size=count))
             documents = pa.LargeListArray.from_arrays(np.r_[0, ends[ends < count]].astype(np.int64), chosen)
@@ -164,7 +164,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "eval_set", "scratch"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("--gigabytes", type=float, default=5)
+    parser.add_argument("--gigabytes", type=float, default=5.2)
     parser.add_argument("--tokenizer", default="openai-community/gpt2")
     parser.add_argument("--only", nargs="*")
     given = parser.parse_args()
@@ -175,6 +175,7 @@ def main():
     )
     make_corpus(given.corpus, folder, size)
     build = [*MIXKIT, "build-arm", "--eval", given.eval_set, "--size", size, "--out", "arm"]
+    build += ["--max-epochs", "1.1"]  # to make up for the held-out text, so that all tools write as much
     build += [
         flag
         for name in SHARES
