@@ -148,7 +148,8 @@ def _weights(arm: Arm, sizes: Mapping[str, float], anchors: Anchors | None) -> M
             prices = {name: 0.0 if anchors.domains[name].is_noise else prices[name] for name in sizes}
         if not any(prices.values()):
             raise MixkitError(
-                "Every domain has an anchored price of 0: the counter has seen all of its text before.",
+                "Every domain has an anchored price of 0: "
+                "the counter has seen all of its text before, or learns nothing from it.",
                 Message("Give ", Setting("shares"), ", or use ", Setting("price", "size"), "."),
             )
         return prices

@@ -81,9 +81,12 @@ def test_given_shares_never_change_silently(project):
     assert not asked(project, shares={"a": 0.5, "b": 0.5, "c": 0})[1]
 
 
-def test_anchored_shares_follow_g_times_q_and_dna_does_not_vanish_silently(project):
+def test_anchored_shares_follow_g_times_q_and_dna_does_not_vanish_silently():
     Path("dna.txt").write_text("".join(random.Random(0).choices("ACGT", k=100_000)))
-    project = Project(domains={"b": project.domains["b"], "c": project.domains["c"], "dna": "dna.txt"})
+    for name, vocabulary in (("b", 1000), ("c", 2000)):
+        words = " ".join(documents(name, vocabulary // 10, 60, 60)).split()
+        Path(f"{name}.txt").write_text(" ".join(random.Random(0).choices(words, k=30_000)))
+    project = Project(domains={name: f"{name}.txt" for name in ("b", "c", "dna")})
     plan = plan_build(project, Arm())
     assert "pin={'dna': 0.05}" in " ".join(plan.notes)
 
