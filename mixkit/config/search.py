@@ -46,7 +46,7 @@ class SearchSettings(Settings):
     """The transformer's size."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     time_limit_s: Positive | None = None
-    """Seconds that one run of the user's trainer and evaluators may take."""
+    """Seconds that one proxy run may take, with its evaluators."""
     parallel: Parallel = 1
     gpus: Gpus = 0
     """GPUs that each run has to itself."""

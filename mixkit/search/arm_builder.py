@@ -50,7 +50,7 @@ class ArmBuilder:
         settings = Arm(run_bytes=run_bytes // max(run_bytes // enough, 1), max_epochs=_ANY_NUMBER)
         trainer = self.project.trainer if for_trainer else replace(self.project.trainer, name=None)
         pool = replace(self.pool, project=replace(self.project, trainer=trainer))
-        write_arm(plan_arm(pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
+        write_arm(plan_arm(pool, ratio, settings, self.runtime), path, self.runtime, use_store=True)
         return verify_mixture(
             path, project=pool.project, run_bytes=run_bytes, runtime=self.runtime, record=False
         ).verified()

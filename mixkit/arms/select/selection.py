@@ -38,7 +38,7 @@ class TooCoarse(MixkitError):
 
 
 @dataclass(frozen=True)
-class Request:
+class SelectionGoal:
     """The arm to select. Its size may move between `min_size` and `max_size` where that saves a cut."""
 
     pools: Mapping[str, DomainPool]
@@ -82,39 +82,37 @@ class _Candidates:
     """How many slices at the end are halved chunks."""
 
 
-def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
+def select(goal: SelectionGoal, runtime: Runtime) -> dict[str, Epochs]:
     """Select each domain's slices, cut at the coarsest boundary at which the shares hold."""
 
     def offer(names: Iterable[str], boundary: Boundary) -> dict[str, _Candidates]:
-        return {name: _candidates(request, name, boundary, runtime) for name in names}
+        return {name: _candidates(goal, name, boundary, runtime) for name in names}
 
-    if chunking := request.chunking:
+    if chunking := goal.chunking:
         required = {
             name: [
-                draw_chunks(each, total(each), chunking, Boundary.DOCUMENT, _rng(request, name), runtime)
+                draw_chunks(each, total(each), chunking, Boundary.DOCUMENT, _rng(goal, name), runtime)
                 for each in passes
             ]
-            for name, passes in request.required.items()
+            for name, passes in goal.required.items()
         }
-        request = replace(request, required=required)
+        goal = replace(goal, required=required)
     offered: dict[str, _Candidates] = {}
-    missing = list(request.shares)
+    missing = list(goal.shares)
     for boundary in (Boundary.FILE, Boundary.DOCUMENT, Boundary.LINE):
         offered |= offer(missing, boundary)
-        if found := _fit(request, offered):
+        if found := _fit(goal, offered):
             return found
-        _, amounts = _take(request, offered, request.size)
-        missing = [
-            name for name in amounts if abs(amounts[name] - request.target(name)) > request.tolerance(name)
-        ]
+        _, amounts = _take(goal, offered, goal.size)
+        missing = [name for name in amounts if abs(amounts[name] - goal.target(name)) > goal.tolerance(name)]
     # Rather than cut inside a line, let the size move further, and every domain follow it.
-    if found := _fit(_relaxed(request, _RELAXED_ERROR), offer(request.shares, Boundary.LINE)):
+    if found := _fit(_relaxed(goal, _RELAXED_ERROR), offer(goal.shares, Boundary.LINE)):
         return found
-    if found := _fit(_relaxed(request, math.inf), offered | offer(missing, Boundary.WORD)):
+    if found := _fit(_relaxed(goal, math.inf), offered | offer(missing, Boundary.WORD)):
         return found
     raise TooCoarse(
         f"No cut of this text gives the shares within {SHARE_TOLERANCE} in an arm of "
-        f"{format_size(request.size)}: one word is too large a part of it.",
+        f"{format_size(goal.size)}: one word is too large a part of it.",
         Message(
             "Use more text, or allow repeats with ",
             Setting("max_epochs"),
@@ -125,46 +123,46 @@ def select(request: Request, runtime: Runtime) -> dict[str, Epochs]:
     )
 
 
-def _relaxed(request: Request, relative_error: float) -> Request:
-    """Widen the request's range of sizes, unless a run sets it. The largest arm can only shrink."""
-    request, room = replace(request, relative_error=relative_error), round(request.size * _RELAXED_SIZE)
-    if request.chunking:
-        return replace(request, keep_prefix=False)
-    max_size = request.size + room if request.max_size > request.size else request.size
-    return replace(request, min_size=request.size - room, max_size=max_size)
+def _relaxed(goal: SelectionGoal, relative_error: float) -> SelectionGoal:
+    """Widen the goal's range of sizes, unless a run sets it. The largest arm can only shrink."""
+    goal, room = replace(goal, relative_error=relative_error), round(goal.size * _RELAXED_SIZE)
+    if goal.chunking:
+        return replace(goal, keep_prefix=False)
+    max_size = goal.size + room if goal.max_size > goal.size else goal.size
+    return replace(goal, min_size=goal.size - room, max_size=max_size)
 
 
-def _fit(request: Request, offered: Mapping[str, _Candidates]) -> dict[str, Epochs] | None:
+def _fit(goal: SelectionGoal, offered: Mapping[str, _Candidates]) -> dict[str, Epochs] | None:
     """Find subsets that give the shares: at the wanted size, or else at the nearest that is allowed."""
-    if not all(each.slices or each.repeats or request.required.get(name) for name, each in offered.items()):
+    if not all(each.slices or each.repeats or goal.required.get(name) for name, each in offered.items()):
         return None
-    fixed = request.keep_prefix and any(each.small for each in offered.values())
-    sizes = np.linspace(request.min_size, request.max_size, 0 if fixed else _SIZES_TRIED)
-    for size in sorted({request.size, *sizes}, key=lambda size: abs(size - request.size)):
-        taken, amounts = _take(request, offered, size)
-        if _holds(request, amounts):
-            return {name: _epochs(request, name, offered[name], taken[name]) for name in offered}
+    fixed = goal.keep_prefix and any(each.small for each in offered.values())
+    sizes = np.linspace(goal.min_size, goal.max_size, 0 if fixed else _SIZES_TRIED)
+    for size in sorted({goal.size, *sizes}, key=lambda size: abs(size - goal.size)):
+        taken, amounts = _take(goal, offered, size)
+        if _holds(goal, amounts):
+            return {name: _epochs(goal, name, offered[name], taken[name]) for name in offered}
     return None
 
 
-def _candidates(request: Request, name: str, boundary: Boundary, runtime: Runtime) -> _Candidates:
-    pool, tolerance = request.pools[name], request.tolerance(name)
-    target = max(request.target(name) - request.required_bytes(name), 1)
+def _candidates(goal: SelectionGoal, name: str, boundary: Boundary, runtime: Runtime) -> _Candidates:
+    pool, tolerance = goal.pools[name], goal.tolerance(name)
+    target = max(goal.target(name) - goal.required_bytes(name), 1)
     repeats = max(math.ceil((target - tolerance) / pool.available_bytes) - 1, 0)
     rest = max(round(target) - repeats * pool.available_bytes, 1)
     small: list[FileSlice] = []
-    if request.chunking:
-        slices, small = _shared_chunks(request, request.chunking, name, boundary, runtime)
+    if goal.chunking:
+        slices, small = _shared_chunks(goal, goal.chunking, name, boundary, runtime)
     elif boundary == Boundary.FILE:
         needs_all = rest >= pool.available_bytes - tolerance
-        slices = list(pool.slices) if needs_all else _links(pool, rest * request.max_size / request.size)
+        slices = list(pool.slices) if needs_all else _links(pool, rest * goal.max_size / goal.size)
     else:
         slices = _fitting(_links(pool, rest), rest)
         linked, need = {each.file.path for each in slices}, max(rest - total(slices), 1)
         if others := [each for each in pool.slices if each.file.path not in linked]:
             size = max(need // _CHUNKS, 1)
             chunking = Chunking(size, size, math.ceil(_CHUNKED_FILES * min(1, 2 * need / target)))
-            drawn = draw_chunks(others, need, chunking, boundary, _rng(request, name), runtime)
+            drawn = draw_chunks(others, need, chunking, boundary, _rng(goal, name), runtime)
             chunks, small = halve_last(drawn, chunking, boundary, runtime)
             slices += chunks
     slices = slices + small
@@ -172,24 +170,24 @@ def _candidates(request: Request, name: str, boundary: Boundary, runtime: Runtim
 
 
 def _shared_chunks(
-    request: Request, chunking: Chunking, name: str, boundary: Boundary, runtime: Runtime
+    goal: SelectionGoal, chunking: Chunking, name: str, boundary: Boundary, runtime: Runtime
 ) -> tuple[list[FileSlice], list[FileSlice]]:
     """Draw a run-sized arm's chunks, and its halved ones, without regard to the shares.
 
     So the arms of a search share their pieces.
     """
-    pool, key = request.pools[name], (request.size, chunking, boundary)
+    pool, key = goal.pools[name], (goal.size, chunking, boundary)
     if boundary == Boundary.FILE and pool.available_bytes <= chunking.size:
         return list(pool.slices), []  # it is repeated often, and each chunk would be a link each time
     if key not in pool.chunk_cache:
-        drawn = draw_chunks(pool.slices, request.size, chunking, boundary, _rng(request, name), runtime)
+        drawn = draw_chunks(pool.slices, goal.size, chunking, boundary, _rng(goal, name), runtime)
         uncut = boundary == Boundary.FILE and all(each.linkable for each in drawn)
         pool.chunk_cache[key] = (drawn, []) if uncut else halve_last(drawn, chunking, boundary, runtime)
     return pool.chunk_cache[key]
 
 
-def _rng(request: Request, name: str) -> np.random.Generator:
-    return generator(request.seed, "blocks", name)
+def _rng(goal: SelectionGoal, name: str) -> np.random.Generator:
+    return generator(goal.seed, "blocks", name)
 
 
 def _links(pool: DomainPool, target: float) -> list[FileSlice]:
@@ -214,40 +212,40 @@ def _fitting(slices: Sequence[FileSlice], room: float) -> list[FileSlice]:
 
 
 def _take(
-    request: Request, offered: Mapping[str, _Candidates], size: float
+    goal: SelectionGoal, offered: Mapping[str, _Candidates], size: float
 ) -> tuple[dict[str, Mask], dict[str, int]]:
     """Take each domain's subset for an arm of `size` bytes. Return the subsets, and each domain's bytes."""
     taken, amounts = {}, {}
     for name, candidates in offered.items():
-        target, aim = request.shares[name] * size, request.tolerance(name) / 2
-        required, available = request.required_bytes(name), request.pools[name].available_bytes
-        if (request.limits[name] - required) % available:  # a cap inside a pass must not be overshot
-            target = min(target, request.limits[name] - aim)
+        target, aim = goal.shares[name] * size, goal.tolerance(name) / 2
+        required, available = goal.required_bytes(name), goal.pools[name].available_bytes
+        if (goal.limits[name] - required) % available:  # a cap inside a pass must not be overshot
+            target = min(target, goal.limits[name] - aim)
         repeated = required + candidates.repeats * available
         rest = max(round(target) - repeated, 0)
-        taken[name] = choose(candidates.sizes, rest, aim, candidates.small, request.keep_prefix)
+        taken[name] = choose(candidates.sizes, rest, aim, candidates.small, goal.keep_prefix)
         amounts[name] = repeated + int(candidates.sizes[taken[name]].sum())
     return taken, amounts
 
 
-def _holds(request: Request, amounts: Mapping[str, int]) -> bool:
-    """Whether these bytes give the shares, at a size and with relative errors that the request allows."""
+def _holds(goal: SelectionGoal, amounts: Mapping[str, int]) -> bool:
+    """Whether these bytes give the shares, at a size and with relative errors that the goal allows."""
     size = sum(amounts.values())
     return (
-        request.min_size <= size <= max(request.max_size, request.size + sum(map(request.tolerance, amounts)))
-        and total_variation(amounts, request.shares) <= _ACCEPTED
-        and all(0 < amount <= request.limits[name] for name, amount in amounts.items())
+        goal.min_size <= size <= max(goal.max_size, goal.size + sum(map(goal.tolerance, amounts)))
+        and total_variation(amounts, goal.shares) <= _ACCEPTED
+        and all(0 < amount <= goal.limits[name] for name, amount in amounts.items())
         and all(
-            abs(amounts[name] / size / share - 1) <= request.relative_error
-            for name, share in request.shares.items()
+            abs(amounts[name] / size / share - 1) <= goal.relative_error
+            for name, share in goal.shares.items()
             if share * size > _FEW_BYTES
         )
     )
 
 
-def _epochs(request: Request, name: str, candidates: _Candidates, taken: Mask) -> Epochs:
+def _epochs(goal: SelectionGoal, name: str, candidates: _Candidates, taken: Mask) -> Epochs:
     last = list(compress(candidates.slices, taken))
-    first = request.required.get(name, [])
-    if request.chunking:  # a domain that is repeated is smaller than the arm, so its chunks hold all of it
+    first = goal.required.get(name, [])
+    if goal.chunking:  # a domain that is repeated is smaller than the arm, so its chunks hold all of it
         return first + [candidates.slices] * candidates.repeats + [last]
-    return first + [list(request.pools[name].slices)] * candidates.repeats + [by_file(last)]
+    return first + [list(goal.pools[name].slices)] * candidates.repeats + [by_file(last)]

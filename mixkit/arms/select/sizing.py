@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mixkit.arms.drift import MAX_DRIFT, run_drift
 from mixkit.arms.select.chunks import NEAR_CHUNKS, Chunking
 from mixkit.arms.select.pool import DomainPool
-from mixkit.arms.select.selection import Epochs, Request, select
+from mixkit.arms.select.selection import Epochs, SelectionGoal, select
 from mixkit.arms.select.stages import Usage
 from mixkit.config import Arm
 from mixkit.errors import Message, MixkitError, Setting
@@ -47,7 +47,7 @@ def select_text(
         available, earlier = pools[limiter].available_bytes, used[limiter].earlier_bytes
         raise too_small(limiter, available, earlier, shares[limiter], arm, largest)
 
-    def request_for(wanted: float, shrink: float = _LEEWAY) -> Request:
+    def goal_for(wanted: float, shrink: float = _LEEWAY) -> SelectionGoal:
         size = max(min(round(wanted), largest), 1)
         _check_links(pools, shares, size)
         max_size = min(round(size * (1 + _LEEWAY)), largest)
@@ -57,51 +57,51 @@ def select_text(
         }
         rest = {name: replace(pools[name], slices=tuple(slices)) for name, (_, slices) in staged.items()}
         whole = {name: passes for name, (passes, _) in staged.items()}
-        return Request(
+        return SelectionGoal(
             {**pools, **rest}, shares, size, round(size * (1 - shrink)), max_size, seed, room, whole
         )
 
     if not run:
-        request = request_for(arm.size) if arm.size else request_for(largest, _LARGEST_LEEWAY)
-        return Selection(select(request, runtime), None if arm.size else limiter)
-    request = request_for(arm.size or run * _RUN_MARGIN)
-    limited_by = limiter if not arm.size and request.size == largest else None
+        goal = goal_for(arm.size) if arm.size else goal_for(largest, _LARGEST_LEEWAY)
+        return Selection(select(goal, runtime), None if arm.size else limiter)
+    goal = goal_for(arm.size or run * _RUN_MARGIN)
+    limited_by = limiter if not arm.size and goal.size == largest else None
     notes = []
-    if not run <= request.size <= run * _RUN_MARGIN + 1:
-        if domains := _select_for_partial_epoch(request, run, runtime):
-            return Selection(domains, limited_by, repeat_notes(request.size, run))
-        request = request_for(run * _RUN_MARGIN / math.ceil(run * _RUN_MARGIN / request.size))
+    if not run <= goal.size <= run * _RUN_MARGIN + 1:
+        if domains := _select_for_partial_epoch(goal, run, runtime):
+            return Selection(domains, limited_by, repeat_notes(goal.size, run))
+        goal = goal_for(run * _RUN_MARGIN / math.ceil(run * _RUN_MARGIN / goal.size))
         notes.append(
-            f"The arm is {format_size(request.size)}, so that a run of {format_size(run)} reads all of it. "
+            f"The arm is {format_size(goal.size)}, so that a run of {format_size(run)} reads all of it. "
             "A larger one would give that run its shares only if much more of it were copied in small pieces."
         )
-    least = math.ceil(request.size / _RUN_MARGIN) if request.size < largest else request.min_size
+    least = math.ceil(goal.size / _RUN_MARGIN) if goal.size < largest else goal.min_size
     most = min(round(least * (1 + _ACCEPTED_DRIFT)), largest)
-    request = _chunked(replace(request, min_size=least, max_size=most), request.size / _CHUNKS)
-    return Selection(select(request, runtime), limited_by, (*notes, *repeat_notes(request.size, run)))
+    goal = _chunked(replace(goal, min_size=least, max_size=most), goal.size / _CHUNKS)
+    return Selection(select(goal, runtime), limited_by, (*notes, *repeat_notes(goal.size, run)))
 
 
-def _select_for_partial_epoch(request: Request, run: int, runtime: Runtime) -> dict[str, Epochs] | None:
+def _select_for_partial_epoch(goal: SelectionGoal, run: int, runtime: Runtime) -> dict[str, Epochs] | None:
     """Select an arm inside which the run ends: as links if that will do, else in ever smaller chunks."""
-    chunk = request.size / _CHUNKS
+    chunk = goal.size / _CHUNKS
     while True:
-        domains = select(request, runtime)
+        domains = select(goal, runtime)
         sizes = {name: [each.size for epoch in epochs for each in epoch] for name, epochs in domains.items()}
-        drift = run_drift(sizes, request.shares, run).mean
+        drift = run_drift(sizes, goal.shares, run).mean
         if drift <= _ACCEPTED_DRIFT:
             return domains
-        if request.chunking:
+        if goal.chunking:
             chunk *= 0.7 * (_ACCEPTED_DRIFT / drift) ** 2  # drift goes with the root of the chunks' size
-        if request.size > _MOST_COPIED_RUNS * run or chunk < max(request.size / _MOST_CHUNKS, _LEAST_CHUNK):
+        if goal.size > _MOST_COPIED_RUNS * run or chunk < max(goal.size / _MOST_CHUNKS, _LEAST_CHUNK):
             return None
-        request = _chunked(request, chunk)
+        goal = _chunked(goal, chunk)
 
 
-def _chunked(request: Request, chunk: float) -> Request:
+def _chunked(goal: SelectionGoal, chunk: float) -> SelectionGoal:
     """Ask for files of about `chunk` bytes. They interleave the domains, so no one is read for long."""
     size = max(int(chunk), _LEAST_CHUNK)
     chunking = Chunking(size, uncut=3 * size, files=_CHUNKED_FILES, max_shift=NEAR_CHUNKS * size)
-    return replace(request, chunking=chunking, keep_prefix=True)
+    return replace(goal, chunking=chunking, keep_prefix=True)
 
 
 def repeat_notes(size: int, run: int) -> tuple[str, ...]:

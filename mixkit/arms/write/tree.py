@@ -31,18 +31,18 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ESTIMATE_ERROR = 4  # a build that needs this many times the free space is refused before it starts
 
 
-def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False) -> Manifest:
+def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, use_store: bool = False) -> Manifest:
     """Put the arm at `destination`, whole or not at all.
 
-    Pieces are regular files in the tree. With `share_pieces` they are links into the state folder.
+    Pieces are regular files in the tree. With `use_store` they are links into the state folder.
     """
-    with written(plan, destination, runtime, share_pieces) as manifest:
+    with written(plan, destination, runtime, use_store) as manifest:
         return manifest
 
 
 @contextmanager
 def written(
-    plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False, mend: bool = False
+    plan: ArmPlan, destination: PathLike, runtime: Runtime, use_store: bool = False, mend: bool = False
 ) -> Iterator[Manifest]:
     """Do as `write_arm`, and keep other builds of the same arm waiting until the context ends.
 
@@ -60,12 +60,12 @@ def written(
         check_replaceable(paths, mend)
 
         def commit(staged: Path, sidecars: Mapping[str, Path]) -> None:
-            if not share_pieces:  # a search's arms are its own
+            if not use_store:  # a search's arms are its own
                 set_aside(paths, users_work(paths, plan.index, runtime), runtime)
             swap.commit(paths, staged, sidecars)
 
         try:
-            if not share_pieces and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
+            if not use_store and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if plan.stream:
                 with scratch_folder(paths.scratch, plan.stream.key) as scratch:
@@ -74,11 +74,11 @@ def written(
                     sidecars = stage_review(plan, paths) | {ROW_INDEX: index}
                     commit(staged, sidecars | _stage_manifests(manifest, paths))
             else:
-                with using_store(state, paths.tree) if share_pieces else nullcontext():
+                with using_store(state, paths.tree) if use_store else nullcontext():
                     staged = swap.stage(paths)
-                    files = _fill(plan, staged, paths.tree, state if share_pieces else None, runtime)
+                    files = _fill(plan, staged, paths.tree, state if use_store else None, runtime)
                     manifest = _manifest(plan, files)
-                    sidecars = {} if share_pieces else stage_review(plan, paths)
+                    sidecars = {} if use_store else stage_review(plan, paths)
                     commit(staged, sidecars | _stage_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:

@@ -14,7 +14,7 @@ from mixkit.units import format_size
 
 @dataclass(frozen=True)
 class CounterProxy:
-    """Trains a Kneser-Ney counter. Backoff is not normalised, so its scores would not compare across mixes.
+    """Trains a Kneser-Ney counter, whose scores compare across mixes, unlike those of plain backoff.
 
     Repeated text is counted once and weighted. Counted again, it would look like evidence that nothing
     new ever follows a context, and more of a useful corpus would score worse.
