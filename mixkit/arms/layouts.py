@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from mixkit.config import Arm, Trainer
-from mixkit.corpus import is_token_index
+from mixkit.corpus import TokenFormat, is_token_index
 from mixkit.errors import Message, MixkitError, Setting
 
-TEXT_FIELD, DOMAIN_FIELD = "text", "domain"
+DOMAIN_FIELD = "domain"
 
 MOST_RANKS = 8
 """The shares hold for each rank of a run on 1, 2, 4 or this many."""
@@ -27,7 +27,7 @@ class Layout:
     """The path of each training file, with `{}` for its number. Without that, there is one file."""
     validation: str | None
     """The path of the held-out text. `{}` stands for the number after the last training file's."""
-    token_format: Literal["bare", "llm.c", "megatron", "datatrove"] | None = None
+    token_format: TokenFormat | None = None
     """None where the files hold text."""
     dealt: Literal["shards", "row groups"] | None = None
     """What the trainer deals out to its ranks in turn."""

@@ -31,7 +31,7 @@ def check_held_out(manifests: Mapping[str, Manifest]) -> None:
 def _holds(arm: Manifest, domain: str, held_out: list[HeldOut]) -> bool:
     held = {each.digest: each.spans for each in held_out}
     return any(
-        used.start < span.stop and span.start < used.stop
+        used.overlaps(span)
         for text in used_text(arm.domains[domain])
         for span in held.get(text.digest, ())
         for used in text.spans

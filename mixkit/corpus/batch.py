@@ -24,6 +24,9 @@ class Span(NamedTuple):
     def size(self) -> int:
         return self.stop - self.start
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.stop and other.start < self.stop
+
     def shifted(self, by: int) -> "Span":
         return Span(self.start + by, self.stop + by)
 

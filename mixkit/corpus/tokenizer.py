@@ -45,6 +45,11 @@ class Tokenizer:
     """Whether each id stands for the same bytes wherever it is."""
 
     @property
+    def source(self) -> str:
+        """Its file or its name on the Hub: `name` without any `#TOKEN`."""
+        return self.name if os.path.exists(self.name) else self.name.partition("#")[0]
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         """The narrowest integer that trainers read and that holds every id."""
         return np.dtype("<u2" if self.vocab_size <= 1 << 16 else "<u4")

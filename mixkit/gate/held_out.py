@@ -225,10 +225,7 @@ def _without_repeats(
     def repeats(number: int) -> Iterator[Span]:
         for file, copies in unchanged:
             for copy in copies:
-                overlap = (
-                    span.start < copy.span.stop and copy.span.start < span.stop for span in own[file.path]
-                )
-                if copy.of == number and not any(overlap):
+                if copy.of == number and not any(map(copy.span.overlaps, own[file.path])):
                     yield copy.original
 
     def scored(found: Mapping[str, list[Copy]]) -> dict[str, list[Copy]]:

@@ -12,7 +12,7 @@ def pretrained_name(tokenizer: Tokenizer | None) -> tuple[str, list[str]]:
     A file of another name than `tokenizer.json` stands for itself, since its folder may hold another.
     """
     assert tokenizer
-    name = tokenizer.name if os.path.exists(tokenizer.name) else tokenizer.name.partition("#")[0]
+    name = tokenizer.source
     folder, file = os.path.split(name)
     if name == BYTE_TOKENIZER:
         return name, [

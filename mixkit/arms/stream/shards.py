@@ -10,10 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mixkit import corpus
-from mixkit.arms.layouts import DOMAIN_FIELD, TEXT_FIELD, Layout
+from mixkit.arms.layouts import DOMAIN_FIELD, Layout
 from mixkit.arms.stream.order import copies_between, interleave
 from mixkit.arms.stream.spill import Spill, sizes_of, strings, take
-from mixkit.corpus.batch import Positions
+from mixkit.corpus.batch import Positions, joined
+from mixkit.corpus.names import TEXT_FIELD
 from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.stored import replacing
 
@@ -138,7 +139,7 @@ def index_batches(name: str, rows: Sequence[Path], domains: Sequence[str], sourc
 
 def text_array(texts: Sequence[str]) -> Any:
     encoded = [text.encode(errors="backslashreplace") for text in texts]
-    return strings(b"".join(encoded), np.cumsum([0, *map(len, encoded)]), pa.large_string())
+    return strings(*joined(encoded), pa.large_string())
 
 
 def _gather(domain: int, shard: int, split: Split) -> tuple[Rows, Positions, list[Any]]:

@@ -285,8 +285,9 @@ def write_tokens(
         index, metadata = Path(f"{path}.index"), Path(f"{path}.metadata")
         with replacing(index) as scratch:
             np.cumsum(lengths, dtype=_INT64).tofile(scratch)
-        name = tokenizer.name if os.path.exists(tokenizer.name) else tokenizer.name.partition("#")[0]
-        name = name.removesuffix("/tokenizer.json")  # nanotron loads a folder or a name on the Hub
+        name = tokenizer.source.removesuffix(
+            "/tokenizer.json"
+        )  # nanotron loads a folder or a name on the Hub
         write_text(metadata, f"{name}|{dtype.itemsize}\n{count}\n{count:,} tokens")
         return [index, metadata]
     return []

@@ -43,7 +43,7 @@ def _by_place(scan: FileScan, file: object, held: dict[str, list[HeldOut]]) -> s
         return f"This has all the text of {held[scan.digest][0].source}, part of which is held out."
     if isinstance(file, ArmFile) and file.source_digest in held:
         kept = [span for entry in held[file.source_digest] for span in entry.spans]
-        if any(cut.start < span.stop and span.start < cut.stop for cut in file.spans for span in kept):
+        if any(cut.overlaps(span) for cut in file.spans for span in kept):
             return f"This was cut from text of {file.source} that is held out."
         if scan.text_bytes > sum(cut.size + _NEWLINES_AT_A_CUT for cut in file.spans):
             return f"This has more text than was cut from {file.source}, part of which is held out."

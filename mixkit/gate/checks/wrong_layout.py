@@ -7,6 +7,7 @@ from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence
 from mixkit.gate.tree import TOP, folder_of
 
+_BY_DOMAIN = "This is a folder for each domain. {} would read one domain after another, or find no file."
 _TOKENS = {
     "bare": "tokens with no header or index",
     "numpy": "tokens after a NumPy header",
@@ -33,9 +34,7 @@ def _unlike_build(evidence: Evidence) -> str | None:
     if name == built or (name, built) == ("folder", "stream"):  # every shard has the shares
         return None
     if built == "folder":
-        return (
-            f"This is a folder for each domain. {name} would read one domain after another, or find no file."
-        )
+        return _BY_DOMAIN.format(name)
     return f"This was built for {built}. {name} reads other files, or takes another one for validation."
 
 
@@ -44,9 +43,7 @@ def _unlike_layout(evidence: Evidence) -> str | None:
     layout = LAYOUTS[name]
     training, _ = layout.split(evidence.stamps)
     if len({folder_of(file) for file in evidence.stamps} - {TOP, "train", "val"}) > 1:
-        return (
-            f"This is a folder for each domain. {name} would read one domain after another, or find no file."
-        )
+        return _BY_DOMAIN.format(name)
     if not training:
         return f"{name} would find no file to train on, such as {layout.training.format(1)}."
     for file in training if layout.token_format else ():
