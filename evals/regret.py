@@ -24,9 +24,9 @@ from timing import print_table
 from mixkit import search
 from mixkit.runtime import Runtime
 from mixkit.search.samplers.bayesian import BayesianSampler
-from mixkit.search.space import Space
 from mixkit.search.surrogates import Runs, Surrogate
 from mixkit.seeds import fingerprint
+from mixkit.space import Space
 from mixkit.stored import to_json, write_text
 
 BUDGETS = (6, 12, 24)

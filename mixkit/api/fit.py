@@ -12,11 +12,11 @@ from mixkit.runtime import Runtime, using
 from mixkit.search.samplers.acquisition import best_mix
 from mixkit.search.samplers.bayesian import propose
 from mixkit.search.samplers.interface import Proposal
-from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate, intervals
 from mixkit.search.tables.reader import read_mixes, read_runs
 from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
+from mixkit.space import Array, Space
 
 MOST_NEXT = 64
 

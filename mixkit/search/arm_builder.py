@@ -9,7 +9,7 @@ from mixkit.config import Arm, Project
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm, verify_mixture
 from mixkit.runtime import Runtime
-from mixkit.search.space import Space
+from mixkit.space import Space
 from mixkit.units import count, format_size
 
 _ANY_NUMBER = 1e12

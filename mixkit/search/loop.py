@@ -22,8 +22,8 @@ from mixkit.search.proxies.launcher import Start, launcher
 from mixkit.search.recorder import Recorder
 from mixkit.search.report import Report, RunRecord, Setup
 from mixkit.search.samplers.interface import Proposal, Sampler
-from mixkit.search.space import Space
 from mixkit.search.surrogates import Runs, Surrogate
+from mixkit.space import Space
 from mixkit.units import count, format_size, listed
 
 PATIENCE = 3

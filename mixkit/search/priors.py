@@ -15,10 +15,10 @@ from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import Proxy, ScoredText, make_proxy
 from mixkit.search.report import Setup
 from mixkit.search.setup import texts_digest
-from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Runs
 from mixkit.search.tasks import held_out_texts, scored_texts
 from mixkit.seeds import fingerprint, generator
+from mixkit.space import Array, Space
 
 _LARGEST_RUN = 2_000_000  # enough for the counter to rank mixes, in a few hundredths of a second
 _LOSSES = Memo("counter prior", list[dict[str, float]])

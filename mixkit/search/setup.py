@@ -10,8 +10,8 @@ from mixkit.corpus import load_tokenizer
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import ScoredText
 from mixkit.search.report import Setup
-from mixkit.search.space import Space
 from mixkit.seeds import fingerprint
+from mixkit.space import Space
 
 
 def describe(

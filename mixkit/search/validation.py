@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixkit.search.space import Array
 from mixkit.search.surrogates import Z90, Runs, Surrogate
+from mixkit.space import Array
 
 FEWEST_RUNS = 5
 _FOLDS = 5

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.errors import MixkitError
-from mixkit.search.space import Space
+from mixkit.space import Space
 
 
 @given(st.integers(1, 12), st.integers(0, 10_000))

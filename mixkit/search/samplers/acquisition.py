@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Posterior
+from mixkit.space import Array, Space
 
 _DRAWS = 64  # for each concentration
 _CONCENTRATIONS = (0.3, 1.0, 4.0)

@@ -8,9 +8,9 @@ import numpy as np
 from mixkit.search.samplers.acquisition import best_mix, expected_improvement, most_promising
 from mixkit.search.samplers.interface import Proposal
 from mixkit.search.samplers.space_filling import SpaceFillingSampler, far_from, is_new
-from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Posterior, Runs, Surrogate
 from mixkit.seeds import generator
+from mixkit.space import Array, Space
 
 _SHRINK = 8.0  # the most that a share may fall in one step: a loss can have a cliff near a share of 0
 _INITIAL_RUNS = 2  # even on two runs, a proposal teaches more than another random draw

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mixkit.search.report import Stage
-from mixkit.search.space import Array
 from mixkit.search.surrogates import Runs
+from mixkit.space import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixkit.search.samplers.interface import Proposal
-from mixkit.search.space import Array, Space
 from mixkit.search.surrogates import Runs
 from mixkit.seeds import generator
+from mixkit.space import Array, Space
 
 _SAME = 1e-3  # mixes whose shares all lie this close are one mix
 _DRAWS, _CONCENTRATION = 16, 2.0

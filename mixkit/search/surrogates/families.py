@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from mixkit.search.space import Array
 from mixkit.search.surrogates.inference import NOISES, Family
 from mixkit.search.surrogates.kernels import Features, GaussianProcess, Kernel, scaled
 from mixkit.search.surrogates.laws import Law, Linear, LogLinear, Transfer
 from mixkit.search.surrogates.posterior import Posterior
+from mixkit.space import Array
 
 # Prior odds of each family. A law that is right soon outweighs them.
 _MAIN_ODDS, _NO_MAIN_ODDS, _LOG_LINEAR_ODDS, _ADDITIVE_ODDS, _BOWL_ODDS = 0.5, 0.1, 0.05, 0.015, 0.005

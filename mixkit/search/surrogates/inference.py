@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.search.space import Array
 from mixkit.search.surrogates.kernels import GaussianProcess
 from mixkit.search.surrogates.laws import Law
+from mixkit.space import Array
 
 NOISES = np.geomspace(0.008, 1.0, 9)  # the sd of a run, as a fraction of its task's spread
 _FIRST_NOISE = 0.3

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mixkit.search.space import Array
+from mixkit.space import Array
 
 Features = Callable[[Array], Array]
 

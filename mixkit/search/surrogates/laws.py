@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixkit.search.space import Array
+from mixkit.space import Array
 
 Evaluated = tuple[Array, Callable[[], Array]]
 Law = Callable[[Array, Array], Evaluated]

@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.search.space import Array
 from mixkit.search.surrogates import families, names
 from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
 from mixkit.search.surrogates.laws import Linear
 from mixkit.search.surrogates.posterior import Posterior, Predictor, one_thread
 from mixkit.search.surrogates.runs import Runs
+from mixkit.space import Array
 
 # Gauss-Newton steps, and how many nats behind its task's best a hypothesis may then lie.
 _ROUNDS = ((3, 8.0), (20, 4.0))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mixkit.search.space import Array
+from mixkit.space import Array
 
 _FILLER = frozenset({"and", "of", "the", "val", "loss", "bpb"})
 # Benchmarks of code and of mathematics, and the corpora that serve them, seldom share a word.

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mixkit.search.space import Array
 from mixkit.search.surrogates.inference import Hypotheses
 from mixkit.search.surrogates.runs import Runs
+from mixkit.space import Array
 
 Z90 = 1.6448536269514722
 _BLOCK = 1_000_000  # numbers in one array of derivatives

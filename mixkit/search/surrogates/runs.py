@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mixkit.errors import MixkitError
 from mixkit.search.report import RunRecord
-from mixkit.search.space import Array
+from mixkit.space import Array
 
 
 @dataclass(frozen=True, eq=False)

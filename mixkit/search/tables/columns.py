@@ -3,8 +3,8 @@
 import numpy as np
 
 from mixkit.errors import MixkitError
-from mixkit.search.space import Array
 from mixkit.search.tables.table import Table
+from mixkit.space import Array
 from mixkit.units import listed
 
 _EXACT, _ROUNDED, _TOO_FAR = 1e-9, 0.015, 0.06  # how far the sum of a row's shares lies from 1

@@ -11,7 +11,6 @@ from mixkit.config import Task
 from mixkit.errors import Message, MixkitError, suggest
 from mixkit.search.outliers import usable
 from mixkit.search.report import read_report
-from mixkit.search.space import Array
 from mixkit.search.surrogates import Runs
 from mixkit.search.tables.columns import read_shares
 from mixkit.search.tables.join import join
@@ -25,6 +24,7 @@ from mixkit.search.tables.metrics import (
 )
 from mixkit.search.tables.table import read_table
 from mixkit.sheets import plain_name
+from mixkit.space import Array
 from mixkit.units import count, listed
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mixkit.errors import MixkitError
-from mixkit.search.space import Array
 from mixkit.sheets import FRACTION, MISSING, plain_name, read_sheet
+from mixkit.space import Array
 
 Rows = NDArray[np.integer]
 

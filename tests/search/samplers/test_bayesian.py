@@ -5,8 +5,8 @@ import pytest
 
 from mixkit.search.priors import counter_mixes
 from mixkit.search.samplers.bayesian import BayesianSampler
-from mixkit.search.space import Space
 from mixkit.search.surrogates import Runs, Surrogate
+from mixkit.space import Space
 
 DOMAINS = ("a", "b", "c", "d")
 NEEDS = np.array([0.55, 0.3, 0.1, 0.05])

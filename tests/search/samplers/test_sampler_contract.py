@@ -7,8 +7,8 @@ import pytest
 
 from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.samplers.space_filling import SpaceFillingSampler
-from mixkit.search.space import Space
 from mixkit.search.surrogates import Runs
+from mixkit.space import Space
 
 pytestmark = pytest.mark.parametrize("make", [BayesianSampler, SpaceFillingSampler])
 

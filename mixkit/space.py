@@ -1,4 +1,4 @@
-"""The mixes that a search may try: shares that sum to 1, each within its bounds."""
+"""The mixes that a search or an estimate may choose: shares that sum to 1, each within its bounds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
