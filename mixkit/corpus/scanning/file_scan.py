@@ -27,3 +27,5 @@ class FileScan:
     error: Problem | None = None
     loose: LooseRows | None = None
     """Rows that mixkit reads, but that trainers' loaders drop or fail on. A piece has them rewritten."""
+    hashes: bytes = b""
+    """If the scan was asked for them, the `HASHED` records of its documents, or of a plain file's batches."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import xxhash
 
 from mixkit.corpus.batch import Span
+from mixkit.corpus.duplicates.hashes import hashed_records
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.ranges import read_text
@@ -28,20 +29,34 @@ class _Task(NamedTuple):
     on_disk: Span | None = None
 
 
-def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None = None) -> list[FileScan]:
-    """Scan each file. It is read again only if it, its read options or the matcher's key has changed."""
+def scan(
+    files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None = None, hash_one_in: int = 0
+) -> list[FileScan]:
+    """Scan each file. It is read again only if it, its read options or the matcher's key has changed.
+
+    With `hash_one_in`, the scans hold the hashes of that sample of the documents, or of more.
+    """
     runtime.workers.require_visible([file.path for file in files])
     large = {i: _split(file) for i, file in enumerate(files) if file.stamp.size > PARTITION_BYTES}
     tasks = [large[i][0] if i in large else _Task(file) for i, file in enumerate(files)]
+    tasks += (task for own in large.values() for task in own[1:])
+    plain = Memo(f"scan {matcher.key if matcher else ''}", FileScan, lambda result: not result.error)
     results = runtime.map_bundles(
         _scan_tasks,
-        tasks + [task for own in large.values() for task in own[1:]],
+        tasks,
         matcher,
+        hash_one_in,
         label="Reading",
         cost=_cost,
-        memo=Memo(f"scan {matcher.key if matcher else ''}", FileScan, lambda result: not result.error),
-        key=lambda task: f"{key} {task.on_disk}" if (key := task.file.key) and task.on_disk else key,
+        memo=dataclasses.replace(plain, name=f"{plain.name} {hash_one_in}") if hash_one_in else plain,
+        key=_key,
     )
+    if hash_one_in:  # so that the gate, which wants no hashes, need not read linked files again
+        keys = list(map(_key, tasks))
+        known = zip(keys, results, runtime.cache.get(plain, keys), strict=True)
+        runtime.cache.put(
+            plain, ((key, dataclasses.replace(it, hashes=b"")) for key, it, old in known if not old)
+        )
     scans, later = results[: len(files)], iter(results[len(files) :])
     for i, own in large.items():
         scans[i] = _joined(files[i], [scans[i], *(next(later) for _ in own[1:])])
@@ -50,6 +65,10 @@ def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: Matcher | None 
             matches = tuple(match._replace(document=Span(0, result.text_bytes)) for match in result.matches)
             scans[i] = dataclasses.replace(result, matches=matches)
     return scans
+
+
+def _key(task: _Task) -> str | None:
+    return f"{key} {task.on_disk}" if (key := task.file.key) and task.on_disk else key
 
 
 def _split(file: SourceFile) -> list[_Task]:
@@ -64,14 +83,15 @@ def _cost(task: _Task) -> int:
     return size * _INFLATION if task.file.format.compression else size
 
 
-def _scan_tasks(tasks: list[_Task], matcher: Matcher | None) -> list[FileScan]:
-    done = scan_small_files({i: task.file for i, task in enumerate(tasks) if not task.on_disk}, matcher)
-    return [done.get(i) or _scan_task(*task, matcher) for i, task in enumerate(tasks)]
+def _scan_tasks(tasks: list[_Task], matcher: Matcher | None, hash_one_in: int) -> list[FileScan]:
+    whole = {i: task.file for i, task in enumerate(tasks) if not task.on_disk}
+    done = scan_small_files(whole, matcher, bool(hash_one_in))
+    return [done.get(i) or _scan_task(*task, matcher, hash_one_in) for i, task in enumerate(tasks)]
 
 
-def _scan_task(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> FileScan:
+def _scan_task(file: SourceFile, on_disk: Span | None, matcher: Matcher | None, hash_one_in: int) -> FileScan:
     try:
-        result = _read(file, on_disk, matcher)
+        result = _read(file, on_disk, matcher, hash_one_in)
         require_unchanged(file)
     except Unreadable as error:
         return FileScan(error=error.problems[0])
@@ -80,14 +100,15 @@ def _scan_task(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) 
     return result
 
 
-def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> FileScan:
-    before = b""
+def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None, hash_one_in: int) -> FileScan:
+    before, hashes = b"", bytearray()
     if matcher and on_disk and file.plain:
         before = read_text(file, max(0, on_disk.start - matcher.overlap), on_disk.start)
     digest, matches, loose = xxhash.xxh3_128(), FileMatches(), None
     size = documents = stored = empty = rows = 0
     for batch in file.handler.batches(file, on_disk, matcher.id_fields if matcher else ()):
         digest.update(batch.data.data)
+        hashes += hashed_records(batch.data, batch.offsets, hash_one_in) if hash_one_in else b""
         loose = batch.loose.after(loose) if batch.loose else loose
         if matcher and len(batch.data) and file.plain:
             before = matches.search_plain(matcher, before, batch, size)
@@ -97,7 +118,15 @@ def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None) -> Fi
         stored, empty, rows = stored + batch.stored_bytes, empty + batch.empty, batch.rows_read
     documents, rows = min(size, 1) if file.plain else documents, rows if on_disk else 0
     return FileScan(
-        size, documents, stored, digest.hexdigest(), empty, rows, tuple(matches.found), loose=loose
+        size,
+        documents,
+        stored,
+        digest.hexdigest(),
+        empty,
+        rows,
+        tuple(matches.found),
+        loose=loose,
+        hashes=bytes(hashes),
     )
 
 
@@ -123,4 +152,5 @@ def _joined(file: SourceFile, scans: list[FileScan]) -> FileScan:
         tuple(matches.found),
         tuple(starts),
         loose=loose,
+        hashes=b"".join(each.hashes for each in scans),
     )

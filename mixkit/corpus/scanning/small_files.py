@@ -13,6 +13,7 @@ from itertools import pairwise
 
 import xxhash
 
+from mixkit.corpus.duplicates.hashes import HASHED, hashed_records
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, signature
 from mixkit.corpus.scanning.file_scan import FileScan
@@ -23,7 +24,9 @@ _TURN_S = 0.005
 _turn = threading.Lock()
 
 
-def scan_small_files(files: Mapping[int, SourceFile], matcher: Matcher | None) -> dict[int, FileScan]:
+def scan_small_files(
+    files: Mapping[int, SourceFile], matcher: Matcher | None, hashed: bool = False
+) -> dict[int, FileScan]:
     """Scan those of the files that can be done together, and return their scans under the same keys."""
     alike: dict[object, list[int]] = defaultdict(list)
     for key, file in files.items():
@@ -35,7 +38,7 @@ def scan_small_files(files: Mapping[int, SourceFile], matcher: Matcher | None) -
         while waiting:
             if contents := _load(files, waiting):
                 with suppress(Unreadable):
-                    scans.update(_scan_together(files[keys[0]], contents, matcher))
+                    scans.update(_scan_together(files[keys[0]], contents, matcher, hashed))
     return scans
 
 
@@ -63,7 +66,7 @@ def _load(files: Mapping[int, SourceFile], waiting: list[int]) -> dict[int, byte
 
 
 def _scan_together(
-    like: SourceFile, contents: dict[int, bytes], matcher: Matcher | None
+    like: SourceFile, contents: dict[int, bytes], matcher: Matcher | None, hashed: bool
 ) -> Iterator[tuple[int, FileScan]]:
     if not (joined := like.handler.join(like, list(contents.values()), matcher.id_fields if matcher else ())):
         return
@@ -71,7 +74,12 @@ def _scan_together(
     bounds, documents, text = batch.offsets[joined.bounds], joined.bounds.tolist(), batch.data.data
     starts = [match.span.start for match in matcher.inspect(batch)] if matcher and len(text) else []
     unusual = {*(bounds.searchsorted(starts, "right") - 1).tolist(), *joined.loose}
+    records = hashed_records(batch.data, batch.offsets) if hashed else b""
     for i, (start, stop) in enumerate(pairwise(bounds.tolist())):
         if i not in unusual:
             count, digest = documents[i + 1] - documents[i], xxhash.xxh3_128_hexdigest(text[start:stop])
-            yield keys[i], FileScan(stop - start, count, joined.stored_bytes[i], digest, empty[i])
+            hashes = records[documents[i] * HASHED.itemsize : documents[i + 1] * HASHED.itemsize]
+            yield (
+                keys[i],
+                FileScan(stop - start, count, joined.stored_bytes[i], digest, empty[i], hashes=hashes),
+            )
