@@ -1,8 +1,8 @@
 """The mixes that a search or an estimate may choose: shares that sum to 1, each within its bounds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from mixkit.errors import MixkitError, suggest
 
 Array = NDArray[np.float64]
+Bound = Literal["floor", "cap", "fixed"]
 
 _SLACK = 1e-9
 _NEGLIGIBLE = 1e-4
 _SMALL = 0.02  # of the uniform share
+_NEAR_FLOOR, _NEAR_CAP = 1.05, 0.995  # an optimiser stops just short of a bound
 _BISECTIONS = 50
 _LOG_RANGE = 40.0
 
@@ -55,6 +57,28 @@ class Space:
         if high.sum() < 1 - _SLACK:
             raise MixkitError(f"The caps and pins add up to {high.sum():.4g}, below 1.", "Raise some.")
         return cls(tuple(domains), low, np.maximum(low, high))
+
+    def with_default_floor(self, part: float, exempt: Collection[str] = ()) -> Self:
+        """Let each domain but those `exempt` keep this part of an equal share, or its cap if that is less.
+
+        Where pins and floors leave little, the new floors shrink, so that half of it stays free.
+        """
+        wanted = np.minimum(part / len(self.domains), self.upper)
+        added = np.where([name in exempt for name in self.domains], 0.0, np.maximum(wanted - self.lower, 0))
+        room = max(part, 0.5) * max(1 - self.lower.sum(), 0)
+        return replace(self, lower=self.lower + added * (room / added.sum() if added.sum() > room else 1))
+
+    def at_bounds(self, mix: Array) -> dict[str, Bound]:
+        """Name the domains that a bound holds in this mix. A `fixed` one's floor and cap are equal."""
+        held: dict[str, Bound] = {}
+        for name, share, least, most in zip(self.domains, mix, self.lower, self.upper, strict=True):
+            if most - least <= _SLACK:
+                held[name] = "fixed"
+            elif most < 1 and share >= _NEAR_CAP * most:
+                held[name] = "cap"
+            elif share <= (_NEAR_FLOOR * least or _NEGLIGIBLE):
+                held[name] = "floor"
+        return held
 
     @property
     def dimensions(self) -> int:

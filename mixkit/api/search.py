@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mixkit.arms import check_output, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks
+from mixkit.compare.bounds import allowed_mixes
 from mixkit.config import Arm, Project, Task
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import eval_sets
@@ -93,11 +94,11 @@ def _check_outputs(report: Path, recommendation: Path) -> None:
 
 def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report) -> Search:
     """Make the search's parts. Everything that can be refused is refused here, before the first run."""
-    project, runtime, space = builder.project, builder.runtime, builder.space()
+    project, runtime, space = builder.project, builder.runtime, allowed_mixes(builder.pool)
     settings, seed = project.search, project.seed
     texts = scored_texts(tasks, builder.pool, runtime) if settings.trainer is None else {}
     proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
-    setup = describe(builder, space, tasks, texts)
+    setup = describe(builder, tasks, texts)
     report.require(setup)
     earlier = priors.earlier_runs(project, space.domains, runtime)
     if report.repair():

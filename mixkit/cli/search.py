@@ -45,6 +45,9 @@ if TYPE_CHECKING:
 @click.option("--parallel", metavar="N", help="Runs to keep going at once.  [default: 1]")
 @click.option("--gpus", metavar="N", help="GPUs that each run has to itself.")
 @options.bounds_options
+@click.option(
+    "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
+)
 @click.option("--target-bytes", metavar="SIZE", help="Text that the full-scale run will read.")
 @click.option("--max-epochs", metavar="N", help="Times that run may read a domain.  [default: 1]")
 @click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")

@@ -64,6 +64,8 @@ class SearchSettings(Settings):
     """Whether the counter scores some mixes first, to guide a transformer's or a trainer's runs."""
     earlier_runs: tuple[Location, ...] = ()
     """Runs to learn from: a search report, or a table of ratios and a table of metrics."""
+    default_floor: Share = 0.1
+    """The part of its uniform share that a domain keeps, unless `floor` names it."""
 
     def check(self) -> None:
         if self.trainer is not None and self.proxy != "counter":

@@ -1,4 +1,4 @@
-"""Work out the mixes that the corpora allow a search to try, and build a verified arm for each."""
+"""Build a verified arm for each mix that a search tries."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mixkit.arms import DataPool, plan_arm, write_arm
 from mixkit.config import Arm, Project
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import Message, Setting
 from mixkit.gate import VerifiedArm, verify_mixture
 from mixkit.runtime import Runtime
 from mixkit.space import Space
@@ -59,25 +59,6 @@ class ArmBuilder:
         """Count how many times a proxy run reads each domain that it repeats."""
         epochs = {name: ratio[name] * self.run_bytes / size for name, size in self.available_bytes.items()}
         return {name: times for name, times in epochs.items() if times > 1}
-
-    def space(self) -> Space:
-        """Bound the shares by the user's settings, and by what the full-scale run can be given."""
-        settings, available = self.project.search, self.available_bytes
-        if not settings.target_bytes:
-            return Space.within(list(available), settings.floor, settings.cap, settings.pin)
-        most = {name: settings.max_epochs * size / settings.target_bytes for name, size in available.items()}
-        caps = settings.cap | {name: min(share, settings.cap.get(name, 1.0)) for name, share in most.items()}
-        try:
-            return Space.within(list(available), settings.floor, caps, settings.pin)
-        except MixkitError as error:
-            held = ", ".join(f"{name} to {share:.4g}" for name, share in most.items() if share < 1)
-            limit = (
-                f"A run of {format_size(settings.target_bytes)} that reads no text more than "
-                f"{settings.max_epochs:g} times holds {held}. The corpora have "
-                f"{format_size(sum(available.values()))}."
-            )
-            remedy = Message("Raise ", Setting("max_epochs"), ", or lower ", Setting("target_bytes"), ".")
-            raise MixkitError(Message(error.message, "\n", limit), remedy) from None
 
     def note_repeats(self, space: Space) -> None:
         sizes, run_bytes = self.available_bytes, self.run_bytes

@@ -5,23 +5,21 @@ from collections.abc import Mapping
 import xxhash
 
 from mixkit.arms.layouts import layout_for
+from mixkit.compare.bounds import stated_bounds
 from mixkit.config import Arm, Project, Task
 from mixkit.corpus import load_tokenizer
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import ScoredText
 from mixkit.search.report import Setup
 from mixkit.seeds import fingerprint
-from mixkit.space import Space
 
 
-def describe(
-    builder: ArmBuilder, space: Space, tasks: Mapping[str, Task], texts: Mapping[str, ScoredText]
-) -> Setup:
+def describe(builder: ArmBuilder, tasks: Mapping[str, Task], texts: Mapping[str, ScoredText]) -> Setup:
     """Sum up the text, tasks, proxy, steps, bounds and seed. Paths, budget and sampler may change freely.
 
     A trainer's layout is among them unless it is a folder, which reports without the key were made with.
     """
-    project, settings = builder.project, builder.project.search
+    project, settings, space = builder.project, builder.project.search, stated_bounds(builder.pool)
     scoring = [(name, t.weight, t.command, t.metric, t.higher_is_better) for name, t in sorted(tasks.items())]
     bounds = sorted(zip(space.domains, space.lower.tolist(), space.upper.tolist(), strict=True))
     bounded = [each for each in bounds if each[1:] != (0, 1)]

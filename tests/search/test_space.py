@@ -54,3 +54,25 @@ def test_tidying_drops_a_tiny_share_unless_a_floor_holds_it():
 def test_bounds_that_no_mix_meets_are_refused(bounds, message):
     with pytest.raises(MixkitError, match=message):
         Space.within("ab", **bounds)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "floors"),
+    [
+        ({}, [0.025] * 4),
+        ({"lower": {"a": 0, "b": 0.3}}, [0, 0.3, 0.025, 0.025]),
+        ({"upper": {"a": 0.01}, "pins": {"b": 0}}, [0.01, 0, 0.025, 0.025]),
+        ({"pins": {"a": 0.94}}, [0.94, 0.01, 0.01, 0.01]),
+        ({"pins": {"a": 1}}, [1, 0, 0, 0]),
+    ],
+)
+def test_the_default_floor_yields_to_the_users_bounds(bounds, floors):
+    space = Space.within("abcd", **bounds).with_default_floor(0.1, bounds.get("lower", ()))
+    assert space.lower == pytest.approx(floors)
+    assert space.uniform().sum() == pytest.approx(1)
+
+
+def test_the_domains_at_a_bound_are_named():
+    space = Space.within("abcd", upper={"b": 0.3}, pins={"c": 0.1}).with_default_floor(0.1)
+    mix = space.project(np.array([1e-6, 9, 1, 1]))
+    assert space.at_bounds(mix) == {"a": "floor", "b": "cap", "c": "fixed"}

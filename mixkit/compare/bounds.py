@@ -1,0 +1,36 @@
+"""Work out which mixes of a pool a search or an estimate may choose."""
+
+from mixkit.arms import DataPool
+from mixkit.errors import Message, MixkitError, Setting
+from mixkit.space import Space
+from mixkit.units import format_size, listed
+
+
+def allowed_mixes(pool: DataPool) -> Space:
+    """Bound the shares as the project's `search` settings state, and give other domains the default floor."""
+    settings = pool.project.search
+    return stated_bounds(pool).with_default_floor(settings.default_floor, exempt=settings.floor)
+
+
+def stated_bounds(pool: DataPool) -> Space:
+    """Bound the shares by the user's floors, caps and pins, and by what the full-scale run can be given."""
+    settings = pool.project.search
+    available = {name: domain.available_bytes for name, domain in pool.domains.items()}
+    space = Space.within(list(available), settings.floor, settings.cap, settings.pin)
+    if not settings.target_bytes:
+        return space
+    most = {name: settings.max_epochs * size / settings.target_bytes for name, size in available.items()}
+    caps = {name: min(share, settings.cap.get(name, 1.0)) for name, share in most.items()}
+    try:
+        return Space.within(list(available), settings.floor, caps, settings.pin)
+    except MixkitError as error:
+        held = listed(
+            [f"{name} to {most[name]:.4g}" for name in sorted(most, key=most.__getitem__) if most[name] < 1]
+        )
+        limit = (
+            f"A run of {format_size(settings.target_bytes)} that reads no text more than "
+            f"{settings.max_epochs:g} times holds {held}. The corpora have "
+            f"{format_size(sum(available.values()))}."
+        )
+        remedy = Message("Raise ", Setting("max_epochs"), ", or lower ", Setting("target_bytes"), ".")
+        raise MixkitError(Message(error.message, "\n", limit), remedy) from None
