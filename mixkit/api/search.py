@@ -94,8 +94,9 @@ def _check_outputs(report: Path, recommendation: Path) -> None:
 
 def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report) -> Search:
     """Make the search's parts. Everything that can be refused is refused here, before the first run."""
-    project, runtime, space = builder.project, builder.runtime, allowed_mixes(builder.pool)
+    project, runtime = builder.project, builder.runtime
     settings, seed = project.search, project.seed
+    space = allowed_mixes(settings, builder.available_bytes)
     texts = scored_texts(tasks, builder.pool, runtime) if settings.trainer is None else {}
     proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
     setup = describe(builder, tasks, texts)

@@ -1,15 +1,18 @@
 """The simple mixes that a recommendation stands beside.
 
-Each is in the order of the pool's domains, and keeps the user's floors, caps and pins. None has the default
+Each is in the order of the domains given, and keeps the user's floors, caps and pins. None has the default
 floor, and only UniMax minds how often the run repeats a domain.
 """
+
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from mixkit.anchors.measurement import measure_domains
-from mixkit.arms import DataPool, price_shares
+from mixkit.arms.select.prices import anchored_prices
 from mixkit.compare.bounds import stated_bounds
-from mixkit.config import Arm
+from mixkit.config import Project, SearchSettings
+from mixkit.corpus import Listing
 from mixkit.errors import Message, MixkitError
 from mixkit.runtime import Runtime
 from mixkit.space import Array, Space
@@ -17,39 +20,31 @@ from mixkit.space import Array, Space
 _USUAL_EPOCHS = 4  # up to here, repeated text is nearly as good as new (Muennighoff et al. 2023)
 
 
-def baseline_mixes(pool: DataPool, runtime: Runtime) -> dict[str, Array]:
-    """List the simple baselines, and `g x q` where the domains have anchored prices."""
-    anchored = anchored_mix(pool, runtime)
-    return simple_baselines(pool) | ({} if anchored is None else {"g x q": anchored})
-
-
-def simple_baselines(pool: DataPool) -> dict[str, Array]:
+def simple_baselines(settings: SearchSettings, available: Mapping[str, int]) -> dict[str, Array]:
     """List the baselines that read no text: `uniform`, `by size` and `UniMax`.
 
     Without `target_bytes`, UniMax is for a run of the corpora's size that reads no text over four times.
     """
-    space = _space(pool)
-    sizes = np.array([domain.text_bytes for domain in pool.domains.values()], float)
-    if pool.project.search.target_bytes:
-        unimax = stated_bounds(pool)
+    space, sizes = _space(settings, available), np.array(list(available.values()), float)
+    if settings.target_bytes:
+        unimax = stated_bounds(settings, available)
     else:
         caps = np.clip(_USUAL_EPOCHS * sizes / sizes.sum(), space.lower, space.upper)
         unimax = Space(space.domains, space.lower, caps) if caps.sum() >= 1 else space
     return {"uniform": space.uniform(), "by size": space.project(sizes), "UniMax": unimax.uniform()}
 
 
-def anchored_mix(pool: DataPool, runtime: Runtime) -> Array | None:
+def anchored_mix(project: Project, listings: Mapping[str, Listing], runtime: Runtime) -> Array | None:
     """Measure the anchors, and price each domain at g x q. Returns None, with a note, if that fails."""
-    space, project = _space(pool), pool.project
+    space = _space(project.search, listings)
     try:
-        anchors = measure_domains(pool.listings, project.anchors, project.seed, runtime)
-        shares = price_shares(Arm(), pool.domains, anchors).shares
+        anchors = measure_domains(listings, project.anchors, project.seed, runtime)
+        prices = anchored_prices(anchors, space.domains)
     except MixkitError as error:
         runtime.reporter.note(Message("There is no g x q baseline. ", error.cause))
         return None
-    return space.project(np.array([shares.get(name, 0.0) for name in space.domains]))
+    return space.project(space.mix(prices))
 
 
-def _space(pool: DataPool) -> Space:
-    settings = pool.project.search
-    return Space.within(list(pool.domains), settings.floor, settings.cap, settings.pin)
+def _space(settings: SearchSettings, domains: Iterable[str]) -> Space:
+    return Space.within(list(domains), settings.floor, settings.cap, settings.pin)

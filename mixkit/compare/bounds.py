@@ -1,21 +1,22 @@
-"""Work out which mixes of a pool a search or an estimate may choose."""
+"""Work out which mixes a search or an estimate may choose, given the bytes that each domain has."""
 
-from mixkit.arms import DataPool
+from collections.abc import Mapping
+
+from mixkit.config import SearchSettings
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.space import Space
 from mixkit.units import format_size, listed
 
 
-def allowed_mixes(pool: DataPool) -> Space:
-    """Bound the shares as the project's `search` settings state, and give other domains the default floor."""
-    settings = pool.project.search
-    return stated_bounds(pool).with_default_floor(settings.default_floor, exempt=settings.floor)
+def allowed_mixes(settings: SearchSettings, available: Mapping[str, int]) -> Space:
+    """Bound the shares as the settings state, and give every other domain the default floor."""
+    return stated_bounds(settings, available).with_default_floor(
+        settings.default_floor, exempt=settings.floor
+    )
 
 
-def stated_bounds(pool: DataPool) -> Space:
+def stated_bounds(settings: SearchSettings, available: Mapping[str, int]) -> Space:
     """Bound the shares by the user's floors, caps and pins, and by what the full-scale run can be given."""
-    settings = pool.project.search
-    available = {name: domain.available_bytes for name, domain in pool.domains.items()}
     space = Space.within(list(available), settings.floor, settings.cap, settings.pin)
     if not settings.target_bytes:
         return space

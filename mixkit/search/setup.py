@@ -19,7 +19,8 @@ def describe(builder: ArmBuilder, tasks: Mapping[str, Task], texts: Mapping[str,
 
     A trainer's layout is among them unless it is a folder, which reports without the key were made with.
     """
-    project, settings, space = builder.project, builder.project.search, stated_bounds(builder.pool)
+    project, settings = builder.project, builder.project.search
+    space = stated_bounds(settings, builder.available_bytes)
     scoring = [(name, t.weight, t.command, t.metric, t.higher_is_better) for name, t in sorted(tasks.items())]
     bounds = sorted(zip(space.domains, space.lower.tolist(), space.upper.tolist(), strict=True))
     bounded = [each for each in bounds if each[1:] != (0, 1)]

@@ -143,19 +143,24 @@ def _weights(arm: Arm, sizes: Mapping[str, float], anchors: Anchors | None) -> M
     if arm.shares:
         return arm.shares
     if anchors:
-        prices = {name: anchors.domains[name].price for name in sizes}
-        if not all(anchors.domains[name].is_noise for name in sizes):  # noise has the highest price of all
-            prices = {name: 0.0 if anchors.domains[name].is_noise else prices[name] for name in sizes}
-        if not any(prices.values()):
-            raise MixkitError(
-                "Every domain has an anchored price of 0: "
-                "the counter has seen all of its text before, or learns nothing from it.",
-                Message("Give ", Setting("shares"), ", or use ", Setting("price", "size"), "."),
-            )
-        return prices
+        return anchored_prices(anchors, list(sizes))
     power = {"size": 1, "temperature": 1 / arm.temperature}.get(arm.pricing, 0)
     largest = max(sizes.values())
     return {name: (size / largest) ** power for name, size in sizes.items()}
+
+
+def anchored_prices(anchors: Anchors, names: Sequence[str]) -> dict[str, float]:
+    """Price each of these domains at g x q, and noise at nothing."""
+    prices = {name: anchors.domains[name].price for name in names}
+    if not all(anchors.domains[name].is_noise for name in names):  # noise has the highest price of all
+        prices = {name: 0.0 if anchors.domains[name].is_noise else prices[name] for name in names}
+    if not any(prices.values()):
+        raise MixkitError(
+            "Every domain has an anchored price of 0: "
+            "the counter has seen all of its text before, or learns nothing from it.",
+            Message("Give ", Setting("shares"), ", or use ", Setting("price", "size"), "."),
+        )
+    return prices
 
 
 def _unimax_caps(arm: Arm, caps: Mapping[str, float], available: Mapping[str, float]) -> dict[str, float]:
