@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -87,11 +87,17 @@ def check_version(found: object, newest: int, path: str | os.PathLike[str]) -> N
 
 def load(path: Path, shape: type[T], kind: str, version: int) -> T:
     """Read what `save` wrote."""
+    return load_any(path, shape, {kind: version})
+
+
+def load_any(path: Path, shape: type[T], newest: Mapping[str, int]) -> T:
+    """Read a file of one of several kinds, given the newest version of each. Errors name the first."""
+    kind, versions = next(iter(newest)), {f"mixkit-{name}": version for name, version in newest.items()}
     try:
         content = json.loads(path.read_bytes())
-        if not isinstance(content, dict) or content.get("format") != f"mixkit-{kind}":
+        if not isinstance(content, dict) or str(content.get("format")) not in versions:
             raise ValueError(f'it lacks "format": "mixkit-{kind}"')
-        check_version(content.get("version"), version, path)
+        check_version(content.get("version"), versions[content["format"]], path)
         return msgspec.convert(content, shape)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise MixkitError(

@@ -29,11 +29,20 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _RunSize:
+    """The run whose size bounded a recommended mix. The first version of the file has no `max_epochs`."""
+
+    target_bytes: int | None = None
+    max_epochs: float | None = None
+
+
+@dataclass(frozen=True)
 class _Recommended:
-    """What an arm takes from a search's recommendation."""
+    """What an arm takes from the file that a search or an estimate wrote."""
 
     ratio: dict[str, float]
     evals: tuple[str, ...] = ()
+    scale: _RunSize = _RunSize()
 
 
 def resolved(
@@ -43,6 +52,7 @@ def resolved(
 
     A recommendation becomes shares, with the arm's pins, caps, boosts and choice of domains applied to them.
     Given each domain's `unit_bytes`, its shares of bytes become shares of tokens first.
+    An arm without a size is made for the run that the mix was chosen for.
     """
     if arm.after:
         named = ARMS_FOLDER / os.path.basename(arm.after)
@@ -52,8 +62,11 @@ def resolved(
         arm = replace(arm, after=os.path.abspath(named if is_name else tree_of(arm.after)))
     if not arm.recommendation:
         return arm, ()
-    found = stored.load(Path(arm.recommendation), _Recommended, "recommendation", 1)
-    shares = found.ratio
+    found = stored.load_any(Path(arm.recommendation), _Recommended, {"recommendation": 2, "estimate": 1})
+    shares, run = found.ratio, found.scale
+    if run.target_bytes and run.max_epochs and not (arm.size or arm.tokens or arm.run_bytes):
+        epochs = run.max_epochs if arm.max_epochs == Arm.max_epochs else arm.max_epochs
+        arm = replace(arm, run_bytes=run.target_bytes, max_epochs=epochs)
     if unit_bytes:
         tokens = {name: share / unit_bytes[name] for name, share in shares.items() if name in unit_bytes}
         shares = {name: tokens.get(name, 0) / (sum(tokens.values()) or 1) for name in shares}
