@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mixkit.benchmarks.scored_text import task_text
 from mixkit.config import Project, Task
 from mixkit.corpus import list_domains, read
 from mixkit.ngram import model as counter
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText
-from mixkit.search.tasks import task_text
 
 BLOCK = 1024
 RUN_BYTES = 300_000

@@ -70,6 +70,14 @@ def eval_sets(
     return sets
 
 
+def unconfigured_paths(
+    project: Project, extra_paths: Iterable[str | os.PathLike[str]], state: Path
+) -> tuple[str, ...]:
+    """List the eval files that `[evals]` does not name, which a recommendation must carry to its arm."""
+    sets = eval_sets(project, extra_paths, state)
+    return tuple(path for name, each in sets.items() if name not in project.evals for path in each.path)
+
+
 def remember_tasks(project: Project, state: Path) -> None:
     """Record a search's tasks, so that `eval_sets` keeps them out of every later arm of the project."""
     sets = _load_searched(state)

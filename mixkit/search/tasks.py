@@ -1,23 +1,24 @@
 """Make the text that a built-in proxy is scored on: a task's answers, or a domain's held-out text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from mixkit.arms import DataPool, held_out_text
 from mixkit.benchmarks.downloads import BENCHMARKS
-from mixkit.benchmarks.task_files import read_task
+from mixkit.benchmarks.scored_text import ScoredText, task_text
 from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
-from mixkit.search.proxies import ScoredText
-from mixkit.units import count, format_size, listed
 
 _ALL_REPEATED = 0.99  # what is left above this is scraps at the edges of repeats
 
 
-def check_tasks(project: Project, names: Sequence[str]) -> dict[str, Task]:
-    """The named tasks, or all of the project's. Refuses one that nothing can score."""
+def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -> dict[str, Task]:
+    """The named tasks, or all of the project's. Refuses one that nothing can score.
+
+    With `by_text`, the user's trainer scores nothing, and a task's `domain` may stand in for its text.
+    """
     for name in names:
         if name not in project.tasks:
             raise MixkitError(f"There is no task {name!r}.", suggest(name, project.tasks))
@@ -29,7 +30,8 @@ def check_tasks(project: Project, names: Sequence[str]) -> dict[str, Task]:
                 suggest(task.domain, project.domains),
                 setting=f"tasks.{name}.domain",
             )
-        if project.search.trainer is None and not _has_files(name, task) and name not in project.domains:
+        is_scored_otherwise = task.domain if by_text else project.search.trainer
+        if is_scored_otherwise is None and not _has_files(name, task) and name not in project.domains:
             raise MixkitError(
                 f"Task {name!r} is neither a pinned benchmark nor a domain.",
                 Message(suggest(name, [*BENCHMARKS, *project.domains]), " ", _give_a_file(name)),
@@ -59,6 +61,22 @@ def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> di
     return {name: texts[name] for name in tasks}
 
 
+def estimated_texts(
+    tasks: dict[str, Task], domains: Collection[str], runtime: Runtime
+) -> dict[str, ScoredText | str]:
+    """What an estimate scores for each task: its text, or the domain from which to hold some out.
+
+    A task that has neither is left out.
+    """
+    texts: dict[str, ScoredText | str] = {}
+    for name, task in tasks.items():
+        if _has_files(name, task):
+            texts[name] = task_text(name, task, runtime)
+        elif (domain := name if name in domains else task.domain) and domain in domains:
+            texts[name] = domain
+    return texts
+
+
 def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
     """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
     held = {name: text for name, text in held_out_text(pool, runtime).items() if name in (domains or [name])}
@@ -77,29 +95,9 @@ def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()
     return texts
 
 
-def task_text(name: str, task: Task, runtime: Runtime) -> ScoredText:
-    """The task's items, one after another, where only the answers are scored."""
-    read = read_task(name, task, runtime.state)
-    items, total, unanswered = read.pairs, read.total, read.unanswered
-    parts = [part for prompt, answer in items for part in _parts(prompt, answer)]
-    is_answer = np.tile([False, True, False], len(items))
-    text = ScoredText(b"".join(parts), np.repeat(is_answer, [len(part) for part in parts]))
-    scored = f"{len(items):,}" + (f" of {total:,}" if total > len(items) else "")
-    skipped = f"; {count(unanswered, 'row')} without one skipped" if unanswered else ""
-    skipped += f"; no answers in {listed(read.skipped_files)}" if read.skipped_files else ""
-    runtime.reporter.note(f"Task {name}: scoring {scored} answers ({format_size(text.mask.sum())}){skipped}.")
-    return text
-
-
 def _give_a_file(name: str) -> Message:
     return Message("For a file of prompts and answers, give ", Setting("tasks", {name: "PATH"}), ".")
 
 
 def _has_files(name: str, task: Task) -> bool:
     return task.path is not None or name.lower() in BENCHMARKS
-
-
-def _parts(prompt: str, answer: str) -> list[bytes]:
-    """An item's bytes: the prompt, the answer that is scored, and the gap before the next item."""
-    gap = "\n" if prompt and not (prompt[-1].isspace() or answer[0].isspace()) else ""
-    return [part.encode(errors="surrogatepass") for part in (prompt + gap, answer, "\n\n")]

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mixkit.benchmarks.scored_text import task_text
 from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
 from mixkit.corpus import ReadOptions, scan, source_file
 from mixkit.leaks import build_index, eval_sets
-from mixkit.search.tasks import task_text
 
 
 class Quiz(NamedTuple):

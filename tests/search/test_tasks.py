@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mixkit.benchmarks.scored_text import task_text
 from mixkit.benchmarks.task_files import LARGEST_TEXT
 from mixkit.config import Task
 from mixkit.errors import MixkitError
-from mixkit.search.tasks import task_text
 
 
 def write(path, rows):

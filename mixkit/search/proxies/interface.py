@@ -4,24 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mixkit.benchmarks.scored_text import ScoredText as ScoredText
 from mixkit.errors import MixkitError
 from mixkit.gate import VerifiedArm
 from mixkit.search.report import Status
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredText:
-    """Text that a model is scored on. Bytes outside the mask, such as prompts, are only context."""
-
-    data: bytes
-    mask: NDArray[np.bool_]
-
-    def bits_per_byte(self, bits: NDArray[np.floating]) -> float:
-        """Average the counted bytes' code lengths, given those of all bytes."""
-        return float(bits[self.mask].mean(dtype=np.float64))
 
 
 @dataclass(frozen=True)

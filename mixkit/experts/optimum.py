@@ -1,0 +1,63 @@
+"""Find the mix with the lowest estimated loss, for many weightings of the tasks' items at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixkit.experts.estimate import Estimate
+from mixkit.space import Array, Space
+
+_STEPS = 400
+_TOLERANCE = 1e-7  # nats gained by a step
+_LONGEST_STEP = 64.0
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """One task's part in several versions of the problem. Each array has a column for each version."""
+
+    chunks: NDArray[np.float32]
+    """The weight of each chunk. Over all tasks, a column adds up to 1."""
+    domains: NDArray[np.float32] | float = 1.0
+    """A factor on each domain's affinities."""
+
+
+def best_mix(estimate: Estimate, space: Space, weights: Array) -> Array:
+    """Find the allowed mix that minimises the mean of the tasks' losses, under these weights."""
+    tasks = zip(estimate.by_task.values(), (weights / weights.sum()).tolist(), strict=True)
+    weightings = [Weighting(task.weights[:, None] * weight) for task, weight in tasks]
+    return space.drop_tiny_shares(best_mixes(estimate, space, weightings, space.uniform())[0])
+
+
+def best_mixes(estimate: Estimate, space: Space, weightings: Sequence[Weighting], start: Array) -> Array:
+    """Solve each version by EM, which multiplies each share by its slope and then fits it into the bounds.
+
+    That step never loses but is short, so it is raised to a power, which doubles for as long as it gains.
+    """
+    mixes = np.tile(start, (weightings[0].chunks.shape[1], 1))
+    values, slopes = _log_affinity(estimate, weightings, mixes)
+    powers, moving = np.ones(len(mixes)), np.full(len(mixes), bool(space.dimensions))
+    for _ in range(_STEPS):
+        if not moving.any():
+            break
+        trials = space.project(mixes * np.exp(np.clip(powers[:, None] * np.log(slopes), -4, 4)))
+        new_values, new_slopes = _log_affinity(estimate, weightings, trials)
+        gains = new_values - values
+        taken = moving & (gains > 0)
+        mixes[taken], values[taken], slopes[taken] = trials[taken], new_values[taken], new_slopes[taken]
+        moving &= np.where(taken, gains > _TOLERANCE * powers / _LONGEST_STEP, powers > 1)
+        powers = np.where(taken, np.minimum(2 * powers, _LONGEST_STEP), np.maximum(powers / 4, 1))
+    return mixes
+
+
+def _log_affinity(estimate: Estimate, weightings: Sequence[Weighting], mixes: Array) -> tuple[Array, Array]:
+    """Compute, for each version, the mean log of its mix's affinity, and that mean's slope in each share."""
+    shares = mixes.T.astype(np.float32)
+    values, slopes = np.zeros(len(mixes)), np.zeros(shares.shape)
+    for task, weighting in zip(estimate.by_task.values(), weightings, strict=True):
+        useful = task.affinities @ (shares * weighting.domains)
+        values += (weighting.chunks * np.log(useful)).sum(0, dtype=float)
+        slopes += task.affinities.T @ (weighting.chunks / useful) * weighting.domains
+    return values, slopes.T

@@ -1,0 +1,110 @@
+"""Sample a domain's text for its expert, at a cost that does not grow with the domain.
+
+The sample comes from stretches that are spread over the whole domain. They are dealt into two halves, whose
+difference shows the noise of the draw. Where the domain is itself a task, some are held out for scoring.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, spread
+from mixkit.benchmarks.scored_text import ScoredText
+from mixkit.corpus import Matcher, Span, merged
+from mixkit.corpus.batch import plain_batch
+
+HALF_BYTES = 1_000_000
+"""The text that each half of an expert is trained on. Twice as much ranks runs no better."""
+
+_STRETCHES, _LEAST_STRETCHES = 128, 8
+_STRETCH_BYTES = 1 << 18
+_PART_BYTES = 2048
+_HELD_OUT_BYTES = 1 << 17
+_HOLD_OUT_EVERY = 8
+_REACH_BYTES = 1 << 22
+"""For each stretch in a file that cannot seek, this much of the file's front may be decoded."""
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """The places from which one domain is sampled."""
+
+    groups: list[WindowGroup]
+    reached: float
+    """The part of the domain in which they may lie. Large compressed files are read from the front only."""
+    key: str | None
+    holds_out: bool
+
+    @classmethod
+    def of(cls, domain: DomainText, seed: int, holds_out: bool) -> Self:
+        count = min(max(domain.text_bytes // _PART_BYTES, _LEAST_STRETCHES), _STRETCHES)
+        size = min(max(domain.text_bytes // count, 1), _STRETCH_BYTES)
+        groups = domain.window_groups(spread(domain.text_bytes, size, count, seed), size)
+        places = [len(group.places) for group in groups]
+        reached = [_reached(group) for group in groups]
+        return cls(
+            list(map(_near_the_front, groups, reached)),
+            float(np.average(reached, weights=places)),
+            domain.key and f"{domain.key} {seed} {holds_out}",
+            holds_out,
+        )
+
+    def halves(self) -> list[bytes]:
+        """Read the two halves of the text to train on."""
+        kept = [parts for number, parts in enumerate(self._parts()) if not self._is_held_out(number)]
+        return [b"".join(_evenly(kept[half::2], HALF_BYTES)) for half in range(2)]
+
+    def held_out(self) -> list[bytes]:
+        """Read the parts that are held out."""
+        held = [parts for number, parts in enumerate(self._parts()) if self._is_held_out(number)]
+        return _evenly(held, _HELD_OUT_BYTES)
+
+    def _is_held_out(self, number: int) -> bool:
+        return self.holds_out and number % _HOLD_OUT_EVERY == _HOLD_OUT_EVERY // 2
+
+    def _parts(self) -> Iterator[list[bytes]]:
+        for text in (text for group in self.groups for text in read_texts(group)):
+            yield [text[start : start + _PART_BYTES] for start in range(0, len(text), _PART_BYTES)]
+
+
+def _reached(group: WindowGroup) -> float:
+    file, size = group.source
+    return 1.0 if file.handler.can_seek(file) else min(_REACH_BYTES * len(group.places) / size.text_bytes, 1)
+
+
+def _near_the_front(group: WindowGroup, reached: float) -> WindowGroup:
+    """Move a file's stretches into the part of it that may be decoded, and have the read stop after them."""
+    file, size = group.source
+    if file.handler.can_seek(file):
+        return group
+    places, stop = [], 0
+    for place in group.places:
+        places.append(replace(place, offset=max(int(place.offset * reached), stop)))
+        stop = places[-1].offset + group.size
+    return replace(group, source=(file, replace(size, exact=True)), places=places)
+
+
+def _evenly(stretches: Sequence[list[bytes]], most_bytes: int) -> list[bytes]:
+    parts = [part for each in stretches for part in each]
+    count = min(len(parts), len(parts) * most_bytes // max(sum(map(len, parts)), 1))
+    return [parts[number * len(parts) // count] for number in range(count)]
+
+
+def as_task(parts: Sequence[bytes]) -> ScoredText:
+    """Make held-out parts a task, with one item for each."""
+    is_scored = np.tile([True, False], len(parts))
+    sizes = [size for part in parts for size in (len(part), 1)]
+    return ScoredText(b"".join(part + b"\n" for part in parts), np.repeat(is_scored, sizes))
+
+
+def without_matches(text: bytes, matchers: Iterable[tuple[Matcher, int]]) -> bytes:
+    """Cut out what each matcher finds, and so many bytes on either side of it."""
+    for matcher, margin in matchers:
+        batch = plain_batch(np.frombuffer(bytearray(text), np.uint8), id_fields=len(matcher.id_fields))
+        found = (match.span for match in (matcher.inspect(batch) if text else ()))
+        cuts = merged(Span(max(start - margin, 0), stop + margin) for start, stop in found)
+        edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
+        text = b"".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
+    return text
