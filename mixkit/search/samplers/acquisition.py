@@ -14,13 +14,13 @@ _STARTS = 3
 _STEPS = 30
 _STEP_SIZES = np.geomspace(0.01, 3.0, 8)  # in log shares
 _LARGEST_SD = 2.0  # in standard deviations of the tasks' losses
-_PROBE = 1e-3
+_PROBE, _PROBES = 1e-3, 32
 _TOLERANCE = 1e-3  # of all that the descent has gained
 
 
 def best_mix(posterior: Posterior, space: Space, rng: np.random.Generator) -> Array:
     """Find the mix with the lowest predicted score."""
-    return _minimise(posterior.mean, space, _candidates(posterior, space, rng))
+    return _minimise(posterior.mean, posterior, space, rng)
 
 
 def expected_improvement(posterior: Posterior, mixes: Array, reference: Array) -> Array:
@@ -44,7 +44,7 @@ def most_promising(
         gains = np.min([expected_improvement(posterior, mixes, reference) for reference in references], 0)
         return np.asarray(-np.log(gains + 1e-300))
 
-    return _minimise(cost, space, _candidates(posterior, space, rng))
+    return _minimise(cost, posterior, space, rng)
 
 
 def _candidates(posterior: Posterior, space: Space, rng: np.random.Generator) -> Array:
@@ -58,17 +58,18 @@ def _candidates(posterior: Posterior, space: Space, rng: np.random.Generator) ->
     return np.vstack([space.uniform(), space.project(np.vstack([best, near])), *draws])
 
 
-def _minimise(cost: Callable[[Array], Array], space: Space, candidates: Array) -> Array:
+def _minimise(
+    cost: Callable[[Array], Array], posterior: Posterior, space: Space, rng: np.random.Generator
+) -> Array:
     """Run mirror descent from the best candidates, with finite differences and a batched line search."""
+    candidates = _candidates(posterior, space, rng)
     costs = cost(candidates)
     order = np.argsort(costs, kind="stable")[:_STARTS]
     mixes, costs = candidates[order], costs[order]
     first, (starts, width) = costs[0], mixes.shape
     rows = np.arange(starts)
     for _ in range(_STEPS if space.dimensions else 0):
-        deltas = _PROBE * (mixes + 1e-3)
-        probes = (mixes[:, None] + deltas[:, :, None] * np.eye(width)) / (1 + deltas[:, :, None])
-        slopes = (cost(probes.reshape(-1, width)).reshape(starts, width) - costs[:, None]) / deltas
+        slopes = _slopes(cost, mixes, costs, posterior.runs.mixes, rng)
         slopes /= np.sqrt((mixes * slopes**2).sum(1, keepdims=True)) + 1e-300
         moves = np.clip(-_STEP_SIZES[:, None] * slopes[:, None], -2, 2)
         trials = space.project(mixes[:, None] * np.exp(moves))
@@ -79,3 +80,25 @@ def _minimise(cost: Callable[[Array], Array], space: Space, candidates: Array) -
         if gains.max() <= _TOLERANCE * (first - costs.min()):
             break
     return space.drop_tiny_shares(mixes[costs.argmin()])
+
+
+def _slopes(
+    cost: Callable[[Array], Array], mixes: Array, costs: Array, tried: Array, rng: np.random.Generator
+) -> Array:
+    """Find the slope of the cost in each share, at each of `mixes`.
+
+    Many domains are not probed one by one. The runs say most about the directions in which they differ, so
+    the slopes are taken along those, and along a few random ones.
+    """
+    starts, width = mixes.shape
+    if width <= max(_PROBES, len(tried)):
+        deltas = _PROBE * (mixes + 1e-3)
+        probes = (mixes[:, None] + deltas[:, :, None] * np.eye(width)) / (1 + deltas[:, :, None])
+        return np.asarray((cost(probes.reshape(-1, width)).reshape(starts, width) - costs[:, None]) / deltas)
+    roots = np.sqrt(mixes + 1e-3 / width)
+    spanned = np.vstack([np.sqrt(tried), rng.standard_normal((_PROBES // 4, width))]).T
+    directions = np.linalg.qr(spanned)[0].T / roots[:, None]  # (start, direction, domain), in log shares
+    probes = mixes[:, None] * np.exp(_PROBE / np.sqrt(width) * directions)
+    probes /= probes.sum(2, keepdims=True)
+    rises = cost(probes.reshape(-1, width)).reshape(starts, -1) - costs[:, None]
+    return np.asarray((rises[:, None] @ directions)[:, 0])

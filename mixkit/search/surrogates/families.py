@@ -14,11 +14,14 @@ from mixkit.search.surrogates.inference import NOISES, Family
 from mixkit.search.surrogates.kernels import Features, GaussianProcess, Kernel, scaled
 from mixkit.search.surrogates.laws import Law, Linear, LogLinear, Transfer
 from mixkit.search.surrogates.posterior import Posterior
+from mixkit.search.surrogates.seeded import Calibrated, Experts
 from mixkit.space import Array
 
 # Prior odds of each family. A law that is right soon outweighs them.
 _MAIN_ODDS, _NO_MAIN_ODDS, _LOG_LINEAR_ODDS, _ADDITIVE_ODDS, _BOWL_ODDS = 0.5, 0.1, 0.05, 0.015, 0.005
-_PRIOR_FIT_ODDS = 4.0
+_PRIOR_FIT_ODDS = _ESTIMATE_ODDS = 4.0
+_LEAST_TRANSFER = 0.005  # beside the best domain's
+_POWERS = (0.52, 0.9)
 _HINT_NATS = 4.0
 _OFFSET_SD = 10.0
 _NOISE, _NOISE_LOG_SD = 0.25, 0.9
@@ -42,7 +45,7 @@ class FitInputs:
     def make(cls, mixes: Array, groups: Array, hints: Array) -> Self:
         """Make a source likelier to be the main one if a name hints at it, it is large or it varies."""
         members = np.vstack([np.eye(mixes.shape[1]), groups])
-        hinted = np.where(members > 0, hints[:, None], np.inf).min(2)
+        hinted = np.column_stack([hints, *(hints[:, group > 0].min(1) for group in groups)])
         variation = np.sqrt(mixes @ members.T).std(0) + 1e-9
         log_weights = _HINT_NATS * hinted + np.log(
             members.sum(1) * (variation + 0.2 * variation.mean()) ** 1.5
@@ -72,7 +75,7 @@ def default(inputs: FitInputs) -> list[Family]:
         return np.asarray(-np.log(inputs.totals(mixes) + floor * typical))
 
     return [
-        *(_main_source(inputs, power) for power in (0.52, 0.9)),
+        *(_main_source(inputs, power) for power in _POWERS),
         _no_main_source(inputs),
         _log_linear(inputs),
         *(_additive(inputs, partial(scarcity, floor), _ADDITIVE_ODDS / 2) for floor in (0.003, 0.1)),
@@ -82,14 +85,19 @@ def default(inputs: FitInputs) -> list[Family]:
 
 def _main_source(inputs: FitInputs, power: float) -> Family:
     """Build the transfer law with one source worth about 70 times any other: a candidate for each source."""
-    law = Transfer(inputs.groups, power)
     main = np.eye(inputs.source_prior.shape[1])
-    prior_means = _rows([0, 0, 0.05, 0], 4.2 * main)
-    prior_sds = _rows([_OFFSET_SD, 0.2, 0.1, 1.2], np.where(main, 1.1, inputs.by_source(1.1, 0.7)))
+    sds = np.where(main, 1.1, inputs.by_source(1.1, 0.7))
+    return _transfer(inputs, power, 4.2 * main, sds, _MAIN_ODDS / len(_POWERS), inputs.source_prior)
+
+
+def _transfer(inputs: FitInputs, power: float, means: Array, sds: Array, odds: float, each: Array) -> Family:
+    """Build the transfer law, given the prior of each candidate's log transfer from each source."""
+    law = Transfer(inputs.groups, power)
+    prior_means, prior_sds = _rows([0, 0, 0.05, 0], means), _rows([_OFFSET_SD, 0.2, 0.1, 1.2], sds)
     values = law(prior_means, inputs.mixes)[0]
     spread = np.hypot(values.std(1), 0.1)
     prior_means[:, 0], prior_means[:, 1] = -values.mean(1) / spread, -np.log(spread)
-    return inputs.family(law, prior_means, prior_sds, _MAIN_ODDS / 2, inputs.source_prior)
+    return inputs.family(law, prior_means, prior_sds, odds, each)
 
 
 def _no_main_source(inputs: FitInputs) -> Family:
@@ -164,10 +172,33 @@ def from_prior(mixes: Array, tasks: tuple[str, ...], prior: Posterior) -> Family
         _rows([0], followed),
         _rows([_OFFSET_SD], 0.3 * followed + 0.2 / np.sqrt(len(centre))),
         np.log(_PRIOR_FIT_ODDS * (0.8 * same_name + 0.2 / len(centre))),
-        GaussianProcess.at(mixes, Kernel(scaled(np.sqrt, mixes), linear=0.5, smooth=0.5)),
+        _correction(mixes),
         _WIDE_RATIOS,
         _wide_levels(0.15),
     )
+
+
+def from_estimate(inputs: FitInputs, experts: Experts) -> list[Family]:
+    """Build a line through each of the estimate's curves, and a transfer law that starts from each."""
+    mixes, count = inputs.mixes, len(experts.usefulness)
+    line = Family(
+        Calibrated.at(experts, mixes),
+        _rows([0, 1, 0], np.arange(count, dtype=float)[:, None]),
+        _rows([_OFFSET_SD, 0.3, 0.1], np.zeros((count, 1))),
+        np.log(_ESTIMATE_ODDS / 2) + experts.follows,
+        _correction(mixes),
+        _WIDE_RATIOS,
+        _wide_levels(0.2),
+    )
+    relative = experts.usefulness / experts.usefulness.max(1, keepdims=True)
+    means = np.pad(np.log(relative + _LEAST_TRANSFER), ((0, 0), (0, len(inputs.groups))))
+    sds, odds = np.tile(inputs.by_source(1.0, 0.5), (count, 1)), _ESTIMATE_ODDS / 2 / len(_POWERS)
+    return [line, *(_transfer(inputs, power, means, sds, odds, experts.follows) for power in _POWERS)]
+
+
+def _correction(mixes: Array) -> GaussianProcess:
+    """Make the process for what another model's predictions miss."""
+    return GaussianProcess.at(mixes, Kernel(scaled(np.sqrt, mixes), linear=0.5, smooth=0.5))
 
 
 def _rows(leading: list[float], rest: Array) -> Array:

@@ -175,6 +175,17 @@ def _evidence(design: Array, targets: Array, variances: Array) -> Array:
     return -(misfit + volume) / 2
 
 
+def resolved_directions(design: Array) -> Array:
+    """Factor what unit noise lets a design resolve of unit-normal coefficients: their covariance is I - R'R.
+
+    R has a row for each run or each parameter, whichever are fewer.
+    """
+    eigenvalues, vectors = np.linalg.eigh(_gram(design))
+    eigenvalues = np.maximum(eigenvalues, 0)[:, :, None]
+    rows = vectors.mT @ design if design.shape[1] <= design.shape[2] else np.sqrt(eigenvalues) * vectors.mT
+    return np.asarray(rows / np.sqrt(1 + eigenvalues))
+
+
 def _gram(design: Array) -> Array:
     """Compute the Gram matrix over the runs or over the parameters, whichever are fewer."""
     return design @ design.mT if design.shape[1] <= design.shape[2] else design.mT @ design

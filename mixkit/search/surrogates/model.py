@@ -4,23 +4,27 @@ import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.experts import Estimate
 from mixkit.search.surrogates import families, names
 from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
 from mixkit.search.surrogates.laws import Linear
 from mixkit.search.surrogates.posterior import Posterior, Predictor, one_thread
 from mixkit.search.surrogates.runs import Runs
+from mixkit.search.surrogates.seeded import Calibrated, Experts
 from mixkit.space import Array
 
 # Gauss-Newton steps, and how many nats behind its task's best a hypothesis may then lie.
 _ROUNDS = ((3, 8.0), (20, 4.0))
 _LAST_STEPS = 40
-_LIMITS, _MOST_CELLS = (4096, 256, 1024), 50_000_000
+_LIMITS, _MOST_CELLS = (4096, 1024, 1024), 50_000_000
 _CANDIDATES, _MANY_RUNS = 6, 96  # with more runs, two candidates of a family are enough
+_TEXT_HINT = 0.5
 _USUAL_CORRELATION = 0.3
 _CORRELATION_RUNS = 5
 
@@ -31,13 +35,15 @@ class Surrogate:
 
     `weights` are 1 unless given. `own_domains` names the domain that a task is held out from.
     `prior` is a fit of cheaper or earlier runs over the same domains, at any scale of loss. Its predictions
-    are one more hypothesis, so they give way where the runs contradict them.
+    are one more hypothesis, so they give way where the runs contradict them. So does the experts'
+    `estimate`, which may lack some of the tasks and domains.
     """
 
     kind: Literal["transfer", "quadratic"] = "transfer"
     weights: Mapping[str, float] = field(default_factory=dict)
     own_domains: Mapping[str, str] = field(default_factory=dict)
     prior: Posterior | None = None
+    estimate: Estimate | None = None
 
     def fit(self, runs: Runs) -> Posterior:
         if not len(runs) or not runs.tasks or not np.isfinite(runs.losses).all():
@@ -53,7 +59,9 @@ class Surrogate:
             found = [part for family in self._families(runs) for part in shortlist(family, losses, count)]
             for steps, margin in _ROUNDS:  # a linear law's evidence is the same wherever it stands
                 found = [
-                    each if isinstance(each.family.law, Linear) else find_mode(each, losses, steps)
+                    each
+                    if isinstance(each.family.law, Linear | Calibrated)
+                    else find_mode(each, losses, steps)
                     for each in found
                 ]
                 found = _prune([weigh(each, losses) for each in found], margin)
@@ -68,13 +76,25 @@ class Surrogate:
         if self.kind == "quadratic":
             own = [families.quadratic(runs.mixes, len(runs.tasks))]
         else:
-            hints = names.mentions(runs.tasks, runs.domains)
-            for row, task in zip(hints, runs.tasks, strict=True):
-                if task in self.own_domains:
-                    row[:] = [2.0 * (domain == self.own_domains[task]) for domain in runs.domains]
-            inputs = families.FitInputs.make(runs.mixes, names.related_groups(runs.domains), hints)
-            own = families.default(inputs)
+            experts = Experts.of(self.estimate, runs, self.own_domains) if self.estimate else None
+            has_all_text = experts and len(experts.columns) == len(runs.domains)
+            groups = np.zeros((0, len(runs.domains))) if has_all_text else names.related_groups(runs.domains)
+            inputs = families.FitInputs.make(runs.mixes, groups, self._hints(runs, experts))
+            own = families.default(inputs) + (families.from_estimate(inputs, experts) if experts else [])
         return [*own, families.from_prior(runs.mixes, runs.tasks, self.prior)] if self.prior else own
+
+    def _hints(self, runs: Runs, experts: Experts | None) -> Array:
+        """Rate each domain as each task's main source: as the user says, else by its text, else by name."""
+        hints = np.zeros((len(runs.tasks), len(runs.domains)))
+        by_name = ~experts.has_text if experts else np.ones(len(hints), bool)
+        if by_name.any():
+            hints[by_name] = names.mentions(list(compress(runs.tasks, by_name)), runs.domains)
+        if experts:
+            hints[~by_name] = _TEXT_HINT * np.log(experts.usefulness[experts.follows[~by_name].argmax(1)])
+        for row, task in zip(hints, runs.tasks, strict=True):
+            if task in self.own_domains:
+                row[:] = [2.0 * (domain == self.own_domains[task]) for domain in runs.domains]
+        return hints
 
 
 def _check_size(runs: Runs) -> None:

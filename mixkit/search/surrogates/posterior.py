@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mixkit.search.surrogates.inference import Hypotheses
+from mixkit.search.surrogates.inference import Hypotheses, resolved_directions
 from mixkit.search.surrogates.runs import Runs
 from mixkit.space import Array
 
@@ -69,7 +69,9 @@ class Predictor:
     probabilities: Array  # (hypothesis, task): 0 except under its own task
     process_weights: Array  # (hypothesis, run): the process's coefficients
     weighted_design: Array  # (hypothesis, run, parameter): the design times the precision
-    covariance: Array  # (hypothesis, parameter, parameter)
+    resolved: (
+        Array  # (hypothesis, direction, parameter): the parameters' covariance is I - resolved' resolved
+    )
 
     @classmethod
     def fit(cls, hypotheses: Hypotheses, losses: Array) -> Self:
@@ -81,7 +83,7 @@ class Predictor:
             np.eye(len(losses))[hypotheses.task] * np.exp(hypotheses.log_weight)[:, None],
             hypotheses.residuals(losses) * precision,
             weighted_design,
-            np.asarray(np.linalg.inv(design.mT @ weighted_design + np.eye(design.shape[2]))),
+            resolved_directions(design * np.sqrt(precision)[:, :, None]),
         )
 
     def means(self, mixes: Array) -> Array:
@@ -101,7 +103,7 @@ class Predictor:
         amplitude = hypotheses.amplitude[:, None]
         unresolved = design - amplitude[:, :, None] * (covariances @ self.weighted_design)
         variances = amplitude * prior - amplitude**2 * (hypotheses.precision() @ (covariances**2).T)
-        variances += np.einsum("bmp,bmp->bm", unresolved @ self.covariance, unresolved)
+        variances += self._variances(unresolved)
         return values + (amplitude * self.process_weights) @ covariances.T, variances
 
     def leave_one_out(self) -> Array:
@@ -109,8 +111,13 @@ class Predictor:
         basis = self.hypotheses.family.process.basis
         weighted_design = basis @ self.weighted_design
         precision = self.hypotheses.precision() @ (basis**2).T
-        precision = np.maximum(precision - (weighted_design @ self.covariance * weighted_design).sum(2), 1e-9)
+        precision = np.maximum(precision - self._variances(weighted_design), 1e-9)
         return np.asarray(self.process_weights @ basis.T / precision)
+
+    def _variances(self, rows: Array) -> Array:
+        """Compute the posterior variance of each row's product with the parameters."""
+        along = rows @ self.resolved.mT
+        return np.asarray(np.vecdot(rows, rows) - np.vecdot(along, along))
 
 
 @dataclass(frozen=True, eq=False)
