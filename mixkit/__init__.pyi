@@ -8,6 +8,8 @@ from .api.build_arm import rebuild_arm as rebuild_arm
 from .api.build_arm import save_held_out as save_held_out
 from .api.clean import clean_state as clean_state
 from .api.compare import compare_arms as compare_arms
+from .api.estimate import EstimatedMix as EstimatedMix
+from .api.estimate import estimate_mixture as estimate_mixture
 from .api.export import export_weights as export_weights
 from .api.fit import Fit as Fit
 from .api.fit import fit_runs as fit_runs

@@ -1,22 +1,28 @@
 """Fit the surrogate to runs that a user already has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mixkit.api.estimate import estimate_for
 from mixkit.arms.paths import PathLike
+from mixkit.arms.select.pool import list_sources
 from mixkit.config import Project
 from mixkit.errors import MixkitError
+from mixkit.experts import Estimate
 from mixkit.runtime import Runtime, using
 from mixkit.search.samplers.acquisition import best_mix
 from mixkit.search.samplers.bayesian import propose
 from mixkit.search.samplers.interface import Proposal
 from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate, intervals
-from mixkit.search.tables.reader import read_mixes, read_runs
+from mixkit.search.tables.reader import match_columns, read_mixes, read_runs
+from mixkit.search.tasks import estimated_texts
 from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
 from mixkit.space import Array, Space
+from mixkit.units import listed
 
 MOST_NEXT = 64
 
@@ -70,6 +76,7 @@ def fit_runs(
     predict: PathLike | None = None,
     next_mixes: int = 0,
     validate: bool = True,
+    from_text: bool = False,
     runtime: Runtime | None = None,
 ) -> Fit:
     """Fit two CSV tables, or a search's report given as `ratios`.
@@ -77,6 +84,8 @@ def fit_runs(
     `choose`, `maximize` and `minimize` name metrics, with `*` and `?` as in a shell. Without `choose`, the
     known losses and the metrics that have a direction are fitted. `predict` is a table of mixes. From the
     project come the tasks' weights, directions and domains, and the search's surrogate, bounds and pins.
+    With `from_text`, the fit starts from the estimate on the project's domains and tasks, whose names are
+    those of the tables' columns.
     """
     if not 0 <= next_mixes <= MOST_NEXT:
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
@@ -88,13 +97,12 @@ def fit_runs(
     space = _space(project, runs.domains, notes)
     weights = {name: task.weight for name, task in project.tasks.items()} | earlier.weights
     own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
-    surrogate = Surrogate(project.search.surrogate, weights, own)
     rng = generator(project.seed, "fit")
     validate = validate and len(runs) >= FEWEST_RUNS
-    with (
-        using(runtime) as runtime,
-        runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes) as advance,
-    ):
+    with using(runtime) as runtime, ExitStack() as stack:
+        estimate = _estimate(project, runs, notes, runtime) if from_text else None
+        surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate)
+        advance = stack.enter_context(runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes))
         posterior = surrogate.fit(runs)
         best = best_mix(posterior, _tried(space, runs, notes), rng)
         advance(1)
@@ -123,6 +131,30 @@ def fit_runs(
         next_mixes=tuple(NextMix(space.ratio(p.mix), p.predicted, p.expected_improvement) for p in proposals),
         notes=tuple(notes),
     )
+
+
+def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
+    """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
+    columns = {
+        domain: column for column, domain in match_columns(runs.domains, list(project.domains)).items()
+    }
+    if len(columns) < 2:
+        cause = f"fewer than two domains are named as the runs' are: {listed(runs.domains)}."
+        raise MixkitError(cause, "Give each the name of its column.", setting="domains")
+    if unused := [name for name in project.domains if name not in columns]:
+        notes.append(f"The runs have no column for {listed(unused)}, whose text was not used.")
+    if without := [name for name in runs.domains if name not in columns.values()]:
+        notes.append(f"There is no text for {listed(without)}: only the runs say what they are worth.")
+    used = replace(project, domains={name: project.domains[name] for name in columns})
+    listings = list_sources(used, True, runtime)
+    texts = estimated_texts(project.tasks, listings, runtime)
+    metrics = {task: column for column, task in match_columns(runs.tasks, list(texts)).items()}
+    if unmatched := [name for name in texts if name not in metrics]:
+        notes.append(f"No metric is named {listed(unmatched)}: the runs decide which follow that text.")
+    texts = {metrics.get(name, name): text for name, text in texts.items()} or {
+        name: name for name in listings
+    }
+    return replace(estimate_for(used, listings, texts, (), runtime), domains=tuple(columns.values()))
 
 
 def _predicted(posterior: Posterior, mixes: Array) -> tuple[Predicted, ...]:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
+from mixkit.cli.tasks import task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.fit import Fit
     from mixkit.config import Project
+    from mixkit.runtime import Runtime
     from mixkit.search.surrogates import Interval
 
 _TASKS_SHOWN = 20
@@ -28,13 +30,23 @@ _FEW = 3
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Predict the score of these mixes.")
 @click.option("--next", "next_mixes", metavar="N", default=0, help="Propose N mixes to run next.")
 @click.option("--validate/--no-validate", default=None, help="Cross-validate.  [default: unless --predict]")
+@options.corpus_option
+@task_options("The text that a metric was measured on: a pinned benchmark, a file, or a domain.", "METRIC")
+@click.option(
+    "--from-text/--no-from-text",
+    default=None,
+    help="Start from the estimate on the domains' and tasks' text.  [default: with --corpus or --task]",
+)
 @options.bounds_options
 @click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
 @options.seed_option
 @options.json_option
 @options.with_project
+@options.with_runtime
 def command(
     project: Project,
+    runtime: Runtime,
+    tasks: dict[str, str | None],
     ratios: str,
     metrics: str | None,
     surrogate: str | None,
@@ -54,13 +66,14 @@ def command(
     from mixkit.api.fit import fit_runs
     from mixkit.cli import terminal
     from mixkit.config import override
-    from mixkit.runtime import Runtime
 
+    project = with_tasks(project, tasks, flags)
     bounds = options.take_bounds(project, flags)
     project = override(project, search=override(project.search, surrogate=surrogate, **bounds))
     validate = flags["predict"] is None if validate is None else validate
-    with Runtime(reporter=terminal.TerminalReporter()) as runtime:
-        fit = fit_runs(project, ratios, metrics, validate=validate, runtime=runtime, **flags)
+    if flags["from_text"] is None:
+        flags["from_text"] = bool(tasks or click.get_current_context().params["corpus"])
+    fit = fit_runs(project, ratios, metrics, validate=validate, runtime=runtime, **flags)
     for note in fit.notes:
         terminal.note(note)
     if as_json:
@@ -69,7 +82,7 @@ def command(
         _show(fit)
     earlier = [f"--earlier-runs={path}" for path in (ratios, metrics) if path]
     terminal.next_step(
-        "search on from these runs", "mixkit", "search", *earlier, *terminal.repeated("config")
+        "search on from these runs", "mixkit", "search", *earlier, *terminal.repeated("corpus", "config")
     )
 
 

@@ -19,7 +19,7 @@ from mixkit.units import printable
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 COMMANDS = (
-    "demo", "init", "inspect", "anchors", "build-arm", "verify", "search", "fit",
+    "demo", "init", "inspect", "anchors", "estimate", "build-arm", "verify", "search", "fit",
     "compare", "plan", "export", "report", "clean",
 )  # fmt: skip
 

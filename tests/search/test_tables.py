@@ -157,7 +157,7 @@ def test_mixes_are_matched_to_domains_by_name():
     path.write_text("name,Code,web\nfirst,0.25,0.75\n")
     assert read_mixes(path, ["web", "math", "code"], notes).tolist() == [[0.75, 0, 0.25]]
     assert "no column for math" in notes[0]
-    with pytest.raises(MixkitError, match=r"'Code' is no domain of the runs\. Did you mean 'codes'"):
+    with pytest.raises(MixkitError, match=r"'Code' is no domain\. Did you mean 'codes'"):
         read_mixes(path, ["web", "codes"], notes)
 
 

@@ -34,7 +34,7 @@ _PAPERWORK = re.compile(
 _NEVER_DATA = {
     _DESCRIBES: _PAPERWORK,
     "made by mixkit": re.compile(
-        r"mixkit\.toml|.+\.(manifest\.json|MANIFEST\.md)|automix-(report\.jsonl|recommendation\.json)"
+        r"mixkit(\.toml|-estimate\.json)|.+\.(manifest\.json|MANIFEST\.md)|automix-(report\.jsonl|recommendation\.json)"
     ),
     "a copy that `datasets` cached": re.compile(r"cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow"),
     "a backup": re.compile(r".*(~|\.(bak|orig|swp))"),

@@ -1,6 +1,7 @@
 """Read runs that a user already has: a table of shares and a table of metrics, or a search's report."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -83,16 +84,23 @@ def read_runs(
     return EarlierRuns(runs.take(complete), {}, tuple(notes))
 
 
+def match_columns(columns: Sequence[str], domains: Sequence[str]) -> dict[str, str]:
+    """Find the domain that each column names: as it is, in another case, or after a prefix that all have."""
+    known = {plain_name(name): name for name in domains} | {name: name for name in domains}
+    prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(list(columns)))  # noqa: RUF071
+    spellings = {name: (name, plain_name(name), plain_name(name.removeprefix(prefix))) for name in columns}
+    found = {name: next(filter(None, map(known.get, each)), None) for name, each in spellings.items()}
+    return {name: domain for name, domain in found.items() if domain}
+
+
 def read_mixes(path: PathLike, domains: Sequence[str], notes: list[str]) -> Array:
     """Read a table of shares, with its columns matched to `domains` by name."""
     names, shares = read_shares(read_table(path), notes)
-    known = {plain_name(name): name for name in domains} | {name: name for name in domains}
+    matched = match_columns(names, domains)
     columns: dict[str, Array] = {}
     for name, column in zip(names, shares.T, strict=True):
-        if (domain := known.get(name, known.get(plain_name(name)))) is None:
-            raise MixkitError(
-                f"the column {name!r} is no domain of the runs.", suggest(name, domains), path=path
-            )
+        if (domain := matched.get(name)) is None:
+            raise MixkitError(f"the column {name!r} is no domain.", suggest(name, domains), path=path)
         if columns.setdefault(domain, column) is not column:
             raise MixkitError(f"the column {name!r} repeats another.", "Rename or remove it.", path=path)
     if absent := [name for name in domains if name not in columns]:

@@ -1,0 +1,195 @@
+"""Estimate the best mix for some tasks, with no training run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mixkit import stored
+from mixkit.anchors.placement import DomainText, size_texts
+from mixkit.arms import check_output
+from mixkit.arms.paths import PathLike
+from mixkit.arms.select.pool import list_sources
+from mixkit.arms.select.validation_sets import load_sets
+from mixkit.benchmarks.scored_text import ScoredText
+from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
+from mixkit.compare.baselines import simple_baselines
+from mixkit.compare.bounds import allowed_mixes
+from mixkit.config import Project
+from mixkit.corpus import Listing
+from mixkit.errors import Message, MixkitError, Setting
+from mixkit.experts import Estimate, best_mix, estimate_losses
+from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
+from mixkit.leaks import build_index, eval_sets
+from mixkit.runtime import Runtime, using
+from mixkit.search.surrogates import Interval, Lift, intervals
+from mixkit.search.surrogates.posterior import one_thread
+from mixkit.search.tasks import check_tasks, estimated_texts
+from mixkit.seeds import generator
+from mixkit.space import Array, Bound, Space
+
+ESTIMATE_NAME = "mixkit-estimate.json"
+_KIND, _VERSION = "estimate", 1
+_SIZE_ERROR = 0.03
+
+
+@dataclass(frozen=True)
+class Losses:
+    """A mix's estimated losses in bits per byte: each task's, and their weighted mean."""
+
+    mean: float
+    tasks: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A simple mix that the estimate stands beside."""
+
+    ratio: dict[str, float]
+    gain: Lift
+    """The loss that the best mix saves over it, on task items that did not choose the best mix."""
+
+
+@dataclass(frozen=True)
+class RunSize:
+    """The full-scale run that bounded the mix."""
+
+    target_bytes: int | None
+    max_epochs: float
+
+
+@dataclass(frozen=True)
+class EstimatedMix:
+    """The mix with the lowest estimated loss. Every figure is modelled: nothing was trained."""
+
+    ratio: dict[str, float]
+    intervals: dict[str, Interval]
+    """Where each share could lie, had other task items and other text of the domains been drawn."""
+    at_bounds: dict[str, Bound]
+    losses: Losses
+    weights: dict[str, float]
+    baselines: dict[str, Baseline]
+    within_noise: bool
+    """True unless the gain over every baseline is clearly above zero."""
+    usefulness: dict[str, dict[str, float]]
+    """By task and domain, the part of what the task learns from the uniform mix that the domain teaches."""
+    scale: RunSize
+    evals: tuple[str, ...]
+    """The tasks' files, which an arm built from this estimate keeps out."""
+    predictions: tuple[Losses, ...] = ()
+
+
+def estimate_mixture(
+    project: Project,
+    out: PathLike | None = ESTIMATE_NAME,
+    *,
+    tasks: Sequence[str] = (),
+    evals: Sequence[PathLike] = (),
+    predict: PathLike | None = None,
+    runtime: Runtime | None = None,
+) -> EstimatedMix:
+    """Estimate the best mix within the bounds of `project.search`, and write it to `out` for `build_arm`.
+
+    `tasks` names which of the project's tasks to score: by default all or, if it has none, each domain's
+    held-out text. `predict` is a table of mixes, whose losses are estimated too.
+    """
+    with using(runtime) as runtime:
+        chosen = check_tasks(project, tasks, by_text=True)
+        if out is not None:
+            check_output(out, project, runtime.state, evals=evals)
+            _refuse_to_replace(Path(out))
+        listings = list_sources(project, True, runtime)
+        asked = None if predict is None else _read_mixes(predict, list(listings), runtime)
+        sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[0].items()}
+        space = allowed_mixes(project.search, sizes)
+        texts = estimated_texts(chosen, listings, runtime) or {name: name for name in listings}
+        estimate = estimate_for(project, listings, texts, evals, runtime)
+        weights = np.array([chosen[name].weight if chosen else 1.0 for name in texts])
+        kept_out = unconfigured_paths(project, evals, runtime.state)
+        with one_thread():
+            baselines = simple_baselines(project.search, sizes)
+            result = _conclude(estimate, space, weights / weights.sum(), baselines, project, kept_out)
+            predictions = () if asked is None else _losses(estimate, asked, weights / weights.sum())
+        if out is not None:
+            stored.save(Path(out), result, _KIND, _VERSION)
+            remember_tasks(project, runtime.state)
+    return replace(result, predictions=predictions)
+
+
+def estimate_for(
+    project: Project,
+    listings: Mapping[str, Listing],
+    texts: Mapping[str, ScoredText | str],
+    evals: Sequence[PathLike],
+    runtime: Runtime,
+) -> Estimate:
+    """Estimate the losses on `texts` with experts that see none of the project's eval or held-out text."""
+    index = build_index(eval_sets(project, evals, runtime.state), runtime, project.leaks)
+    held_out = [text for kept in load_sets(runtime.state) for text in kept.texts]
+    return estimate_losses(listings, texts, index, held_out, project.seed, runtime)
+
+
+def _refuse_to_replace(path: Path) -> None:
+    if os.path.lexists(path):
+        try:
+            stored.load(path, dict, _KIND, _VERSION)
+        except MixkitError:
+            remedy = Message("Move it, or give another ", Setting("out"), ".")
+            raise MixkitError("is no estimate, and would be replaced.", remedy, path=path) from None
+
+
+def _read_mixes(path: PathLike, domains: Sequence[str], runtime: Runtime) -> Array:
+    from mixkit.search.tables.reader import read_mixes  # loads polars
+
+    notes: list[str] = []
+    mixes = read_mixes(path, domains, notes)
+    for note in notes:
+        runtime.reporter.note(note)
+    return mixes
+
+
+def _usable(domain: DomainText, project: Project) -> int:
+    """Reckon how much of a domain an arm can hold, on the low side where its size is an estimate."""
+    return int(domain.text_bytes * (1 - project.held_out.share) * (1 if domain.exact else 1 - _SIZE_ERROR))
+
+
+def _losses(estimate: Estimate, mixes: Array, weights: Array) -> tuple[Losses, ...]:
+    rows = estimate.task_losses(mixes)
+    return tuple(Losses(float(row @ weights), _named(estimate.tasks, row)) for row in rows)
+
+
+def _named(names: Sequence[str], values: Array) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))
+
+
+def _conclude(
+    estimate: Estimate,
+    space: Space,
+    weights: Array,
+    simple: Mapping[str, Array],
+    project: Project,
+    evals: tuple[str, ...],
+) -> EstimatedMix:
+    rng, best = generator(project.seed, "estimate"), best_mix(estimate, space, weights)
+    low, high = np.quantile(resampled_mixes(estimate, space, weights, best, rng), [0.05, 0.95], axis=0)
+    ranges = np.column_stack([best, np.minimum(low, best), np.maximum(high, best)]).tolist()
+    gains, resamples = held_back_gains(estimate, space, weights, np.array(list(simple.values())), rng)
+    baselines = {}
+    for (name, mix), gain, again in zip(simple.items(), gains, resamples.swapaxes(0, 1), strict=True):
+        (overall,) = intervals([name], gain[None] @ weights, (again @ weights).std(keepdims=True)).values()
+        lift = Lift(overall, intervals(estimate.tasks, gain, again.std(0)))
+        baselines[name] = Baseline(space.ratio(mix), lift)
+    return EstimatedMix(
+        ratio=space.ratio(best),
+        intervals={name: Interval(*each) for name, each in zip(space.domains, ranges, strict=True)},
+        at_bounds=space.at_bounds(best),
+        losses=_losses(estimate, best, weights)[0],
+        weights=_named(estimate.tasks, weights),
+        baselines=baselines,
+        within_noise=any(each.gain.overall.low <= 0 for each in baselines.values()),
+        usefulness=dict(zip(estimate.tasks, map(space.ratio, estimate.usefulness.round(6)), strict=True)),
+        scale=RunSize(project.search.target_bytes, project.search.max_epochs),
+        evals=evals,
+    )

@@ -1,0 +1,171 @@
+"""Parse the flags of `mixkit estimate`, and show the mix with the evidence for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mixkit.cli import options
+from mixkit.cli.tasks import task_options, with_tasks
+
+if TYPE_CHECKING:
+    from mixkit.api.estimate import EstimatedMix
+    from mixkit.config import Project
+    from mixkit.runtime import Runtime
+    from mixkit.search.surrogates import Interval
+
+_ROWS_SHOWN = 30
+_USEFUL_SHOWN, _LEAST_USEFUL = 4, 0.02
+
+
+@click.command("estimate")
+@options.corpus_option
+@task_options(
+    "What the mix is for: gsm8k, humaneval, bfcl, a file of prompts and answers, or a domain.  "
+    "[default: each domain's held-out text]"
+)
+@options.bounds_options
+@click.option(
+    "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
+)
+@click.option("--target-bytes", metavar="SIZE", help="Text that the full-scale run will read.")
+@click.option("--max-epochs", metavar="N", help="Times that run may read a domain.  [default: 1]")
+@click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Estimate these mixes' losses too.")
+@options.eval_option
+@options.seed_option
+@click.option(
+    "--out", type=click.Path(), default="mixkit-estimate.json", show_default=True, help="The recommendation."
+)
+@options.json_option
+@options.with_project
+@options.with_runtime
+def command(
+    project: Project,
+    runtime: Runtime,
+    tasks: dict[str, str | None],
+    evals: tuple[str, ...],
+    predict: str | None,
+    out: str,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Estimate the best mix for your tasks in seconds, with no training run.
+
+    A small n-gram model is counted on a sample of each domain, and scores the tasks' answers.
+
+    \b
+    Example:
+      mixkit estimate --corpus code=code/ --corpus web=web/ \\
+          --task humaneval --target-bytes 20GB
+    """
+    from mixkit.api.estimate import estimate_mixture
+    from mixkit.cli import terminal
+    from mixkit.config import override
+
+    project = with_tasks(project, tasks, flags)
+    bounds = options.take_bounds(project, flags)
+    project = override(project, search=override(project.search, **flags, **bounds))
+    result = estimate_mixture(project, out, tasks=list(tasks), evals=evals, predict=predict, runtime=runtime)
+    if as_json:
+        terminal.print_json(result)
+    else:
+        show(result)
+        terminal.say(f"Wrote {out}.")
+    _next_step(result, out)
+
+
+def show(result: EstimatedMix) -> None:
+    from mixkit.cli.terminal import say, table
+
+    _show_shares(result)
+    _show_tasks(result)
+    table(
+        ["gain over", "bits per byte", "90% interval"],
+        ([name, *_interval(each.gain.overall)] for name, each in result.baselines.items()),
+        title="The mean loss saved, on task items that did not choose the mix",
+    )
+    if result.predictions:
+        rows = ([number, f"{each.mean:.4f}"] for number, each in enumerate(result.predictions, 1))
+        table(["mix", "mean loss"], rows, title="The mixes asked for (--json has each task)", align="r")
+    if result.within_noise:
+        say(f"The gain over the {_closest(result)} mix is within the noise.", color="yellow")
+    say("These figures are modelled, not measured: they rank mixes well, but real gains differ in size.")
+
+
+def _show_shares(result: EstimatedMix) -> None:
+    from mixkit.cli.terminal import table
+
+    names = sorted(result.ratio, key=lambda name: -result.ratio[name])
+    rows = (
+        [
+            name,
+            _percent(share.mean),
+            f"{_percent(share.low)} to {_percent(share.high)}",
+            result.at_bounds.get(name, ""),
+            *(_percent(each.ratio[name]) for each in result.baselines.values()),
+        ]
+        for name, share in ((name, result.intervals[name]) for name in names[:_ROWS_SHOWN])
+    )
+    title = "The best mix" + _first_of(len(names), "largest shares")
+    table(["domain", "share", "90% interval", "held by", *result.baselines], rows, title=title, align="lrrl")
+
+
+def _show_tasks(result: EstimatedMix) -> None:
+    from mixkit.cli.terminal import table
+
+    def most_useful(task: str) -> str:
+        ranked = sorted(result.usefulness[task].items(), key=lambda item: -item[1])[:_USEFUL_SHOWN]
+        least = min(_LEAST_USEFUL, ranked[0][1])
+        return ", ".join(f"{name} {_percent(part, 0)}" for name, part in ranked if part >= least)
+
+    gains = result.baselines["uniform"].gain.tasks
+    tasks = sorted(gains, key=lambda task: -abs(gains[task].mean))[:_ROWS_SHOWN]
+    table(
+        ["task", "loss", "gain over uniform", "most useful domains"],
+        (
+            [task, f"{result.losses.tasks[task]:.3f}", f"{gains[task].mean:+.4f}", most_useful(task)]
+            for task in sorted(tasks, key=lambda task: -gains[task].mean)
+        ),
+        title="The tasks, in bits per byte" + _first_of(len(gains), "that change most"),
+        align="lrrl",
+    )
+
+
+def _next_step(result: EstimatedMix, out: str) -> None:
+    from mixkit.cli import terminal
+    from mixkit.errors import Message, Setting
+
+    if not result.scale.target_bytes:
+        terminal.note(
+            Message(
+                "No run size bounds this mix, so its arm ends where its scarcest domain does. Give ",
+                Setting("target_bytes"),
+                " for a mix that fills your run.",
+            )
+        )
+    same = terminal.repeated("corpus", "config", "seed")
+    if result.within_noise:
+        scored = ("tasks", "weight", "choices", "label", "floor", "cap", "pin", "target_bytes", "max_epochs")
+        why = f"train on the {_closest(result)} mix, or test this one with proxy runs"
+        terminal.next_step(why, "mixkit", "search", *same, *terminal.repeated(*scored))
+    else:
+        build = (f"--recommendation={out}", *same, *terminal.new_place())
+        terminal.next_step("build this mix", "mixkit", "build-arm", *build)
+
+
+def _closest(result: EstimatedMix) -> str:
+    """Name the baseline that the mix is least sure to beat."""
+    return min(result.baselines, key=lambda name: result.baselines[name].gain.overall.low)
+
+
+def _first_of(total: int, which: str) -> str:
+    return f": the {_ROWS_SHOWN} {which} of {total:,} (--json has all)" if total > _ROWS_SHOWN else ""
+
+
+def _percent(share: float, digits: int = 1) -> str:
+    return f"{share:.{digits + (2 if 0 < share < 0.005 else 0)}%}"
+
+
+def _interval(interval: Interval) -> tuple[str, str]:
+    return f"{interval.mean:+.4f}", f"{interval.low:+.4f} to {interval.high:+.4f}"

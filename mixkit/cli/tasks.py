@@ -1,0 +1,48 @@
+"""The flags that name tasks, and say how they are read and weighed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mixkit.cli.options import F, pairs_option
+
+if TYPE_CHECKING:
+    from mixkit.config import Project
+
+
+def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
+    """`--task`, with this help, and `--weight`, `--choices` and `--label`."""
+
+    def add(command: F) -> F:
+        for flag, metavar, text in (
+            ("--label", "TASK=FIELD", "Which choice is right.  [default: found]"),
+            ("--choices", "TASK=FIELDS", "A task's choices, with commas.  [default: found]"),
+            ("--weight", "TASK=NUMBER", "A task's weight in the score.  [default: 1]"),
+        ):
+            command = pairs_option(flag, metavar=metavar, help=text)(command)
+        return pairs_option("--task", "tasks", metavar=f"{name}[=PATH]", help=about)(command)
+
+    return add
+
+
+def with_tasks(project: Project, paths: dict[str, str | None], flags: dict[str, Any], **more: str) -> Project:
+    """Fold `--task` into the project, and take its other flags out of `flags`.
+
+    `more` gives the key of `Task` that each further flag sets.
+    """
+    from dataclasses import replace
+
+    from mixkit.config import Task, override
+    from mixkit.errors import MixkitError, suggest
+
+    tasks = project.tasks | {
+        name: override(project.tasks.get(name, Task()), path=path) for name, path in paths.items()
+    }
+    flags["choices"] = {name: typed.split(",") for name, typed in flags["choices"].items()}
+    for flag, key in ({key: key for key in ("weight", "choices", "label")} | more).items():
+        for name, value in flags.pop(flag).items():
+            if name not in (scored := paths or tasks):
+                raise MixkitError(f"no --task is named {name!r}.", suggest(name, scored), setting=flag)
+            tasks[name] = override(tasks[name], **{key: value})
+    return replace(project, tasks=tasks)
