@@ -1,0 +1,117 @@
+"""Draw the documents on which topics are fitted, fairly from the whole of a domain.
+
+A document counts for the square root of its size. By documents alone a few long books would get no topic,
+though they are much of the text, and by bytes alone they would get most.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixkit.corpus.batch import Span
+from mixkit.corpus.duplicates.hashes import hash_documents
+from mixkit.corpus.files import SourceFile
+from mixkit.corpus.reader import PARTITION_BYTES, Partition, partition_spans, read
+from mixkit.corpus.topics.terms import READ_BYTES
+from mixkit.runtime import Runtime
+from mixkit.seeds import generator
+
+SAMPLED_DOCUMENTS = 16_000
+_READ_ON_DISK, _LEAST_PARTS = 2_000_000_000, 128
+
+
+class Sample(NamedTuple):
+    """The starts of distinct documents, and how much of the domain each stands for."""
+
+    texts: list[bytes]
+    weights: NDArray[np.float64]
+
+
+class _Part(NamedTuple):
+    """A file or a partition, the documents wanted of it, and the chance that it had to be read."""
+
+    file: SourceFile
+    on_disk: Span | None
+    documents: int
+    chance: float
+
+
+class _Drawn(NamedTuple):
+    """A document. Those of the highest priority are kept."""
+
+    priority: float
+    weight: float
+    hash: int
+    text: bytes
+
+
+def sample_documents(files: Sequence[SourceFile], seed: int, runtime: Runtime) -> Sample:
+    """Draw about `SAMPLED_DOCUMENTS`. Of a large domain, only some files and partitions are read."""
+    runtime.workers.require_visible([file.path for file in files])
+    found = runtime.map(
+        _draw,
+        list(_parts(files, seed)),
+        seed,
+        label="Sampling for topics",
+        cost=lambda part: part.on_disk.size if part.on_disk else part.file.stamp.size,
+    )
+    distinct = sorted({each.hash: each for each in chain(*found)}.values())
+    drawn = _highest(distinct, SAMPLED_DOCUMENTS * 5 // 4)
+    return Sample([each.text for each in drawn], np.array([each.weight for each in drawn]))
+
+
+def _parts(files: Sequence[SourceFile], seed: int) -> Iterator[_Part]:
+    """Choose what to read, with chances that follow the size on disk."""
+    parts = [(file, span) for file in files for span in _partitions(file)]
+    sizes = np.array([span.size if span else file.stamp.size for file, span in parts]).clip(1)
+    plain = np.array([file.plain for file, _ in parts], bool)
+    due = SAMPLED_DOCUMENTS * sizes / max(sizes.sum(), 1)
+    chances = (
+        due * np.maximum(_READ_ON_DISK / sizes, _LEAST_PARTS).clip(max=SAMPLED_DOCUMENTS) / SAMPLED_DOCUMENTS
+    )
+    if plain.any():  # only the start of such a file is read
+        roots = np.sqrt(sizes[plain])
+        chances[plain] = due[plain].sum() * roots / roots.sum()
+    chances = np.ones(len(parts)) if len(parts) <= _LEAST_PARTS else chances.clip(max=1)
+    for index in np.flatnonzero(generator(seed, "topics").random(len(parts)) < chances).tolist():
+        yield _Part(*parts[index], int(np.ceil(due[index] / chances[index])), float(chances[index]))
+
+
+def _partitions(file: SourceFile) -> Sequence[Span | None]:
+    is_large = file.stamp.size > PARTITION_BYTES and not file.plain
+    return partition_spans(file) if is_large and file.handler.can_seek(file) else [None]
+
+
+def _draw(part: _Part, seed: int) -> list[_Drawn]:
+    """Draw from one part by priority sampling (Duffield et al.). A document's hash is its random number."""
+    file, kept, least = part.file, list[_Drawn](), 0.0
+    salt = generator(seed, "topics", "documents").integers(1 << 63, dtype=np.uint64) * np.uint64(
+        2
+    ) + np.uint64(1)
+    for batch in islice(read(file, (), Partition(part.on_disk)), 1 if file.plain else None):
+        hashes, starts, sizes = (
+            hash_documents(batch.data, batch.offsets),
+            batch.offsets,
+            np.diff(batch.offsets),
+        )
+        weights = np.sqrt(sizes.clip(file.stamp.size * file.plain))
+        priorities = weights * 2.0**64 / (hashes * salt)
+        for row in np.flatnonzero(priorities > least).tolist():
+            text = batch.data[starts[row] : starts[row + 1]][:READ_BYTES].tobytes()
+            kept.append(_Drawn(priorities[row], weights[row], int(hashes[row]), text))
+        if len(kept) > 2 * part.documents + 1:
+            kept = sorted(set(kept))[-part.documents - 1 :]
+            least = kept[0].priority if len(kept) > part.documents else 0
+    return [
+        each._replace(priority=each.priority / part.chance, weight=each.weight / part.chance)
+        for each in _highest(sorted(set(kept)), part.documents)
+    ]
+
+
+def _highest(drawn: list[_Drawn], count: int) -> list[_Drawn]:
+    """Keep the last `count` of sorted documents, with weights that also stand for the others."""
+    threshold = drawn[-count - 1].priority if len(drawn) > count else 0
+    return [each._replace(weight=max(each.weight, threshold)) for each in drawn[-count:]]
