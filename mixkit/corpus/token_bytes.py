@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions, Strings, joined
-from mixkit.corpus.formats.utf8 import is_utf8
+from mixkit.corpus.formats.utf8 import LEAD, is_utf8
 from mixkit.jit import kernel
 
-_LEAD = 3
-"""ASCII bytes that `is_utf8` needs before the text."""
 _SPARE = 16
 """Each token is copied as two words at least, so the table and the output end in so many spare bytes."""
 
@@ -26,11 +24,11 @@ class TokenBytes:
 
     def decode(self, ids: NDArray[Any], offsets: Positions) -> Strings:
         """Decode as `Tokenizer.decode` does."""
-        out = np.empty(_LEAD + _size(ids, self._starts) + len(offsets) + _SPARE, np.uint8)
-        out[:_LEAD], ends = 0, np.zeros(len(offsets), np.int64)
-        _copy(ids, offsets, self._starts, self._words, _words(out[_LEAD:]), ends)
-        text = out[_LEAD : _LEAD + ends[-1]]
-        if is_utf8(out, _LEAD, _LEAD + len(text)):
+        out = np.empty(LEAD + _size(ids, self._starts) + len(offsets) + _SPARE, np.uint8)
+        out[:LEAD], ends = 0, np.zeros(len(offsets), np.int64)
+        _copy(ids, offsets, self._starts, self._words, _words(out[LEAD:]), ends)
+        text = out[LEAD : LEAD + ends[-1]]
+        if is_utf8(out, LEAD, LEAD + len(text)):
             return Strings(text, ends)
         # A shard may begin or end in the middle of a character.
         return joined([str(text.data[a:b], "utf-8", "replace").encode() for a, b in pairwise(ends.tolist())])

@@ -8,6 +8,7 @@ from mixkit import corpus
 from mixkit.config import Trainer
 from mixkit.corpus import FileScan, Problem, ReadOptions, SourceFile
 from mixkit.gate import other_fields
+from mixkit.gate.shard_scans import ShardMatcher, scan_shards
 from mixkit.gate.tree import Tree, folder_of
 from mixkit.leaks import CommonText, EvalIndex, Leak, find_common_text
 from mixkit.runtime import Runtime
@@ -26,6 +27,8 @@ class Content:
     leaks: dict[str, list[Leak]] = field(default_factory=dict)
     outside_text: set[tuple[str, str]] = field(default_factory=set)
     """The file and item of each leak that is only in fields that were not taken as the text."""
+    held_out: dict[str, FileScan] = field(default_factory=dict)
+    """By path, the scans for held-out text, where the same read made those."""
 
 
 def read_content(
@@ -36,10 +39,13 @@ def read_content(
     index: EvalIndex | None,
     runtime: Runtime,
     recorded: Sequence[CommonText] = (),
+    is_stream: bool = False,
+    shard_matcher: ShardMatcher | None = None,
 ) -> Content:
     """Read `listed` files as their manifest says. For the rest, take a folder's `fields` or find them.
 
     `recorded` is what the builder found all over a domain. The tree may hold too little of it to tell.
+    The scans of a stream hold each document's hash and size.
     """
     content, skip = Content(), len(tree.path(""))
     again: list[SourceFile] = []
@@ -56,7 +62,11 @@ def read_content(
         content.files[folder] = (*known, *readable)
 
     files = [file for group in content.files.values() for file in group]
-    scans = corpus.scan(files, runtime, index)
+    if shard_matcher:
+        scans, held_out = scan_shards(files, runtime, shard_matcher)
+        content.held_out.update(held_out)
+    else:
+        scans = corpus.scan(files, runtime, index, hash_one_in=int(is_stream))
     ends = list(accumulate(map(len, content.files.values()), initial=0))
     common = [
         *recorded,

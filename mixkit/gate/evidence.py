@@ -15,7 +15,7 @@ from mixkit.corpus import ReadOptions, converted_options
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
 from mixkit.gate.eval_links import EvalLink, find_eval_links
-from mixkit.gate.held_out import HeldOutSearch, search_held_out
+from mixkit.gate.held_out import HeldOutSearch, kept_sets, search_held_out, shard_matcher
 from mixkit.gate.requests import Request, was_built
 from mixkit.gate.stream import Stream, read_stream
 from mixkit.gate.tree import TOP, Tree, walk
@@ -157,12 +157,15 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         trainer = replace(settings.trainer, tokenizer=tokenizer)
         domains = manifest.domains.values() if manifest else ()
         common = [each for domain in domains for each in domain.common_text]
-        content = read_content(tree, readings, fields, trainer, index, runtime, common)
-        if layout := layout_for(built, manifest.settings) if manifest else LAYOUTS.get(trainer_name):
+        layout = layout_for(built, manifest.settings) if manifest else LAYOUTS.get(trainer_name)
+        sets = kept_sets(manifest, runtime.state) if manifest else {}
+        matcher = shard_matcher(manifest, sets, index, runtime) if manifest and manifest.stream else None
+        content = read_content(tree, readings, fields, trainer, index, runtime, common, bool(layout), matcher)
+        if layout:
             stream = read_stream(tree, content, layout, manifest, runtime)
         if manifest:
             held_out = search_held_out(
-                tree, content, manifest, listed, stream.validation if stream else (), index, runtime
+                tree, content, manifest, sets, listed, stream.validation if stream else (), index, runtime
             )
     run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)
     return Evidence(

@@ -4,27 +4,32 @@ Until that text is handed out to be scored, the corpus may repeat it, and so may
 out of the scores. So a copy counts unless the sources, as they were built from, hold it in another place too.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from mixkit import corpus
 from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
+from mixkit.arms.manifest import UsedText
 from mixkit.arms.select.copies import Copy, is_scored, scan_for_copies
 from mixkit.arms.select.earlier_draws import recorded_set
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.validation_sets import ValidationSet, id_in, load_sets, read_sets
+from mixkit.arms.stream.clean_rows import load_clean_rows
 from mixkit.config import Project, Trainer
 from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
 from mixkit.errors import MixkitError
 from mixkit.gate.content import Content
 from mixkit.gate.pieces import true_pieces
+from mixkit.gate.shard_scans import ShardMatcher
 from mixkit.gate.traced_rows import RowMask, from_other_sources, scan_rows
 from mixkit.gate.tree import Tree
 from mixkit.leaks import EvalIndex
+from mixkit.leaks.held_out import HeldOutMatcher
 from mixkit.leaks.repeats import find_repeats, mask_of
 from mixkit.runtime import Runtime
 
@@ -43,19 +48,59 @@ class HeldOutSearch:
     """The domains whose held-out text is neither in the state folder nor in the sources any more."""
 
 
+def kept_sets(manifest: Manifest, state: Path) -> dict[str, ValidationSet]:
+    """Load the held-out text of each domain for which the state folder has it."""
+    wanted = {name: id_in(domain) for name, domain in manifest.domains.items() if id_in(domain)}
+    records = sorted(load_sets(state, wanted.values()), key=lambda each: each.repeats is not None)
+    return {name: each for each in records for name in wanted if each.id == wanted[name]}
+
+
+def shard_matcher(
+    manifest: Manifest, kept: Mapping[str, ValidationSet], index: EvalIndex | None, runtime: Runtime
+) -> ShardMatcher | None:
+    """Make the matcher that passes over a stream's clean rows, if the cache has any that need no search.
+
+    The rules are those for links and pieces. Text that is final must be sought in its own sources, and in any
+    that its repeats were not sought in. Other text must be sought only in rows from its own place.
+    """
+    domains, held = manifest.domains.values(), dict[str, list[Span]]()
+    if any(id_in(domain) and name not in kept for name, domain in manifest.domains.items()):
+        return None
+    if any(corpus.format_of(shard.path).is_plain for shard in manifest.shards if shard.role != "index"):
+        return None
+    for each in (each for domain in domains for each in domain.held_out):
+        held.setdefault(each.digest, []).extend(each.spans)
+    final = [set(each.known) for each in kept.values() if each.repeats is not None]
+
+    def is_apart(text: UsedText) -> bool:
+        if final:
+            return text.digest not in held and all(text.digest in known for known in final)
+        own = corpus.merged(held.get(text.digest, ()))
+        return not own or _size(corpus.merged([*own, *text.spans])) == _size([*own, *text.spans])
+
+    clean = load_clean_rows(
+        runtime.cache, index, [t for domain in domains for t in domain.used if is_apart(t)]
+    )
+    texts = [text for each in kept.values() for text in each.texts]
+    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean) if len(clean) else None
+
+
+def _size(spans: Iterable[Span]) -> int:
+    return sum(span.size for span in spans)
+
+
 def search_held_out(
     tree: Tree,
     content: Content,
     manifest: Manifest,
+    stored: Mapping[str, ValidationSet],
     listed: Mapping[str, ArmFile | Shard],
     validation: Sequence[str],
     index: EvalIndex | None,
     runtime: Runtime,
 ) -> HeldOutSearch:
     """Search each file that could hold such text, except the `validation` files, which are meant to."""
-    wanted = {name: id_in(domain) for name, domain in manifest.domains.items() if id_in(domain)}
-    records = sorted(load_sets(runtime.state, wanted.values()), key=lambda each: each.repeats is not None)
-    kept = {name: each for each in records for name in wanted if each.id == wanted[name]}
+    wanted, kept = [name for name, domain in manifest.domains.items() if id_in(domain)], dict(stored)
     held = {each.digest for domain in manifest.domains.values() for each in domain.held_out}
     final = [set(each.known) for each in kept.values() if each.repeats is not None]
 
@@ -90,8 +135,11 @@ def search_held_out(
         return HeldOutSearch()
     kept |= sources.read_sets([name for name in wanted if name not in kept])
     names, sets = list(kept), list(kept.values())
+    scanned = content.held_out
+    if scanned and not any(scanned[file.path].matches for file in suspects.values()):
+        return HeldOutSearch()
     others = from_other_sources(tree.root, manifest) if manifest.stream else {}
-    found = _scored_copies(suspects, sets, others, runtime)
+    found = _scored_copies(suspects, sets, others, scanned, runtime)
     if any(sets[copy.of].repeats is None for own in found.values() for copy in own):
         found = _without_repeats(found, sets, sources)
         # A piece that is as it was built may repeat what only its source, now gone or changed, could show.
@@ -179,20 +227,31 @@ class _Sources:
 
 
 def _is_part(held: HeldOut) -> bool:
-    return sum(span.size for span in held.spans) < held.text_bytes
+    return _size(held.spans) < held.text_bytes
 
 
 def _scored_copies(
     files: Mapping[str, SourceFile],
     sets: Sequence[ValidationSet],
     others: Mapping[str, RowMask],
+    scanned: Mapping[str, FileScan],
     runtime: Runtime,
 ) -> dict[str, list[Copy]]:
-    """Search the files. A stream's rows from `others` sources count only for final sets, as links do."""
+    """Search the files, unless they are `scanned` already.
+
+    A stream's rows from `others` sources count only for final sets, as links do.
+    """
     skipped = [others.get(name, np.zeros(0, np.bool_)) for name in files]
     can_skip = others and not any(file.plain for file in files.values())
     some_rows = can_skip and all(each.repeats is None for each in sets)
-    scan = partial(scan_rows, skipped) if some_rows else corpus.scan
+
+    def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: HeldOutMatcher) -> list[FileScan]:
+        if scanned:
+            return [scanned[file.path] for file in files]
+        return (
+            scan_rows(skipped, files, runtime, matcher) if some_rows else corpus.scan(files, runtime, matcher)
+        )
+
     results = scan_for_copies(sets, list(files.values()), runtime, scan) if sets else []
     return {
         name: [

@@ -1,7 +1,7 @@
 """Read a stream as its trainer does: which files it trains on, in which order, and each document's domain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +14,8 @@ from mixkit import corpus
 from mixkit.arms import Manifest
 from mixkit.arms.layouts import DOMAIN_FIELD, Layout
 from mixkit.arms.paths import ROW_INDEX, manifest_path
-from mixkit.corpus import SourceFile
+from mixkit.corpus import ReadOptions, SourceFile
+from mixkit.corpus.duplicates.hashes import HASHED
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
 from mixkit.gate.content import Content
 from mixkit.gate.tree import Tree
@@ -33,6 +34,8 @@ class Rows(NamedTuple):
     tokens: Numbers
     groups: Sequence[int] = ()
     """The number of rows in each row group, where the format has those."""
+    whole: NDArray[np.bool_] | None = None
+    """Whether each is an uncut document of its source, where the row index is this file's."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,6 @@ class _Measured:
 
     names: tuple[str, ...] = ()
     domains: bytes = b""
-    text_bytes: bytes = b""
     tokens: bytes = b""
     groups: tuple[int, ...] = ()
     readable: bool = True
@@ -115,23 +117,27 @@ def read_stream(
     counter = load_tokenizer(name) if name else None
     measured = runtime.map(
         _measure,
-        list(files.values()),
+        [(file, content.scans[name].documents, content.scans[name].empty) for name, file in files.items()],
         counter,
         label="Reading the order",
         memo=Memo(f"documents {counter and counter.digest}", _Measured, lambda found: found.readable),
-        key=lambda file: file.key,
+        key=lambda job: job[0].key,
     )
     problem, index = _read_index(tree.root, manifest)
     recorded = {shard.checksum: shard.path for shard in manifest.shards} if manifest else {}
     rows, unlike = {}, []
     for name, each in zip(files, measured, strict=True):
-        arrays = (np.frombuffer(array, np.int32) for array in (each.domains, each.text_bytes, each.tokens))
-        own = Rows(each.names, next(arrays), next(arrays), next(arrays), each.groups)
+        domains, tokens = (np.frombuffer(array, np.int32) for array in (each.domains, each.tokens))
+        has_sizes = not (files[name].plain or files[name].reading.tokenizer)
+        sizes = np.frombuffer(content.scans[name].hashes if has_sizes else b"", HASHED)["size"]
+        own = Rows(each.names, domains, sizes.astype(np.int32), tokens, each.groups)
         listed = index.get(recorded.get(checksums.get(name, ""), "")) if each.readable else None
         if listed and not _agree(own, listed):
             unlike.append(name)
-        if own.names or (listed and name not in unlike):
-            rows[name] = own if own.names or not listed else listed
+        elif listed:
+            own = own._replace(whole=listed.whole) if own.names else listed
+        if own.names:
+            rows[name] = own
     return Stream(layout, in_tokens, *layout.split(stamps), checksums, rows, unlike, problem)
 
 
@@ -151,30 +157,47 @@ def _checksum(file: tuple[str, str | None]) -> str:
         return ""
 
 
-def _measure(file: SourceFile, counter: Tokenizer | None) -> _Measured:
+def _measure(job: tuple[SourceFile, int, int], counter: Tokenizer | None) -> _Measured:
+    """Read what the scan, which found so many documents and empty rows, does not show."""
+    file, documents, empty = job
     try:
         if file.reading.tokenizer:
             return _Measured(tokens=corpus.token_counts(file).astype(np.int32).tobytes())
         if file.plain:
             return _Measured()
-        numbers: dict[bytes, int] = {}
-        domains, sizes, tokens = bytearray(), bytearray(), bytearray()
-        for batch in corpus.read(file, [DOMAIN_FIELD]):
-            assert batch.ids
-            labels = batch.ids.data.tobytes().split(b"\n")[:-1]
-            domains += np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int32).data
-            sizes += np.diff(batch.offsets).astype(np.int32).data
-            if counter:
-                texts = [
-                    str(batch.data.data[start : stop - 1], "utf-8", "replace")
-                    for start, stop in pairwise(batch.offsets.tolist())
-                ]
-                tokens += np.diff(counter.encode(texts)[1]).astype(np.int32).data
+        labels, tokens = bytearray(b"" if counter or empty else _domain_column(file)), bytearray()
+        if labels.count(b"\n") != documents:
+            labels.clear()
+            for batch in corpus.read(file, [DOMAIN_FIELD]):
+                assert batch.ids
+                labels += batch.ids.data.data
+                if counter:
+                    texts = [
+                        str(batch.data.data[start : stop - 1], "utf-8", "replace")
+                        for start, stop in pairwise(batch.offsets.tolist())
+                    ]
+                    tokens += np.diff(counter.encode(texts)[1]).astype(np.int32).data
+        lines = bytes(labels).split(b"\n")[:-1]
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(lines))}
+        domains = np.fromiter(map(numbers.__getitem__, lines), np.int32, len(lines))
         names = () if b"" in numbers else tuple(label.decode(errors="replace") for label in numbers)
         groups = tuple(group.rows for group in file.handler.row_groups(file))
-        return _Measured(names, bytes(domains), bytes(sizes), bytes(tokens), groups)
+        return _Measured(names, domains.tobytes(), bytes(tokens), groups)
     except corpus.Unreadable:  # the scan reports it
         return _Measured(readable=False)
+
+
+def _domain_column(file: SourceFile) -> bytes:
+    """Read a line with each row's domain, without decoding the text. Empty unless each row has one line."""
+    labels = bytearray()
+    try:
+        for batch in corpus.read(replace(file, reading=ReadOptions((DOMAIN_FIELD,)))):
+            if np.count_nonzero(batch.data == ord("\n")) != len(batch.rows):
+                return b""
+            labels += batch.data.data
+    except corpus.Unreadable:  # it has no such column
+        return b""
+    return bytes(labels)
 
 
 def _read_index(root: str, manifest: Manifest | None) -> tuple[str | None, dict[str, Rows]]:
@@ -194,15 +217,19 @@ def _read_index(root: str, manifest: Manifest | None) -> tuple[str | None, dict[
         index = pq.ParquetFile(opened, read_dictionary=["file", "domain"])
         for number in range(index.num_row_groups):  # each lies within one file
             group = index.read_row_group(
-                number, ["file", "domain", "text_bytes", "tokens"], use_threads=False
+                number, ["file", "domain", "text_bytes", "tokens", "whole"], use_threads=False
             )
             file, domain, *sizes = (column.chunk(0) for column in group.combine_chunks().columns)
             numbers = np.array(list(map(names.index, domain.dictionary.to_pylist())))
-            columns = [numbers[np.from_dlpack(domain.indices).astype(int)], *map(np.from_dlpack, sizes)]
+            columns = [
+                numbers[np.from_dlpack(domain.indices).astype(int)],
+                *(np.from_dlpack(each.cast("int32")) for each in sizes),
+            ]
             parts.setdefault(file[0].as_py(), []).append([column.astype(np.int32) for column in columns])
     joined = {
         name: [np.concatenate(column) for column in zip(*own, strict=True)] for name, own in parts.items()
     }
     return None, {
-        name: Rows(names, domains, sizes, tokens) for name, (domains, sizes, tokens) in joined.items()
+        name: Rows(names, domains, sizes, tokens, whole=whole > 0)
+        for name, (domains, sizes, tokens, whole) in joined.items()
     }

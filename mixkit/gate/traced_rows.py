@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from mixkit import corpus
 from mixkit.arms import Manifest
 from mixkit.arms.paths import ROW_INDEX, manifest_path
-from mixkit.corpus import Batch, FileScan, SourceFile
-from mixkit.corpus.batch import joined
+from mixkit.corpus import FileScan, SourceFile
 from mixkit.corpus.scanning.matches import FileMatches, Matcher
+from mixkit.gate.shard_scans import only_rows
 from mixkit.runtime import Memo, Runtime
 
 RowMask = NDArray[np.bool_]
@@ -59,12 +59,10 @@ def _scan_rows(job: tuple[SourceFile, RowMask], matcher: Matcher) -> FileScan:
     matches, size = FileMatches(), 0
     try:
         for batch in corpus.read(file):
-            kept = np.flatnonzero(~skipped.take(batch.rows, mode="clip"))
-            spans = zip(batch.offsets[kept].tolist(), batch.offsets[kept + 1].tolist(), strict=True)
-            data, offsets = joined([batch.data[start:stop].tobytes() for start, stop in spans])
-            if len(data):
-                matches.search(matcher, Batch(data, offsets, batch.rows[kept]), size)
-            size += len(data)
+            kept = only_rows(batch, np.flatnonzero(~skipped.take(batch.rows, mode="clip")))
+            if len(kept.data):
+                matches.search(matcher, kept, size)
+            size += len(kept.data)
     except corpus.Unreadable as error:
         return FileScan(error=error.problems[0])
     return FileScan(size, matches=tuple(matches.found))

@@ -1,7 +1,7 @@
 """Build a stream: read each domain until it has its amount, then write the shards and the row index."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from mixkit.arms.stream.documents import Chunk
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.arms.stream.resume import once
 from mixkit.arms.stream.spill import Spill
+from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Runtime
 from mixkit.seeds import file_digest, generator
 
@@ -30,7 +31,8 @@ _BYTES_SLACK = 0.0002
 class BuiltDomain(NamedTuple):
     """What a stream holds of one domain."""
 
-    used: tuple[UsedText, ...]
+    used: dict[UsedText, Hashes]
+    """Each text, with the hashes of its clean rows."""
     validation: tuple[UsedText, ...]
     text_bytes: int
     documents: int
@@ -90,7 +92,7 @@ def build_stream(
                 Shard(str(path.relative_to(tree)), role, path.stat().st_size, digests[path], *sizes)
             )
     domains = {
-        name: BuiltDomain(builder.used(training[name]), builder.used(validation[name]), *sums)
+        name: BuiltDomain(builder.used(training[name]), tuple(builder.used(validation[name])), *sums)
         for name, sums in zip(names, totals.T.tolist(), strict=True)
     }
     return BuiltStream(tuple(records), domains)
@@ -108,7 +110,7 @@ class _Builder:
 
     def __init__(self, plan: StreamPlan, scratch: Path, runtime: Runtime) -> None:
         self.plan, self.scratch, self.runtime = plan, scratch, runtime
-        self.token_bytes = plan.tokenizer.dtype.itemsize if plan.tokenizer and plan.in_tokens else None
+        self.in_tokens = bool(plan.tokenizer and plan.in_tokens)
         self.sources: list[FileSlice] = []
         self._numbers: dict[str, int] = {}
         self._steps = 0
@@ -125,9 +127,9 @@ class _Builder:
                 read[name].spills += spills
         cut = {}
         for name, reading in read.items():
-            slack = 0 if self.token_bytes else int(_BYTES_SLACK * reading.plan.amount)
+            slack = 0 if self.in_tokens else int(_BYTES_SLACK * reading.plan.amount)
             if chunk := copies.choose_copies(
-                reading.spills, reading.plan.amount, slack, self.token_bytes, self._measure
+                reading.spills, reading.plan.amount, slack, self.in_tokens, self._measure, self._text
             ):
                 cut[name] = [(self.sources[chunk.source].only([chunk.span]), 1)]
         ends = self.spill_exactly(cut)
@@ -146,9 +148,9 @@ class _Builder:
             }
         )
         for name, spills in spilled.items():
-            counts = np.array([times for *_, times in spans[name]], np.uint32)
+            counts = np.array([times for *_, times in spans[name]], np.int64)
             for spill in spills:
-                copies.save_copies(spill, counts[spill.documents()["chunk"]])
+                spill.save_copies(counts[spill.documents()["chunk"]])
         return spilled
 
     def write(
@@ -157,10 +159,10 @@ class _Builder:
         """Write the spilled documents as `count` shards, in files that are named by `pattern`."""
         layout = self.plan.layout
         domains = [
-            shards.DomainOrder(name, own, order.shard_edges(own, count, self.token_bytes))
+            shards.DomainOrder(name, own, order.shard_edges(own, count, self.in_tokens))
             for name, own in spills.items()
         ]
-        split = shards.Split(layout, domains, self.plan.tokenizer, self.token_bytes)
+        split = shards.Split(layout, domains, self.plan.tokenizer, self.in_tokens)
         made = list(
             filter(None, self._tasks(shards.write_shard, range(count), split, label="Writing shards"))
         )
@@ -175,26 +177,28 @@ class _Builder:
             return self.runtime.map(shards.join_tokens, jobs, split, label="Joining shards")
         return [shards.Written(data.rename(path), [], [rows]) for path, [(data, rows)] in jobs]
 
-    def used(self, spills: Iterable[Spill]) -> tuple[UsedText, ...]:
-        """List the text of each source that the spills' copies hold."""
-        spans: dict[tuple[int, int], list[corpus.Span]] = {}
-        for chunk, times in chain.from_iterable(map(copies.used_text, spills)):
-            spans.setdefault((chunk.source, times), []).append(chunk.span)
-        used = (
-            UsedText(
-                self.sources[number].file.path, self.sources[number].scan.digest, tuple(sorted(own)), times
+    def used(self, spills: Iterable[Spill]) -> dict[UsedText, Hashes]:
+        """List the text of each source that the spills' copies hold, with the hashes of its clean rows."""
+        parts: dict[tuple[int, int], list[copies.Used]] = {}
+        for each in chain.from_iterable(map(copies.used_text, spills)):
+            parts.setdefault((each.source, each.times), []).append(each)
+        used = {}
+        for (number, times), own in parts.items():
+            (file, scan, *_), spans = (
+                self.sources[number],
+                sorted(span for each in own for span in each.spans),
             )
-            for (number, times), own in spans.items()
-        )
-        return tuple(sorted(used, key=lambda each: (each.source, each.times)))
+            text = UsedText(file.path, scan.digest, tuple(spans), times)
+            used[text] = np.concatenate([each.hashes for each in own])
+        return {text: used[text] for text in sorted(used, key=lambda each: (each.source, each.times))}
 
     def _draw(self, name: str, read: _Reading, unread: list[list[FileSlice]]) -> list[Chunk]:
         """Draw the chunks that should give a domain the rest of its amount, and take them out of `unread`."""
-        domain, amount = read.plan, copies.total_amount(read.spills, self.token_bytes)
+        domain, amount = read.plan, copies.total_amount(read.spills, self.in_tokens)
         if amount >= domain.amount or not unread:
             return []
         unit_bytes = read.text_bytes / amount if amount else domain.unit_bytes
-        need = (domain.amount - amount) * unit_bytes * (_SPARE_TOKENS if self.token_bytes else 1)
+        need = (domain.amount - amount) * unit_bytes * (_SPARE_TOKENS if self.in_tokens else 1)
         need = min(
             round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LARGEST_CHUNK // 64), total(unread[0])
         )
@@ -224,11 +228,15 @@ class _Builder:
             for task in documents.extractions(self.sources, own, plan.domains[name].longest, plan.seed, size)
         ]
         spills: dict[str, list[Spill]] = {name: [] for name in chunks}
-        made = self._tasks(documents.extract, [task for _, task in tasks], label="Shuffling")
+        made = self._tasks(
+            documents.extract,
+            [task for _, task in tasks],
+            plan.tokenizer,
+            bool(plan.layout.token_format),
+            label="Tokenising" if plan.tokenizer else "Shuffling",
+        )
         for (name, _), paths in zip(tasks, made, strict=True):
-            spills[name] += map(Spill, paths)
-        if plan.tokenizer:
-            self._tasks(documents.tokenize, list(chain(*spills.values())), plan.tokenizer, label="Tokenising")
+            spills[name] += map(Spill, paths[::2])
         return spills
 
     def _tasks(
@@ -242,9 +250,12 @@ class _Builder:
     def _number(self, source: FileSlice) -> int:
         number = self._numbers.setdefault(source.file.path, len(self.sources))
         if number == len(self.sources):
-            self.sources.append(FileSlice.whole(source.file, source.scan))
+            self.sources.append(FileSlice.whole(source.file, replace(source.scan, hashes=b"")))
         return number
+
+    def _text(self, source: int, span: corpus.Span) -> str:
+        return self.sources[source].only([span]).read().decode()
 
     def _measure(self, text: str) -> int:
         tokenizer = self.plan.tokenizer
-        return len(tokenizer.encode([text])[0]) if tokenizer and self.token_bytes else len(text.encode()) + 1
+        return len(tokenizer.encode([text])[0]) if tokenizer and self.in_tokens else len(text.encode()) + 1

@@ -5,7 +5,8 @@ chunks. What is then left over is made up by one swap near that end or, failing 
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -16,37 +17,47 @@ from mixkit.arms.stream.documents import Chunk
 from mixkit.arms.stream.spill import Spill
 from mixkit.corpus import Span
 from mixkit.corpus.batch import Positions
-from mixkit.stored import replacing
+from mixkit.corpus.duplicates.hashes import Hashes
 
 _NEAR_END = 512
 """How many documents on each side of the last pass's end may be swapped."""
 _CUTS_TRIED, _WIDEST_CHARACTER = 16, 4
-_NEAR = np.dtype([(name, "<i8") for name in ("chunk", "start", "source", "amount", "spill", "row")])
+_NEAR = np.dtype(
+    [(name, "<i8") for name in ("chunk", "start", "source", "text_bytes", "amount", "spill", "row")]
+)
 
 
 class Used(NamedTuple):
-    """A chunk, or some documents in a row of one, that the stream holds `times` times."""
+    """Text of one source that the stream holds `times` times, and the hashes of its clean rows."""
 
-    chunk: Chunk
+    source: int
     times: int
+    spans: list[Span]
+    hashes: Hashes
 
 
-def total_amount(spills: Sequence[Spill], token_bytes: int | None) -> int:
-    return sum(int(spill.amounts(token_bytes).sum()) for spill in spills)
+def total_amount(spills: Sequence[Spill], in_tokens: bool) -> int:
+    return sum(int(spill.amounts(in_tokens).sum()) for spill in spills)
 
 
 def choose_copies(
-    spills: Sequence[Spill], target: int, slack: int, token_bytes: int | None, measure: Callable[[str], int]
+    spills: Sequence[Spill],
+    target: int,
+    slack: int,
+    in_tokens: bool,
+    measure: Callable[[str], int],
+    read: Callable[[int, Span], str],
 ) -> Chunk | None:
     """Store each document's copies, which add up to `target`, less at most `slack` or a character.
 
-    Returns the start of one more document, where whole ones cannot do that. `measure` gives a text's amount.
+    Returns the start of one more document, where whole ones cannot do that. `measure` gives a text's amount,
+    and `read` a span of the source with that number.
     """
     chunks = 1 + max(int(spill.documents()["chunk"].max()) for spill in spills)
     amounts, counts = np.zeros(chunks, np.int64), np.zeros(chunks, np.int64)
     for spill in spills:
         numbers = spill.documents()["chunk"]
-        np.add.at(amounts, numbers, spill.amounts(token_bytes))
+        np.add.at(amounts, numbers, spill.amounts(in_tokens))
         counts += np.bincount(numbers, minlength=chunks)
     passes, rest = divmod(target, int(amounts.sum()))
     if passes and rest <= slack:
@@ -54,55 +65,43 @@ def choose_copies(
     before, last = np.r_[0, counts.cumsum()], int(amounts.cumsum().searchsorted(rest, "right"))
     first = max(int(before.searchsorted(before[last] - _NEAR_END, "right")) - 1, 0)
     stop = int(before.searchsorted(before[last + 1] + _NEAR_END))
-    near = _documents_in(spills, first, stop, token_bytes)
+    near = _documents_in(spills, first, stop, in_tokens)
     taken, missing = _fill(near["amount"], rest - int(amounts[:first].sum()), slack)
-    cut = None
+    cut, read = None, cache(read)
     for allowed in (slack, slack + _WIDEST_CHARACTER):
         if missing > allowed and not cut:
-            cut = _cut_short(spills, near, taken, missing, allowed, measure, chunks)
+            cut = _cut_short(near, taken, missing, allowed, measure, read, chunks)
     for number, spill in enumerate(spills):
-        copies = (passes + (spill.documents()["chunk"] < first)).astype(np.uint32)
+        copies = passes + (spill.documents()["chunk"] < first).astype(np.int64)
         copies[near["row"][taken & (near["spill"] == number)]] += 1
-        save_copies(spill, copies)
+        spill.save_copies(copies)
     return cut
 
 
-def save_copies(spill: Spill, copies: NDArray[np.uint32]) -> None:
-    with replacing(spill.copies_path, durable=False) as scratch:
-        scratch.write_bytes(copies.data)
-
-
-def used_text(spill: Spill) -> list[Used]:
+def used_text(spill: Spill) -> Iterator[Used]:
     """Join the documents that follow each other in one chunk and are held equally often."""
-    documents, copies = spill.documents(), spill.copies()
-    order = np.lexsort((documents["start"], documents["chunk"]))
-    order = order[copies[order] > 0]
-    documents, copies = documents[order], copies[order].astype(np.int64)
-    breaks = np.diff(documents["chunk"]) | np.diff(copies) | (documents["start"][1:] - documents["stop"][:-1])
-    firsts = np.flatnonzero(np.r_[1, breaks][: len(order)])
-    return [
-        Used(
-            Chunk(int(first["chunk"]), int(first["source"]), Span(int(first["start"]), int(last["stop"]))),
-            times,
-        )
-        for first, last, times in zip(
-            documents[firsts], documents[np.roll(firsts, -1) - 1], copies[firsts].tolist(), strict=True
-        )
-    ]
+    every = spill.documents()
+    for times, rows, _ in spill.by_copies():
+        documents = every[rows[np.lexsort((every["start"][rows], every["source"][rows]))]]
+        for own in np.split(documents, np.flatnonzero(np.diff(documents["source"])) + 1):
+            breaks = np.diff(own["chunk"]) | (own["start"][1:] - own["stop"][:-1])
+            firsts = np.flatnonzero(np.append(1, breaks))
+            spans = map(
+                Span, own["start"][firsts].tolist(), own["stop"][np.append(firsts[1:], 0) - 1].tolist()
+            )
+            yield Used(int(own["source"][0]), times, list(spans), own["hash"][own["hash"] > 0])
 
 
-def _documents_in(
-    spills: Sequence[Spill], first: int, stop: int, token_bytes: int | None
-) -> NDArray[np.void]:
+def _documents_in(spills: Sequence[Spill], first: int, stop: int, in_tokens: bool) -> NDArray[np.void]:
     """List the documents of the chunks from `first` up to `stop`, in the selection's order."""
     found = []
     for number, spill in enumerate(spills):
         documents = spill.documents()
         rows = np.flatnonzero((documents["chunk"] >= first) & (documents["chunk"] < stop))
         some = np.empty(len(rows), _NEAR)
-        for name in ("chunk", "start", "source"):
+        for name in ("chunk", "start", "source", "text_bytes"):
             some[name] = documents[name][rows]
-        some["amount"], some["spill"], some["row"] = spill.amounts(token_bytes)[rows], number, rows
+        some["amount"], some["spill"], some["row"] = spill.amounts(in_tokens)[rows], number, rows
         found.append(some)
     near = np.concatenate(found)
     return near[np.lexsort((near["start"], near["chunk"]))]
@@ -124,12 +123,12 @@ def _fill(amounts: Positions, target: int, slack: int) -> tuple[NDArray[np.bool_
 
 
 def _cut_short(
-    spills: Sequence[Spill],
     near: NDArray[np.void],
     taken: NDArray[np.bool_],
     missing: int,
     slack: int,
     measure: Callable[[str], int],
+    read: Callable[[int, Span], str],
     number: int,
 ) -> Chunk | None:
     """Find a document that is not taken and whose start has the missing amount.
@@ -140,12 +139,13 @@ def _cut_short(
     for skipped, given in product(range(_WIDEST_CHARACTER), (None, *np.flatnonzero(taken)[-1:])):
         wanted = missing + (0 if given is None else int(near["amount"][given]))
         for document in near[~taken & (near["amount"] > wanted)][:_CUTS_TRIED]:
-            text = spills[document["spill"]].text()[int(document["row"])].as_py()
+            source, first = int(document["source"]), int(document["start"])
+            text = read(source, Span(first, first + int(document["text_bytes"]) - 1))
             if start := _start_with(text[skipped:], wanted, slack, measure):
                 if given is not None:
                     taken[given] = False
-                place = int(document["start"]) + len(text[:skipped].encode())
-                return Chunk(number, int(document["source"]), Span(place, place + len(start.encode())))
+                place = first + len(text[:skipped].encode())
+                return Chunk(number, source, Span(place, place + len(start.encode())))
     return None
 
 

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from mixkit.arms.select.slices import FileSlice
-from mixkit.arms.stream.spill import DOCUMENT, Spill, save_columns, save_documents, sizes_of, strings, take
+from mixkit.arms.stream.clean_rows import hash_rows, without_matches
+from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill
 from mixkit.corpus import Span, require_unchanged
-from mixkit.corpus.batch import Positions
+from mixkit.corpus.batch import Bytes, Positions, Strings
+from mixkit.corpus.copying import copy_ranges
 from mixkit.corpus.formats.plain import starts_character
+from mixkit.corpus.formats.utf8 import LEAD, is_utf8
 from mixkit.corpus.ranges import overlaps, read_spans, seek_points
 from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.errors import MixkitError
@@ -21,6 +23,8 @@ from mixkit.seeds import fingerprint
 
 _ENCODED_BYTES = 1_000_000
 _FILE_COST = 16_000
+
+Mask = np.typing.NDArray[np.bool_]
 
 
 class Chunk(NamedTuple):
@@ -43,13 +47,12 @@ class Extraction(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """Documents that lie in one buffer: their places and sizes in it, and their spans of the source."""
+    """Documents that follow each other in a source: their spans of it, and their sizes without a newline."""
 
-    data: bytes | memoryview
-    places: Positions
-    sizes: Positions
     starts: Positions
     stops: Positions
+    sizes: Positions
+    whole: Mask
 
 
 def extractions(
@@ -78,75 +81,82 @@ def extractions(
         yield task(members)
 
 
-def extract(stem: Path, task: Extraction) -> list[Path]:
-    """Spill the documents of a task's chunks. A chunk never lies in two spills."""
+def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids: bool) -> list[Path]:
+    """Spill the documents of a task's chunks, as text or as ids. A chunk never lies in two spills.
+
+    With a `tokenizer`, their tokens are counted either way.
+    """
     paths: list[Path] = []
-    held, size = list[tuple[Chunk, _Run]](), 0
+    sizes = [chunk.span.size for chunk in task.chunks]
+    text = np.empty(min(sum(sizes), task.spill_bytes + max(sizes)), np.uint8)
+    held, size = list[tuple[Chunk, _Run, int]](), 0
 
     def flush() -> None:
-        paths.append(stem.with_name(f"{stem.name}-{len(paths)}.arrow"))
-        _save(paths[-1], held, task)
+        documents, content = _shuffled(held, text, task)
+        if tokenizer:
+            ids, documents["tokens"] = _tokenized(content, tokenizer)
+            if keeps_ids:
+                content = Strings(ids, np.r_[0, documents["tokens"].cumsum()] * tokenizer.dtype.itemsize)
+        documents["place"] = content.offsets[:-1]
+        paths.extend(Spill(stem.with_name(f"{stem.name}-{len(paths)}.spill")).save(documents, content.data))
         held.clear()
 
     for number, group in groupby(task.chunks, lambda chunk: chunk.source):
         source, chunks = task.sources[number], list(group)
-        for index, run in _read(source, [chunk.span for chunk in chunks], task.longest):
+        for index, start, data, run in _read(source, [chunk.span for chunk in chunks], task.longest):
             if size >= task.spill_bytes and chunks[index] != held[-1][0]:
                 flush()
                 size = 0
-            held.append((chunks[index], run))
-            size += len(run.data)
+            held.append((chunks[index], run, size - start))
+            text[size : size + len(data)] = data
+            size += len(data)
         require_unchanged(source.file)
     if held:
         flush()
     return paths
 
 
-def tokenize(stem: Path, spill: Spill, tokenizer: Tokenizer) -> list[Path]:
-    """Store the tokens of a spill's documents beside it."""
-    text, ids, lengths = spill.text(), [], []
-    ends = sizes_of(text).cumsum()
-    edges = np.unique(np.r_[0, ends.searchsorted(np.arange(0, ends[-1], _ENCODED_BYTES)), len(text)])
-    for first, stop in pairwise(edges.tolist()):
-        some, offsets = tokenizer.encode(text[first:stop].to_pylist())
+def _tokenized(text: Strings, tokenizer: Tokenizer) -> tuple[Bytes, Positions]:
+    """Give the bytes of the documents' ids, and how many each has."""
+    ids, lengths, (data, offsets) = [], [], text
+    edges = np.r_[offsets.searchsorted(np.arange(0, offsets[-1], _ENCODED_BYTES)), len(offsets) - 1]
+    for first, last in pairwise(np.unique(edges).tolist()):
+        some, starts = tokenizer.encode(Strings(data, offsets[first : last + 1]).texts())
         ids.append(some)
-        lengths.append(np.diff(offsets))
-    offsets = np.r_[0, np.concatenate(lengths).cumsum()] * tokenizer.dtype.itemsize
-    save_columns(spill.tokens_path, tokens=strings(np.concatenate(ids), offsets, pa.large_binary()))
-    return [spill.tokens_path]
+        lengths.append(np.diff(starts))
+    return np.concatenate(ids).view(np.uint8), np.concatenate(lengths)
 
 
-def _read(source: FileSlice, spans: Sequence[Span], longest: int) -> Iterator[tuple[int, _Run]]:
-    """Yield each span's index with its documents. A row's text lacks the newline that the reader adds."""
+def _read(source: FileSlice, spans: Sequence[Span], longest: int) -> Iterator[tuple[int, int, Bytes, _Run]]:
+    """Yield each span's index with the start, the text and the documents of each part of it."""
     file, points = source.file, seek_points(source.file, source.scan.partitions)
     if file.plain:
         for index, text in enumerate(read_spans(file, spans, points)):
-            yield index, _split(text, np.array([0, len(text)]), True, spans[index].start, longest, 0)
+            (start, stop), data = spans[index], np.frombuffer(text, np.uint8)
+            whole = np.array([stop - start == source.scan.text_bytes])
+            edges, ended = np.array([0, len(data)]), np.zeros(1, np.bool_)
+            yield index, start, data, _split(data, edges, whole, ended, start, longest)
         return
     for index, batch, (start, stop) in overlaps(file, spans, points):
         first, last = batch.offsets.searchsorted(start, "right"), batch.offsets.searchsorted(stop)
-        edges = np.r_[start, batch.offsets[first:last], stop] - start
-        data = batch.data.data[start:stop]
-        kept = data if 2 * len(data) > len(batch.data) else bytes(data)  # a view would keep the whole batch
-        run = _split(kept, edges, batch.offsets[last] != stop, batch.start + start, longest, 1)
+        bounds, data = batch.offsets[first - 1 : last + 1], batch.data[start:stop]
+        ended = bounds[1:] <= stop
+        edges, whole = bounds.clip(start, stop) - start, ended & (bounds[:-1] >= start)
+        run = _split(data, edges, whole, ended, batch.start + start, longest)
         if len(run.sizes):
-            yield index, run
+            yield index, batch.start + start, data, run
 
 
-def _split(
-    data: bytes | memoryview, edges: Positions, ends_open: bool, start: int, longest: int, newline: int
-) -> _Run:
-    """Make documents of the rows between `edges`. All but an open last one end in `newline` added bytes."""
-    added = np.full(len(edges) - 1, newline)
-    added[-1] *= not ends_open
-    for row in np.flatnonzero(np.diff(edges) - added > longest)[::-1]:
-        cuts = edges[row] + np.fromiter(
-            _cuts(bytes(data[edges[row] : edges[row + 1] - added[row]]), longest), int
-        )
-        edges, added = np.insert(edges, row + 1, cuts), np.insert(added, row, np.zeros_like(cuts))
-    sizes = np.diff(edges) - added
+def _split(data: Bytes, edges: Positions, whole: Mask, ended: Mask, start: int, longest: int) -> _Run:
+    """Make documents of the rows between `edges`. An `ended` one has a newline that the reader added."""
+    for row in np.flatnonzero(np.diff(edges) - ended > longest)[::-1]:
+        text = data[edges[row] : edges[row + 1] - ended[row]].tobytes()
+        cuts, whole[row] = edges[row] + np.fromiter(_cuts(text, longest), int), False
+        edges = np.insert(edges, row + 1, cuts)
+        whole, ended = (np.insert(each, row, np.zeros(len(cuts), np.bool_)) for each in (whole, ended))
+    sizes = np.diff(edges) - ended
     kept = sizes > 0
-    return _Run(data, edges[:-1][kept], sizes[kept], start + edges[:-1][kept], start + edges[1:][kept])
+    return _Run(start + edges[:-1][kept], start + edges[1:][kept], sizes[kept], whole[kept])
 
 
 def _cuts(text: bytes, longest: int) -> Iterator[int]:
@@ -162,34 +172,39 @@ def _cuts(text: bytes, longest: int) -> Iterator[int]:
         yield start
 
 
-def _save(path: Path, held: Sequence[tuple[Chunk, _Run]], task: Extraction) -> None:
-    runs, counts = [run for _, run in held], [len(run.sizes) for _, run in held]
-    documents = np.empty(sum(counts), DOCUMENT)
-    documents["chunk"] = np.repeat([chunk.number for chunk, _ in held], counts)
-    documents["source"] = np.repeat([chunk.source for chunk, _ in held], counts)
-    documents["start"] = np.concatenate([run.starts for run in runs])
-    documents["stop"] = np.concatenate([run.stops for run in runs])
-    salts = {
-        n: int(fingerprint(task.seed, task.sources[n].scan.digest)[:16], 16)
-        for n in {c.source for c, _ in held}
-    }
-    keys = np.repeat(np.array([salts[chunk.source] for chunk, _ in held], np.uint64), counts)
-    documents["key"] = _mixed(
-        _mixed(keys + documents["start"].astype(np.uint64)) + documents["stop"].astype(np.uint64)
-    )
-    firsts = np.cumsum([0, *(len(run.data) for run in runs[:-1])])
-    places = np.concatenate([run.places for run in runs]) + np.repeat(firsts, counts)
-    # Every second string of this array is a document, and the others are the bytes between two.
-    edges = np.stack([places, places + np.concatenate([run.sizes for run in runs])], axis=1).ravel()
+def _shuffled(
+    held: Sequence[tuple[Chunk, _Run, int]], text: Bytes, task: Extraction
+) -> tuple[Documents, Strings]:
+    """Sort documents by their keys. Each run comes with what turns its text offsets into places in `text`."""
+    chunks, runs, shifts = zip(*held, strict=True)
+    counts, every = [len(run.sizes) for run in runs], _Run(*map(np.concatenate, zip(*runs, strict=True)))
+    documents = np.zeros(sum(counts), DOCUMENT)
+    documents["chunk"] = np.repeat([chunk.number for chunk in chunks], counts)
+    documents["source"] = sources = np.repeat([chunk.source for chunk in chunks], counts)
+    documents["start"], documents["stop"], documents["whole"] = every.starts, every.stops, every.whole
+    documents["text_bytes"] = every.sizes + 1
+    salts, clean = np.empty(len(documents), np.uint64), every.whole.copy()
+    for number in {chunk.source for chunk in chunks}:
+        scan, own = task.sources[number].scan, slice(*sources.searchsorted([number, number + 1]))
+        salts[own] = int(fingerprint(task.seed, scan.digest)[:16], 16)
+        if scan.matches:
+            clean[own] &= without_matches(scan, every.starts[own], every.stops[own])
+    documents["key"] = _mixed(_mixed(salts + every.starts.astype(np.uint64)) + every.stops.astype(np.uint64))
+
     order = np.argsort(documents["key"], kind="stable")
-    text = take(strings(b"".join(run.data for run in runs), edges, pa.large_string()), 2 * order)
-    documents = documents[order]
-    try:
-        text.validate(full=True)
-    except pa.ArrowInvalid:
-        for document, value in zip(documents, text.cast(pa.large_binary()).to_pylist(), strict=True):
-            _require_utf8(value, task.sources[document["source"]].file.path, document["start"])
-    save_documents(path, documents, text)
+    documents, sizes = documents[order], every.sizes[order]
+    offsets = np.r_[0, (sizes + 1).cumsum()]
+    padded = np.empty(LEAD + offsets[-1], np.uint8)
+    padded[:LEAD], data = 0, padded[LEAD:]
+    copy_ranges(text, (every.starts + np.repeat(shifts, counts))[order], sizes, data, offsets[:-1])
+    data[offsets[1:] - 1] = ord("\n")
+    if not is_utf8(padded, LEAD, len(padded)):
+        for document, (start, stop) in zip(documents, pairwise(offsets), strict=True):
+            _require_utf8(
+                data[start:stop].tobytes(), task.sources[document["source"]].file.path, document["start"]
+            )
+    documents["hash"] = hash_rows(data, offsets) * clean[order]
+    return documents, Strings(data, offsets)
 
 
 def _require_utf8(text: bytes, path: str, start: int) -> None:

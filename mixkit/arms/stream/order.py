@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.arms.layouts import MOST_RANKS, PREFIX_TOLERANCE, Layout, checked_fraction
-from mixkit.arms.stream.spill import Spill
+from mixkit.arms.stream.spill import KEY_BITS, Spill
 from mixkit.corpus.batch import Positions
 from mixkit.jit import kernel
 
-_BITS = 32
-_END = 1 << _BITS
+_END = 1 << KEY_BITS
 """Positions are whole numbers below this."""
 _BINS = 1 << 14
 _LARGEST_SHARD, _LONGEST_DOCUMENT = 512_000_000, 16_000_000
@@ -67,13 +66,13 @@ def longest_documents(
     }
 
 
-def shard_edges(spills: Sequence[Spill], shards: int, token_bytes: int | None) -> Positions:
+def shard_edges(spills: Sequence[Spill], shards: int, in_tokens: bool) -> Positions:
     """Find the positions that divide a domain into equal amounts, one for each shard."""
     grid = np.arange(_BINS + 1) * (_END // _BINS)
     below = np.zeros(len(grid), np.int64)
     for spill in spills:
-        amounts = spill.amounts(token_bytes)
-        for times, rows, keys in _by_copies(spill):
+        amounts = spill.amounts(in_tokens)
+        for times, rows, keys in spill.by_copies():
             sums = np.r_[0, amounts[rows].cumsum()]
             cycles, row = np.divmod(_copies_below(keys, times, grid), len(rows))
             below += cycles * sums[-1] + sums[row]
@@ -84,10 +83,10 @@ def shard_edges(spills: Sequence[Spill], shards: int, token_bytes: int | None) -
 
 def copies_between(spill: Spill, start: int, stop: int) -> Iterator[tuple[Positions, Positions, Positions]]:
     """Yield the copies at these positions: their rows in the spill, which copy each is, and its position."""
-    for times, rows, keys in _by_copies(spill):
+    for times, rows, keys in spill.by_copies():
         repeat, row = np.divmod(np.arange(*_copies_below(keys, times, np.array([start, stop]))), len(rows))
         if len(row):
-            yield rows[row], repeat, ((repeat << _BITS) + keys[row]) // times
+            yield rows[row], repeat, ((repeat << KEY_BITS) + keys[row]) // times
 
 
 def interleave(amounts: Sequence[Positions], text_bytes: int, ranks: int, shard: int) -> list[Positions]:
@@ -111,14 +110,6 @@ def interleave(amounts: Sequence[Positions], text_bytes: int, ranks: int, shard:
     groups = 64 * max(round(text_bytes / _ROW_GROUP_BYTES / 64), 1) // ranks
     groups = min(groups, *map(len, streams))
     return list(chain(*zip(*(np.array_split(stream, groups) for stream in streams), strict=True)))
-
-
-def _by_copies(spill: Spill) -> Iterator[tuple[int, Positions, Positions]]:
-    """Yield each number of copies, with the rows that have it and their keys."""
-    copies, keys = spill.copies(), (spill.documents()["key"] >> np.uint64(64 - _BITS)).astype(np.int64)
-    for times in np.unique(copies[copies > 0]).tolist():
-        rows = np.flatnonzero(copies == times)
-        yield times, rows, keys[rows]
 
 
 def _copies_below(keys: Positions, times: int, positions: Positions) -> Positions:

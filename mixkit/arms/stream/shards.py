@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from mixkit import corpus
 from mixkit.arms.layouts import DOMAIN_FIELD, Layout
 from mixkit.arms.stream.order import copies_between, interleave
-from mixkit.arms.stream.spill import Spill, sizes_of, strings, take
-from mixkit.corpus.batch import Positions, joined
+from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill
+from mixkit.corpus.batch import Bytes, Positions, Strings, joined
+from mixkit.corpus.copying import copy_ranges
 from mixkit.corpus.names import TEXT_FIELD
 from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.stored import replacing
@@ -21,6 +23,8 @@ from mixkit.stored import replacing
 ROW = np.dtype(
     [(name, "<i8") for name in ("start", "stop")]
     + [(name, "<i4") for name in ("domain", "source", "repeat", "text_bytes", "tokens")]
+    + [("whole", "?")],
+    align=True,
 )
 """What the row index records of each document in a shard. `domain` and `source` are numbers."""
 
@@ -46,8 +50,7 @@ class Split:
     domains: list[DomainOrder]
     tokenizer: Tokenizer | None
     """Given where the documents were tokenised."""
-    token_bytes: int | None
-    """The width of a token, where the amounts are tokens."""
+    in_tokens: bool
 
 
 class Written(NamedTuple):
@@ -58,43 +61,71 @@ class Written(NamedTuple):
     rows: list[Path]
 
 
+class _Taken(NamedTuple):
+    """The copies that one shard takes from one spill."""
+
+    domain: int
+    spill: Spill
+    documents: Documents
+    repeats: Positions
+    positions: Positions
+
+
 def write_shard(stem: Path, number: int, split: Split) -> list[Path]:
     """Write one shard and its rows, unless it is empty. Tokens are left bare, for `join_tokens`."""
-    layout, gathered = split.layout, [_gather(index, number, split) for index in range(len(split.domains))]
-    rows = np.concatenate([rows for rows, _, _ in gathered])
-    if not len(rows):
-        return []
-    values = pa.concat_arrays([array for _, _, arrays in gathered for array in arrays])
-    firsts = np.cumsum([0, *(len(rows) for rows, _, _ in gathered)])
-    by_position = np.concatenate(
-        [first + order for first, (_, order, _) in zip(firsts, gathered, strict=False)]
-    )
-    amounts = np.split(
-        rows["tokens" if split.token_bytes else "text_bytes"][by_position].astype(np.int64), firsts[1:-1]
-    )
-    del gathered
-    ranks = layout.ranks(1)[-1]
-    groups = [
-        by_position[group] for group in interleave(amounts, int(rows["text_bytes"].sum()), ranks, number)
+    taken = [
+        _Taken(domain, spill, spill.documents()[rows], repeats, positions)
+        for domain, (_, spills, edges) in enumerate(split.domains)
+        for spill in spills
+        for rows, repeats, positions in copies_between(spill, edges[number], edges[number + 1])
     ]
+    if not taken:
+        return []
+    layout, documents = split.layout, np.concatenate([each.documents for each in taken], dtype=DOCUMENT)
+    rows = np.zeros(len(documents), ROW)
+    for field in ("source", "start", "stop", "text_bytes", "tokens", "whole"):
+        rows[field] = documents[field]
+    rows["domain"] = np.repeat([each.domain for each in taken], [len(each.repeats) for each in taken])
+    rows["repeat"] = np.concatenate([each.repeats for each in taken])
+    positions = np.concatenate([each.positions for each in taken])
+    by_position = np.lexsort((documents["key"], positions, rows["domain"]))
+    amounts = np.split(
+        rows["tokens" if split.in_tokens else "text_bytes"][by_position].astype(np.int64),
+        rows["domain"].searchsorted(range(1, len(split.domains))),
+    )
+    groups = interleave(amounts, int(rows["text_bytes"].sum()), layout.ranks(1)[-1], number)
+    order = by_position[np.concatenate(groups)]
+    width = split.tokenizer.dtype.itemsize if split.tokenizer and layout.token_format else 0
+    sizes = rows["tokens"] * np.int64(width) if width else rows["text_bytes"] - np.int64(1)
+    content, rows = _in_order(taken, sizes, order), rows[order]
+
     path = stem.with_suffix(".ids" if layout.token_format else Path(layout.training).suffix)
     if layout.token_format:
-        with replacing(path, durable=False) as scratch, scratch.open("wb") as file:
-            for ids in (take(values, group) for group in groups):
-                file.write(ids.buffers()[2][: sizes_of(ids).sum()])
+        with replacing(path, durable=False) as scratch:
+            scratch.write_bytes(content.data.data)
     else:
         names = text_array([domain.name for domain in split.domains])
-        columns = ([take(values, group), take(names, rows["domain"][group])] for group in groups)
-        corpus.write_rows(
-            path,
-            (
-                pa.record_batch([a.cast(pa.string()) for a in both], [TEXT_FIELD, DOMAIN_FIELD])
-                for both in columns
-            ),
+        columns = (
+            [
+                _strings(content.data, content.offsets[first : stop + 1]),
+                _take(names, rows["domain"][first:stop]),
+            ]
+            for first, stop in pairwise(accumulate(map(len, groups), initial=0))
         )
+        corpus.write_rows(path, (pa.record_batch(both, [TEXT_FIELD, DOMAIN_FIELD]) for both in columns))
     with replacing(stem.with_suffix(".rows"), durable=False) as scratch:
-        rows[np.concatenate(groups)].tofile(scratch)
+        rows.tofile(scratch)
     return [path, stem.with_suffix(".rows")]
+
+
+def _in_order(taken: Sequence[_Taken], sizes: Positions, order: Positions) -> Strings:
+    """Copy each document from its spill straight to its place in the shard."""
+    offsets, places, first = np.r_[0, sizes[order].cumsum()], np.empty_like(order), 0
+    data, places[order] = np.empty(offsets[-1], np.uint8), offsets[:-1]
+    for each in taken:
+        own = slice(first, first := first + len(each.documents))
+        copy_ranges(each.spill.content(), each.documents["place"], sizes[own], data, places[own])
+    return Strings(data, offsets)
 
 
 def group_into_files(
@@ -127,35 +158,30 @@ def index_batches(name: str, rows: Sequence[Path], domains: Sequence[str], sourc
     """Spell out the rows of the file `name` for the row index. `sources` is from `text_array`."""
     for each in map(read_rows, rows):
         columns = {
-            "file": take(text_array([name]), np.zeros(len(each), np.int64)),
-            "domain": take(text_array(domains), each["domain"]),
-            "source": take(sources, each["source"]),
+            "file": _take(text_array([name]), np.zeros(len(each), np.int64)),
+            "domain": _take(text_array(domains), each["domain"]),
+            "source": _take(sources.cast(pa.large_string()), each["source"]),
+            **{field: _numbers(each[field]) for field in ("start", "stop", "repeat", "text_bytes", "tokens")},
+            "whole": _numbers(each["whole"]).cast(pa.bool_()),
         }
-        for field in ("start", "stop", "repeat", "text_bytes", "tokens"):
-            numbers = pa.py_buffer(each[field].astype(np.int64))
-            columns[field] = pa.Array.from_buffers(pa.int64(), len(each), [None, numbers])
         yield pa.record_batch(list(columns.values()), list(columns))
 
 
+# `pa.array` imports pandas, which is slow, so these go through buffers.
+
+
 def text_array(texts: Sequence[str]) -> Any:
-    encoded = [text.encode(errors="backslashreplace") for text in texts]
-    return strings(*joined(encoded), pa.large_string())
+    return _strings(*joined([text.encode(errors="backslashreplace") for text in texts]))
 
 
-def _gather(domain: int, shard: int, split: Split) -> tuple[Rows, Positions, list[Any]]:
-    """Take a domain's copies for one shard: their rows, their order by position, and their text or tokens."""
-    _, spills, edges = split.domains[domain]
-    rows, positions, keys, values = [np.empty(0, ROW)], [edges[:0]], [np.empty(0, np.uint64)], []
-    for spill in spills:
-        for chosen, repeats, places in copies_between(spill, edges[shard], edges[shard + 1]):
-            documents, text, some = spill.documents()[chosen], spill.text(), np.zeros(len(chosen), ROW)
-            for field in ("source", "start", "stop"):
-                some[field] = documents[field]
-            some["domain"], some["repeat"], some["text_bytes"] = domain, repeats, sizes_of(text)[chosen] + 1
-            if split.tokenizer:
-                some["tokens"] = spill.amounts(split.tokenizer.dtype.itemsize)[chosen]
-            values.append(take(spill.tokens() if split.layout.token_format else text, chosen))
-            rows.append(some)
-            positions.append(places)
-            keys.append(documents["key"])
-    return np.concatenate(rows), np.lexsort((np.concatenate(keys), np.concatenate(positions))), values
+def _strings(data: Bytes, offsets: Positions) -> Any:
+    buffers = map(pa.py_buffer, ((offsets - offsets[0]).astype(np.int32), data[offsets[0] : offsets[-1]]))
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, *buffers])
+
+
+def _numbers(values: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values.astype(np.int64))])
+
+
+def _take(array: Any, rows: NDArray[np.integer]) -> Any:
+    return array.take(_numbers(rows))

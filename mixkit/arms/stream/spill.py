@@ -1,18 +1,29 @@
 """Store some documents of one domain on disk, sorted by their random keys, until a shard takes them."""
 
+import mmap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Positions
+from mixkit.corpus.batch import Bytes, Positions
 from mixkit.stored import replacing
 
-DOCUMENT = np.dtype([("key", "<u8"), ("source", "<i4"), ("chunk", "<i4"), ("start", "<i8"), ("stop", "<i8")])
-"""A document's random key, the numbers of its source file and its chunk, and its span of the source."""
+DOCUMENT = np.dtype(
+    [(name, "<u8") for name in ("key", "hash")]
+    + [(name, "<i8") for name in ("start", "stop", "place")]
+    + [(name, "<i4") for name in ("source", "chunk", "text_bytes", "tokens")]
+    + [("whole", "?")],
+    align=True,
+)
+"""A document's random key, its hash if it is a clean row, its span of the source, its place in the spill's
+content, the numbers of its source and its chunk, its sizes, and whether it is an uncut one of the source."""
+
+KEY_BITS = 32
+"""How much of a key decides a document's position."""
 
 Documents = NDArray[np.void]
 
@@ -22,70 +33,48 @@ class Spill:
     """The files of one spill. They are mapped into memory, so a reader pays only for its rows."""
 
     path: Path
-    """The Arrow file with the columns `document` and `text`."""
+    """The file of `DOCUMENT` records."""
 
     @property
-    def tokens_path(self) -> Path:
-        return self.path.with_suffix(".tokens")
+    def content_path(self) -> Path:
+        return self.path.with_suffix(".content")
 
-    @property
-    def copies_path(self) -> Path:
-        return self.path.with_suffix(".copies")
+    def save(self, documents: Documents, content: Bytes) -> list[Path]:
+        return [_save(self.path, documents), _save(self.content_path, content)]
 
     def documents(self) -> Documents:
-        column = _read(self.path)["document"]
-        return np.frombuffer(column.buffers()[1], DOCUMENT, len(column))
+        return _mapped(self.path, DOCUMENT)
 
-    def text(self) -> Any:
-        return _read(self.path)["text"]
+    def content(self) -> Bytes:
+        """Each document's text and a newline or, for a file of tokens, its ids and end-of-text token."""
+        return _mapped(self.content_path, np.uint8)
 
-    def tokens(self) -> Any:
-        """Each document's ids as bytes, with its end-of-text token."""
-        return _read(self.tokens_path)["tokens"]
+    def amounts(self, in_tokens: bool) -> Positions:
+        """Count each document's tokens, or else its text bytes with a row's newline."""
+        return self.documents()["tokens" if in_tokens else "text_bytes"].astype(np.int64)
 
-    def amounts(self, token_bytes: int | None) -> Positions:
-        """Count each document's tokens, given their width, or else its text bytes with a row's newline."""
-        return sizes_of(self.tokens()) // token_bytes if token_bytes else sizes_of(self.text()) + 1
+    def save_copies(self, copies: Positions) -> None:
+        """Record how often the stream holds each document."""
+        rows = np.argsort(copies, kind="stable")
+        keys = (self.documents()["key"][rows] >> np.uint64(64 - KEY_BITS)).astype(np.int64)
+        _save(self.path.with_suffix(".copies"), np.stack([copies[rows], rows, keys]))
 
-    def copies(self) -> NDArray[np.uint32]:
-        """How often the stream holds each document."""
-        return np.memmap(self.copies_path, np.uint32, "r").view(np.ndarray)
-
-
-def save_documents(path: Path, documents: Documents, text: Any) -> None:
-    fixed = pa.Array.from_buffers(
-        pa.binary(DOCUMENT.itemsize), len(documents), [None, pa.py_buffer(documents)]
-    )
-    save_columns(path, document=fixed, text=text)
-
-
-def save_columns(path: Path, **columns: Any) -> None:
-    batch = pa.record_batch(list(columns.values()), list(columns))
-    with (
-        replacing(path, durable=False) as scratch,
-        scratch.open("wb") as file,
-        pa.ipc.new_file(file, batch.schema) as writer,
-    ):
-        writer.write_batch(batch)
+    def by_copies(self) -> Iterator[tuple[int, Positions, Positions]]:
+        """Yield each number of copies above 0, with the rows that have it and their keys, which rise."""
+        copies, rows, keys = _mapped(self.path.with_suffix(".copies"), np.int64).reshape(3, -1)
+        stop = copies.searchsorted(1)
+        while (first := stop) < len(copies):
+            stop = copies.searchsorted(copies[first], "right")
+            yield int(copies[first]), rows[first:stop], keys[first:stop]
 
 
-def _read(path: Path) -> Any:
-    return pa.ipc.open_file(pa.py_buffer(np.memmap(path, np.uint8, "r"))).get_batch(0)
+def _save(path: Path, array: NDArray[Any]) -> Path:
+    with replacing(path, durable=False) as scratch:
+        scratch.write_bytes(array.data)
+    return path
 
 
-# `pa.array` and `to_numpy` import pandas, which is slow, so these go through buffers.
-
-
-def strings(data: Any, offsets: Positions, kind: Any) -> Any:
-    """View a buffer as an Arrow array of a `large_string` or `large_binary` kind."""
-    return pa.Array.from_buffers(kind, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
-def sizes_of(array: Any) -> Positions:
-    offsets: Positions = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset)
-    return offsets[1:] - offsets[:-1]
-
-
-def take(array: Any, rows: NDArray[np.integer]) -> Any:
-    indices = np.ascontiguousarray(rows, np.int64)
-    return array.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, pa.py_buffer(indices)]))
+def _mapped(path: Path, dtype: Any) -> NDArray[Any]:
+    """Map a file privately: the array is then writable, and a kernel needs one signature."""
+    with open(path, "rb", buffering=0) as file:
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), dtype)

@@ -1,6 +1,6 @@
 """Write a planned stream into a staged folder, and make its manifest from what was written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, Manifest, StreamRec
 from mixkit.arms.paths import ROW_INDEX, ArmPaths, relative_from
 from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.sizing import too_small
+from mixkit.arms.stream.clean_rows import save_clean_rows
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.errors import MixkitError
 from mixkit.leaks import CommonText, EvalIndex
@@ -53,6 +54,8 @@ def write_stream(
         for name, each in built.items()
     }
     _check_epochs(plan, domains)
+    for each in built.values():
+        save_clean_rows(runtime.cache, plan.index, each.used)
     record = StreamRecord(
         shards, file_digest(index), stream.text_bytes, stream.tokenizer.digest if stream.tokenizer else None
     )
@@ -65,7 +68,7 @@ def write_stream(
 
 
 def _with_leaks(
-    used: tuple[UsedText, ...], domain: StreamDomain, index: EvalIndex | None, common: tuple[CommonText, ...]
+    used: Iterable[UsedText], domain: StreamDomain, index: EvalIndex | None, common: tuple[CommonText, ...]
 ) -> Iterator[UsedText]:
     """Note the eval items in each source. Those left in the stream were waived, perhaps by its name."""
     slices = [

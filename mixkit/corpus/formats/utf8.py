@@ -5,6 +5,9 @@ import numpy as np
 from mixkit.corpus.batch import Bytes
 from mixkit.jit import inline, kernel
 
+LEAD = 3
+"""ASCII bytes that `is_utf8` needs before the text."""
+
 _STRETCH = 1024
 
 

@@ -130,8 +130,10 @@ main()
 """
 
 
-@pytest.mark.parametrize(("module", "function"), [("documents", "tokenize"), ("shards", "write_shard")])
-def test_a_killed_build_goes_on_from_where_it_stopped(module, function, corpus):
+@pytest.mark.parametrize(
+    ("module", "function", "last"), [("documents", "extract", 3), ("shards", "write_shard", 2)]
+)
+def test_a_killed_build_goes_on_from_where_it_stopped(module, function, last, corpus):
     def build(out, die_at=0):
         command = [sys.executable, "-c", _KILLED.format(module=module, function=function), "build-arm", "-j1"]
         command += [f"--corpus={name}={name}" for name in corpus.shares]
@@ -142,9 +144,9 @@ def test_a_killed_build_goes_on_from_where_it_stopped(module, function, corpus):
         return ran.returncode, ran.stderr.count("task\n")
 
     _, tasks = build("straight")
-    assert build("killed", die_at=2) == (-signal.SIGKILL, 2)
+    assert build("killed", die_at=last) == (-signal.SIGKILL, last)
     assert not Path("killed").exists()
-    spill = next(Path(".killed.mixkit-resume").rglob("*.arrow"))
+    spill = next(Path(".killed.mixkit-resume").rglob("*.content"))
     spill.write_bytes(spill.read_bytes().replace(b"<", b">"))  # as a power cut might leave it
     assert build("killed") == (0, tasks - 1)
     assert [path.name for path in Path().glob(".killed*")] == []

@@ -1,0 +1,46 @@
+"""Remember the hashes of a stream's clean rows, so that the gate need not search their text a second time.
+
+A clean row is a whole document of a source, in which the scan of that source found no eval item. What a
+matcher finds depends on a document's text alone, so it would find nothing in a row that has the same hash.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mixkit.arms.manifest import UsedText
+from mixkit.corpus import FileScan, Matcher, Positions, merged
+from mixkit.corpus.batch import Bytes
+from mixkit.corpus.duplicates.hashes import Hashes, hash_documents
+from mixkit.runtime import Cache, Memo
+from mixkit.seeds import fingerprint
+
+
+def hash_rows(data: Bytes, offsets: Positions) -> Hashes:
+    """Hash the text and the length of rows that each end in a newline."""
+    return hash_documents(data, offsets) + np.diff(offsets).astype(np.uint64)
+
+
+def without_matches(scan: FileScan, starts: Positions, stops: Positions) -> np.typing.NDArray[np.bool_]:
+    """Mark the spans of a file that overlap no document with a match."""
+    edges = np.array(merged(match.document for match in scan.matches), np.int64).reshape(-1, 2)
+    return np.equal(edges[:, 1].searchsorted(starts, "right"), edges[:, 0].searchsorted(stops))
+
+
+def save_clean_rows(cache: Cache, matcher: Matcher | None, hashes: Mapping[UsedText, Hashes]) -> None:
+    """Keep the hashes of the rows of each text in which `matcher` found nothing."""
+    cache.put(_memo(matcher), ((_key(text), each.tobytes()) for text, each in hashes.items()))
+
+
+def load_clean_rows(cache: Cache, matcher: Matcher | None, texts: Sequence[UsedText]) -> Hashes:
+    """Give the sorted hashes that are kept for any of these texts."""
+    found = cache.get(_memo(matcher), list(map(_key, texts)))
+    return np.sort(np.frombuffer(b"".join(filter(None, found)), np.uint64))
+
+
+def _memo(matcher: Matcher | None) -> Memo[bytes]:
+    return Memo(f"clean rows {matcher and matcher.key}", bytes)
+
+
+def _key(text: UsedText) -> str:
+    return fingerprint(text.digest, text.spans)

@@ -1,0 +1,87 @@
+"""Read a stream's shards once, and search only the rows that are not known to be clean.
+
+Every row is decoded from the written bytes and hashed. One with the hash of a clean row has the text of a
+whole source document that these eval sets were sought in. Like a link, it can hold held-out text only where
+the corpus repeats that. All other rows are searched for both.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import xxhash
+
+from mixkit import corpus
+from mixkit.arms.stream.clean_rows import hash_rows
+from mixkit.corpus import Batch, FileScan, Match, Positions, SourceFile, Strings
+from mixkit.corpus.duplicates.hashes import Hashes
+from mixkit.leaks import EvalIndex
+from mixkit.leaks.held_out import HeldOutMatcher
+from mixkit.runtime import Runtime
+
+_HELD_OUT = "held out"
+"""The first part of such a match's detail. That of an eval item starts with a number."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShardMatcher:
+    """A `Matcher` for eval items and held-out text together, which passes over the clean rows."""
+
+    index: EvalIndex | None
+    held_out: HeldOutMatcher | None
+    clean: Hashes = field(repr=False)
+    """Sorted, and not empty."""
+    overlap = EvalIndex.overlap
+
+    @cached_property
+    def key(self) -> str:
+        keys = [each and each.key for each in (self.index, self.held_out)]
+        return f"shard {keys} {xxhash.xxh3_128_hexdigest(self.clean.data)}"
+
+    @property
+    def id_fields(self) -> tuple[str, ...]:
+        return self.index.id_fields if self.index else ()
+
+    def inspect(self, batch: Batch) -> Iterator[Match]:
+        hashes = hash_rows(batch.data, batch.offsets)
+        unknown = self.clean.take(self.clean.searchsorted(hashes), mode="clip") != hashes
+        if batch.ids:  # the hash says nothing of a row's other fields
+            unknown |= np.diff(batch.ids.offsets) > len(self.id_fields)
+        if not len(rows := np.flatnonzero(unknown)):
+            return
+        rest = only_rows(batch, rows)
+        found = list(self.index.inspect(rest)) if self.index else []
+        for match in self.held_out.inspect(rest) if self.held_out else ():
+            found.append(match._replace(detail=(_HELD_OUT, *match.detail)))
+        shifts = (batch.offsets[rows] - rest.offsets[:-1]).tolist()
+        for match in found:
+            row = rest.offsets.searchsorted(match.span.start, "right") - 1
+            yield match._replace(span=match.span.shifted(shifts[row]))
+
+
+def scan_shards(
+    files: Sequence[SourceFile], runtime: Runtime, matcher: ShardMatcher
+) -> tuple[list[FileScan], dict[str, FileScan]]:
+    """Give each file's scan for eval items, with its documents' hashes, and its scan for held-out text."""
+    leaks, held_out = [], {}
+    for file, scan in zip(files, corpus.scan(files, runtime, matcher, hash_one_in=1), strict=True):
+        copies = (
+            each._replace(detail=each.detail[1:]) for each in scan.matches if each.detail[0] == _HELD_OUT
+        )
+        held_out[file.path] = replace(scan, matches=tuple(copies))
+        leaks.append(
+            replace(scan, matches=tuple(each for each in scan.matches if each.detail[0] != _HELD_OUT))
+        )
+    return leaks, held_out
+
+
+def only_rows(batch: Batch, rows: Positions) -> Batch:
+    """Make a batch of the documents with these indices."""
+    from mixkit.corpus.copying import gather
+
+    def taken(strings: Strings) -> Strings:
+        return gather(strings.data, strings.offsets[rows], np.diff(strings.offsets)[rows])
+
+    data, offsets = taken(Strings(batch.data, batch.offsets))
+    return Batch(data, offsets, batch.rows[rows], ids=batch.ids and taken(batch.ids))
