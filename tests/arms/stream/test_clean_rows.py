@@ -42,7 +42,7 @@ def add_to_first_row(trainer, text):
 
 
 def test_only_a_gate_without_the_cache_searches_every_row(build, monkeypatch):
-    assert build("stream", size="600kB").ok
+    assert build("stream", size="500kB").ok
     searched, inspect = [], EvalIndex.inspect
     monkeypatch.setattr(
         EvalIndex, "inspect", lambda self, it: searched.append(len(it.data)) or inspect(self, it)
@@ -50,10 +50,10 @@ def test_only_a_gate_without_the_cache_searches_every_row(build, monkeypatch):
     for path in Path("arm").iterdir():
         path.touch()
     assert failed() == set()
-    assert sum(searched) < 60_000
+    assert sum(searched) < 50_000
     shutil.rmtree(".mixkit")
     assert failed() == set()
-    assert sum(searched) > 590_000
+    assert sum(searched) > 490_000
 
 
 @pytest.mark.parametrize("trainer", ["stream", "nanogpt"])
@@ -84,14 +84,14 @@ def test_what_a_faulty_selection_lets_through_is_caught(trainer, corpus, build, 
         corpus.documents[name][3] += f" {QUESTION}"
     corpus.write()
     monkeypatch.setattr(pool, "_remaining", lambda files, *left_out: list(files))
-    errors = build(trainer, size="3MB", max_epochs=5).errors
+    errors = build(trainer, size="3MB", max_epochs=7).errors
     assert {"eval-leak", "held-out-text"} <= {finding.check for finding in errors}
 
 
 def test_the_row_index_says_which_rows_are_whole(corpus, build):
     corpus.documents["books"][0] *= 400
     corpus.write()
-    assert build("stream", size="3MB", max_epochs=5).ok
+    assert build("stream", size="3MB", max_epochs=7).ok
     texts = [
         text for path in sorted(Path("arm").iterdir()) for text in pq.read_table(path)["text"].to_pylist()
     ]
