@@ -82,7 +82,14 @@ def map_groups(
     every = [window_group for group in window_groups.values() for window_group in group]
     runtime.workers.require_visible([window_group.source[0].path for window_group in every])
     results = iter(
-        runtime.map(function, every, *shared, label="Measuring", cost=lambda window_group: window_group.cost)
+        runtime.map(
+            function,
+            every,
+            *shared,
+            label="Measuring",
+            cost=lambda window_group: window_group.cost,
+            group=lambda window_group: window_group.source[0].group,
+        )
     )
     return {
         name: [result for part in islice(results, len(group)) for result in part]

@@ -24,8 +24,11 @@ class Target:
     """Text to score counters on."""
 
     text: bytes
-    files: frozenset[tuple[int, int]]
-    """The device and inode of each file that it comes from."""
+    files: frozenset[tuple[int, int, str]]
+    """The device and inode of each file that it comes from, and which of its rows, if not all."""
+
+    def holds(self, file: SourceFile) -> bool:
+        return _identity(file) in self.files or _identity(file.whole) in self.files
 
 
 def read_target(name: str, domain: Domain, trainer: Trainer, seed: int, runtime: Runtime) -> Target:
@@ -64,7 +67,7 @@ def _all_strings(name: str, paths: list[str]) -> Target:
                 )
     if not text:
         raise MixkitError(f"{name}: its rows hold no text to score on.", "Check the path.")
-    return Target(bytes(text), frozenset((status.st_dev, status.st_ino) for status in map(os.stat, paths)))
+    return Target(bytes(text), frozenset((it.st_dev, it.st_ino, "") for it in map(os.stat, paths)))
 
 
 def score_elsewhere(
@@ -82,7 +85,7 @@ def score_elsewhere(
     for target_name, target in targets.items():
         requests = {}
         for name, source in sources.items():
-            rest = DomainText([sized for sized in source.files if _identity(sized[0]) not in target.files])
+            rest = DomainText([sized for sized in source.files if not target.holds(sized[0])])
             if rest.files:
                 requests[name] = WindowRequest(rest, min(protocol.window, rest.text_bytes))
         window_groups = {name: asked.window_groups(protocol) for name, asked in requests.items()}
@@ -91,8 +94,8 @@ def score_elsewhere(
     return scores
 
 
-def _identity(file: SourceFile) -> tuple[int, int]:
-    return file.stamp.device, file.stamp.inode
+def _identity(file: SourceFile) -> tuple[int, int, str]:
+    return file.stamp.device, file.stamp.inode, file.rows.key if file.rows else ""
 
 
 def _score_group(window_group: WindowGroup, target: bytes, protocol: AnchorProtocol) -> list[Scores]:

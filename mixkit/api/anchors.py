@@ -8,7 +8,7 @@ from mixkit.anchors.measurement import measure_domains
 from mixkit.anchors.results import save
 from mixkit.anchors.transfer import Target, read_target
 from mixkit.config import Domain, Project, Trainer, override
-from mixkit.corpus import list_domains
+from mixkit.corpus import list_domains, split_domains
 from mixkit.errors import MixkitError, suggest
 from mixkit.runtime import Runtime, using
 
@@ -27,6 +27,7 @@ def measure_anchors(
     """
     sizes = [override(project.anchors, window=size).window for size in sweep]
     with using(runtime) as runtime:
+        project = split_domains(project, runtime)
         listings = list_domains(project.domains, project.trainer, runtime)
         targets = {name: _target(name, given, project, runtime) for name, given in (score_on or {}).items()}
         anchors = measure_domains(listings, project.anchors, project.seed, runtime, sizes, targets)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mixkit.arms import Manifest, arm_domains, load_manifest
-from mixkit.arms.configured import changes, configured_name
+from mixkit.arms.configured import changes, configured_name, split_as_built
 from mixkit.arms.paths import PathLike, tree_of
 from mixkit.config import Arm, Project, Unconfigured, override
 from mixkit.errors import MixkitError
@@ -39,13 +39,18 @@ def settings_again(project: Project, arm: PathLike, configured: Project) -> Agai
         return Again(project, configured.arms[name], tree, name)
     name = configured_name(manifest.name, tree, configured)
     changed = [each.key for each in changes(manifest, configured, tree)]
-    built = _as_built(manifest, project, configured, changed)
+    today, before = (split_as_built(each, manifest, tree) for each in (project, configured))
+    built = _as_built(manifest, today, before, changed)
     keys = {key.rpartition(".")[2] for key in changed if key.startswith("arms.") or key == "domains"}
+    keys |= {"domains" for key in changed if key.endswith((".split_by", ".topics"))}
     keys = keys.union(*(group for group in (_MIX, _SIZE) if keys & set(group)))
     wanted = configured.arms[name] if name else manifest.settings
     settings = replace(manifest.settings, **{key: getattr(wanted, key) for key in keys})
     if keys & set(_MIX):
-        domains = {key: built.domains[key] for key in project.domains or built.domains}
+        domains = {
+            key: domain if domain.is_split else built.domains[key]
+            for key, domain in (project.domains or built.domains).items()
+        }
         return Again(replace(built, domains=domains), settings, tree, manifest.name)
     priced = manifest.anchors.domains if manifest.anchors else {}
     held = [key for key in built.domains if key in manifest.domains or key in priced]

@@ -12,6 +12,7 @@ from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike
 from mixkit.config import Arm, Project, Unconfigured, project_here
+from mixkit.corpus import split_domains
 from mixkit.errors import MixkitError, suggest
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
@@ -67,6 +68,8 @@ def plan_build(
         if arm not in project.arms:
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
+    with using(runtime) as reading:
+        project = split_domains(project, reading)
     asked, (arm, recommended) = arm, resolved(arm, project)
     arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
@@ -114,7 +117,7 @@ def rebuild_arm(
         configured = _configuration(configured, Unconfigured())
         if record := plan.configured:
             now = as_configured(plan, configured, path).overridden
-            moved = {key: value for key, value in now.items() if key.endswith(".path")}
+            moved = {key: value for key, value in now.items() if key.endswith((".path", ".attributes"))}
             plan = replace(plan, configured=replace(record, overridden=record.overridden | moved))
         return _built(plan, path, configured, runtime)
 
@@ -150,6 +153,7 @@ def save_held_out(
     """
     with using(runtime) as runtime:
         arms.check_output(folder, project, runtime.state, setting="held_out")
+        project = split_domains(project, runtime)
         for manifest in like[:1]:
             recorded = {name: domain.settings for arm in like for name, domain in arm.domains.items()}
             project = replace(project, domains=project.domains | recorded, trainer=manifest.trainer)

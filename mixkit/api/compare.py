@@ -1,7 +1,7 @@
 """Set arms side by side, and judge the models trained on them."""
 
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from mixkit.anchors.measurement import measure_domains
@@ -24,6 +24,7 @@ from mixkit.compare.ladders import Ladder, held_out_ladders
 from mixkit.compare.measured import read_measured
 from mixkit.compare.schedule import assign_roles
 from mixkit.config import Domain, Project, override
+from mixkit.corpus import split_domains
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 
@@ -47,6 +48,8 @@ def compare_arms(
         raise MixkitError(both, "Choose one.")
     manifests = {name: load_manifest(tree) for name, tree in find_arms(project, arms).items()}
     assign_roles(manifests, control)  # a wrong name is refused before any work
+    with using(runtime) as reading, suppress(MixkitError):  # the arms' own domains then stand in
+        project = split_domains(project, reading)
     project = _as_built(project, manifests)
     check_held_out(manifests)
     scores, others = read_measured(measured, list(manifests), list(project.domains)) if measured else ({}, [])
@@ -88,23 +91,19 @@ def _as_built(project: Project, manifests: Mapping[str, Manifest]) -> Project:
     domains: dict[str, Domain] = {}
     for arm, manifest in manifests.items():
         for name, domain in manifest.domains.items():
-            if _source(domains.setdefault(name, domain.settings)) != _source(domain.settings):
+            if not domains.setdefault(name, domain.settings).is_same_text(domain.settings):
                 raise MixkitError(
                     f"The domain {name} of {arm} is not the text that an earlier arm calls {name}, "
                     "so the two cannot be compared on it.",
                     "Build both from the same domains.",
                 )
     if all(
-        name in project.domains and _source(project.domains[name]) == _source(domain)
+        name in project.domains and project.domains[name].is_same_text(domain)
         for name, domain in domains.items()
     ):
         domains = project.domains
     evals = {name: manifest.evals[name] for manifest in manifests.values() for name in manifest.evals}
     return replace(project, domains=domains, evals=evals | project.evals)
-
-
-def _source(domain: Domain) -> Domain:
-    return replace(domain, path=tuple(sorted(map(os.path.realpath, domain.path))), text=True)
 
 
 def _run_proxy(

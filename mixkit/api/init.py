@@ -104,7 +104,9 @@ def init_project(
     summaries, faults = {}, {}
     for name, listing in listings.items():
         summary, found = summarize(listing, sizes[name]), problems[name] + errors({name: sizes[name]})
-        if summary.text_bytes or any(problem.kind not in ("not-text", "access") for problem in found):
+        if summary.text_bytes or any(
+            problem.kind not in ("not-text", "access", "overlap") for problem in found
+        ):
             summaries[name], faults[name] = summary, found
     if not summaries:
         raise MixkitError(

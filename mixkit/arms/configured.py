@@ -16,6 +16,7 @@ from mixkit.arms.select.prices import arm_domains, reweighted
 from mixkit.config import Arm, Domain, Project
 from mixkit.errors import MixkitError
 
+_NAMING = ("domains", "exclude", "shares", "boost", "pin", "cap")
 _NO_EFFECT = ("role", "text")  # on what an arm holds
 
 
@@ -83,8 +84,27 @@ def configured_name(name: str | None, tree: PathLike, project: Project) -> str |
     return name if name in project.arms else None
 
 
+def split_as_built(project: Project, arm: ArmPlan | Manifest, tree: PathLike) -> Project:
+    """Split the project's domains without reading them: into the labels that the arm has or mentions."""
+    versions = (arm.settings, project.arms.get(configured_name(arm.name, tree, project) or "", arm.settings))
+    mentioned = (name for each in versions for key in _NAMING for name in getattr(each, key))
+    names = dict.fromkeys([*arm.domains, *(arm.anchors.domains if arm.anchors else ()), *mentioned])
+    domains: dict[str, Domain] = {}
+    for parent, domain in project.domains.items():
+        own = [
+            it
+            for it in names
+            if domain.is_split and it.startswith(f"{parent}.") and it not in project.domains
+        ]
+        like = next((arm.domains[name].settings for name in own if name in arm.domains), None)
+        labels = {name: domain.with_label(name.removeprefix(f"{parent}."), like) for name in own}
+        domains |= labels or {parent: domain}
+    return replace(project, domains=domains)
+
+
 def as_configured(arm: ArmPlan | Manifest, project: Project, tree: PathLike) -> Configured:
     """Record which of an arm's settings the configuration gave, and which of those it was built without."""
+    project = split_as_built(project, arm, tree)
     domains = tuple(name for name in arm.domains if name in project.domains)
     found = _differences(arm, project, configured_name(arm.name, tree, project), domains)
     return Configured(domains, {each.key: _spelled(each) for each in found})
@@ -96,7 +116,7 @@ def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[Differ
     One that a flag overrode in the build is no change for as long as the configuration leaves it alone.
     Version 1 records no flags, so there a setting counts only where the configuration spells it out.
     """
-    name = configured_name(manifest.name, tree, project)
+    name, project = configured_name(manifest.name, tree, project), split_as_built(project, manifest, tree)
     if not (record := manifest.configured):
         found = _differences(manifest, project, name, list(manifest.domains) if name else [])
         return [each for each in found if each.now != each.default and not each.key.endswith(".path")]
@@ -111,7 +131,7 @@ def _differences(
     shared = [each for each in domains if each in project.domains and each in arm.domains]
     for each in shared:
         built, now = arm.domains[each].settings, project.domains[each]
-        yield from _compared(f"domains.{each}.", _real(built), _real(now), Domain(("/",)))
+        yield from _compared(f"domains.{each}.", built.real, now.real, Domain(("/",)))
     if arm.held_out and (shared or name):
         yield from _compared("held_out.", arm.held_out, project.held_out, Project().held_out)
     if not name:
@@ -149,14 +169,9 @@ def _compared(prefix: str, built: Any, now: Any, default: Any) -> Iterator[Diffe
             yield Difference(prefix + key, *values)
 
 
-def _real(domain: Domain) -> Domain:
-    """Spell a domain's paths in one way."""
-    return replace(domain, path=tuple(sorted(map(os.path.realpath, domain.path))))
-
-
 def _spelled(difference: Difference) -> str:
     """Spell what the configuration has, with a path as its last part, which stays when a checkout moves."""
     value = difference.now
-    if difference.key.endswith((".path", ".after", ".tokenizer", ".recommendation")) and value:
+    if difference.key.endswith((".path", ".attributes", ".after", ".tokenizer", ".recommendation")) and value:
         value = [os.path.basename(path) for path in ([value] if isinstance(value, str) else value)]
     return stored.to_json(sorted(value.items()) if isinstance(value, Mapping) else value)

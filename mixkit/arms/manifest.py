@@ -247,6 +247,8 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
         *(domain["settings"] for domain in content["domains"].values()),
     ):
         settings["path"] = [refer(os.path.abspath(path)) for path in settings["path"]]
+        if "attributes" in settings:
+            settings["attributes"] = [refer(os.path.abspath(path)) for path in settings["attributes"]]
     for settings, key in (
         (content["settings"], "after"),
         (content["trainer"], "tokenizer"),

@@ -14,7 +14,7 @@ from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.selection import Epochs
 from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
-from mixkit.arms.select.stages import earlier_stages, usage
+from mixkit.arms.select.stages import earlier_stages, require_same_rows, usage
 from mixkit.arms.stream.plan import StreamPlan, plan_stream
 from mixkit.config import Arm, Domain, EvalSet, HeldOutSettings, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
@@ -46,7 +46,7 @@ class PlannedFile(NamedTuple):
     @property
     def key(self) -> tuple[str, tuple[Span, ...]]:
         """What it holds. Files with one key share one piece."""
-        return self.text.file.path, self.text.spans
+        return self.text.file.id, self.text.spans
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class ArmPlan:
             return self.stream.disk_bytes
         texts = [piece.text for domain in self.domains.values() for piece in domain.pieces]
         return _ENTRY_BYTES * sum(len(domain.files) for domain in self.domains.values()) + sum(
-            text.size if self.settings.format else text.size * text.file.stamp.size // text.scan.text_bytes
+            text.size if self.settings.format else text.size * text.file.disk_bytes // text.scan.text_bytes
             for text in texts
         )
 
@@ -131,7 +131,9 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
     shares = {name: float(share / whole) for name, share in shares.items() if share > 0}
     pools = {name: pool.domains[name] for name in shares}
     folders, stream = folder_names(pool.domains), None
-    used = usage(pools, earlier_stages(arm.after).values())
+    stages = earlier_stages(arm.after).values()
+    require_same_rows(pool, stages, runtime)
+    used = usage(pools, stages)
     if layout := layout_for(project.trainer, arm):
         stream, limited_by = plan_stream(pool, shares, arm, layout, used, runtime)
         files: dict[str, tuple[PlannedFile, ...]] = dict.fromkeys(pools, ())

@@ -14,7 +14,7 @@ from mixkit.arms.select.pool import list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import used_text
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
-from mixkit.config import LeakSettings, Project
+from mixkit.config import Domain, LeakSettings, Project
 from mixkit.corpus import Format, format_of
 from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
@@ -26,10 +26,7 @@ from mixkit.units import listed
 def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runtime: Runtime) -> ArmPlan:
     """Find each source by its content. The project's paths replace the recorded ones of the same name."""
     _check_paths(manifest)
-    settings = {
-        name: replace(domain.settings, path=project.domains.get(name, domain.settings).path)
-        for name, domain in manifest.domains.items()
-    }
+    settings = {name: _moved(name, domain.settings, project) for name, domain in manifest.domains.items()}
     sets = manifest.evals | eval_sets(project, evals, runtime.state)
     index = build_index(sets, runtime, LeakSettings(manifest.reworded))
     moved = Project(domains=settings, trainer=manifest.trainer)
@@ -58,6 +55,12 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
     return recast(
         manifest, ArmPlan, domains=domains, evals=sets, index=index, stream=_stream(manifest, found)
     )
+
+
+def _moved(name: str, built: Domain, project: Project) -> Domain:
+    """Give a domain the paths that the project has for it, or for the domain that it is a label of."""
+    now = project.domains.get(name) or project.domains.get(built.split_from(name), built)
+    return replace(built, path=now.path, attributes=now.attributes or built.attributes)
 
 
 def _stream(manifest: Manifest, found: Mapping[str, Mapping[str, FileSlice]]) -> StreamPlan | None:

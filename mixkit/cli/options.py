@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _CONFIGURED = "mixkit.configured"
+DOMAIN_FLAGS = {
+    "field": ("FIELDS", "A domain's text fields, with commas.  [default: found]"),
+    "split_by": (
+        "FIELD",
+        "Make a domain NAME.VALUE for each value of a field. FIELD,FIELD crosses two; score:2:3 cuts numbers "
+        "at edges, and score:q4 at quantiles.",
+    ),
+    "where": ("SQL", "Keep only the rows that pass, as in 'edu=int_score >= 4'."),
+    "topics": ("COUNT", "Make a domain for each of so many topics, found in the text."),
+    "attributes": ("PATHS", "Folders or globs, with commas, of files that give each shard more fields."),
+}
+"""The keys of a domain that have a flag, each with the name of its value and its help."""
 _BOUNDS = {"floor": "least", "cap": "largest", "pin": "exact"}
 
 
@@ -40,12 +52,11 @@ def pairs_option(*names: str, metavar: str, help: str) -> Callable[[F], F]:
 
 
 def corpus_option(command: F) -> F:
-    """`--corpus`, and `--field`, which goes with it."""
-    field = pairs_option(
-        "--field", metavar="NAME=FIELDS", help="A domain's text fields, with commas.  [default: found]"
-    )
+    """`--corpus`, and the flags that say how each domain is read."""
+    for key, (value, about) in reversed(DOMAIN_FLAGS.items()):
+        command = pairs_option(f"--{key.replace('_', '-')}", metavar=f"NAME={value}", help=about)(command)
     about = "A domain: a file, folder or glob. Replaces the configured domains."
-    return pairs_option("--corpus", metavar="NAME=PATH", help=about)(field(command))
+    return pairs_option("--corpus", metavar="NAME=PATH", help=about)(command)
 
 
 def trainer_options(command: F) -> F:
@@ -113,7 +124,9 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
             project, options.pop("trainer_name", None), options.pop("tokenizer_name", None)
         )
         try:
-            command(project=_with_fields(project, options.pop("field", {})), **options)
+            for key in DOMAIN_FLAGS:
+                project = _with_key(project, key, options.pop(key, {}))
+            command(project=project, **options)
         except GateFailed as error:
             from mixkit.cli.verdicts import remedy_for
 
@@ -144,15 +157,16 @@ def configured() -> Project:
     return project
 
 
-def _with_fields(project: Project, fields: dict[str, str]) -> Project:
+def _with_key(project: Project, key: str, values: dict[str, str]) -> Project:
     from mixkit.config import override
     from mixkit.errors import MixkitError, suggest
 
     domains = dict(project.domains)
-    for name, typed in fields.items():
+    for name, typed in values.items():
         if name not in domains:
-            raise MixkitError(f"{name!r} is no domain.", suggest(name, domains), setting="field")
-        domains[name] = override(domains[name], field=[part.strip() for part in typed.split(",")])
+            raise MixkitError(f"{name!r} is no domain.", suggest(name, domains), setting=key)
+        value = typed if key in ("where", "topics") else [part.strip() for part in typed.split(",")]
+        domains[name] = override(domains[name], **{key: value})
     return override(project, domains=domains)
 
 

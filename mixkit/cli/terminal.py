@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mixkit.cli.flags import inert, spelled
+from mixkit.cli.options import DOMAIN_FLAGS
 from mixkit.errors import Message
 from mixkit.runtime import Reporter
 from mixkit.stored import to_builtins, to_json
@@ -74,7 +75,7 @@ def _escaped(word: str) -> str:
 def repeated(*names: str) -> list[str]:
     """The flags with these parameter names as the user gave them, for the next step to use too."""
     ctx, flags = click.get_current_context(), []
-    names += ("field",) if "corpus" in names else ()
+    names += tuple(DOMAIN_FLAGS) if "corpus" in names else ()
     for option in ctx.command.params:
         if option.name in names and (value := ctx.params.get(option.name)) is not None:
             if isinstance(value, bool):

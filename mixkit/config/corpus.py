@@ -1,8 +1,10 @@
 """Where the text is, and what the trainer makes of it."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from mixkit.config.labels import MOST_LABELS, Split
 from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
 
@@ -29,6 +31,54 @@ class Domain(Settings):
     """False leaves the domain out of text-only blends."""
     tokenizer: TokenizerName | None = None
     """For files of tokens, the tokenizer that wrote them, where that is not the trainer's."""
+    split_by: tuple[str, ...] = ()
+    """One or two fields, each as `FIELD`, `FIELD:EDGE:EDGE` or `FIELD:q4`. Each label becomes a domain."""
+    where: str | None = None
+    """A SQL expression. Only the rows for which it is true are read."""
+    attributes: tuple[Location, ...] = ()
+    """Folders or globs of files that give the shards more fields, row for row."""
+    topics: Count | None = None
+    """How many topics to find. Each becomes a domain."""
+    label: str | None = None
+    """The one label of a split that this domain holds, as it ends the name of that label's domain."""
+
+    @property
+    def is_split(self) -> bool:
+        """Whether it stands for a domain for each label."""
+        return bool(self.split_by or self.topics) and self.label is None
+
+    @property
+    def chooses_rows(self) -> bool:
+        return bool(self.split_by or self.topics or self.where)
+
+    @property
+    def undivided(self) -> "Domain":
+        """The domain that this one is a label of."""
+        return self if self.label is None else replace(self, label=None)
+
+    def split_from(self, name: str) -> str:
+        """Given this domain's name, give that of the domain that it is a label of."""
+        return name.removesuffix(f".{self.label}") if self.label else name
+
+    def is_same_text(self, other: "Domain") -> bool:
+        """Say whether two domains read the same rows in the same way, however their paths are spelled."""
+        return replace(self.real, text=True) == replace(other.real, text=True)
+
+    @property
+    def real(self) -> "Domain":
+        """The same domain, with its paths spelled in one way."""
+        path, attributes = (tuple(map(os.path.realpath, each)) for each in (self.path, self.attributes))
+        return replace(self, path=tuple(sorted(path)), attributes=attributes)
+
+    def with_label(self, label: str, like: "Domain | None" = None) -> "Domain":
+        """The domain of one label. Its quantiles keep the edges that were found for the domain `like`."""
+        found = {
+            replace(it, edges=()): it
+            for it in map(Split.parse, like.split_by if like else ())
+            if it.quantiles
+        }
+        split_by = tuple(str(found.get(it, it)) for it in map(Split.parse, self.split_by))
+        return replace(self, split_by=split_by, label=label)
 
     def check(self) -> None:
         if not self.path:
@@ -37,6 +87,15 @@ class Domain(Settings):
             raise MixkitError(
                 f"expected names that are not empty, each once, not {list(self.field)}.", setting="field"
             )
+        if len(self.split_by) > 2:
+            raise MixkitError(f"expected one field or two, not {list(self.split_by)}.", setting="split_by")
+        object.__setattr__(self, "split_by", tuple(str(Split.parse(each)) for each in self.split_by))
+        if self.where is not None and not self.where.strip():
+            raise MixkitError("the expression is empty.", "Remove it, or write one.", setting="where")
+        if self.topics and not 2 <= self.topics <= MOST_LABELS:
+            raise MixkitError(f"expected 2 to {MOST_LABELS} topics, not {self.topics}.", setting="topics")
+        if self.label is not None and not (self.split_by or self.topics):
+            raise MixkitError("nothing gives the rows a label.", "Add split_by or topics.", setting="label")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from mixkit.corpus.cutting.cuts import TextUnits, boundaries
 from mixkit.corpus.cutting.pieces import Piece, converted_options, write_pieces, write_rows
 from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
-from mixkit.corpus.discovery.listing import Listing, list_domains
+from mixkit.corpus.discovery.listing import Listing, list_domains, reopen, split_domains
 from mixkit.corpus.discovery.non_data import clutter, not_data
 from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
@@ -86,6 +86,7 @@ __all__ = [
     "read_slice",
     "read_text",
     "refuse",
+    "reopen",
     "require_unchanged",
     "rows_on_lines",
     "scan",
@@ -93,6 +94,7 @@ __all__ = [
     "seekable",
     "size_domains",
     "source_file",
+    "split_domains",
     "summarize",
     "token_counts",
     "total",

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from mixkit.config import Trainer
@@ -12,9 +12,10 @@ from mixkit.units import count
 
 if TYPE_CHECKING:
     from mixkit.corpus.formats.handler import FormatHandler
+    from mixkit.corpus.labels.selection import RowSelection
 
 Compression = Literal["", "gz", "zst", "bz2", "xz"]
-ProblemKind = Literal["access", "format", "not-text", "damage", "field", "limit"]
+ProblemKind = Literal["access", "format", "not-text", "damage", "field", "limit", "overlap"]
 
 
 @functools.cache
@@ -22,6 +23,13 @@ def _handler(name: str) -> "FormatHandler":
     from mixkit.corpus.formats.registry import HANDLERS  # they import this module
 
     return next(handler for handler in HANDLERS if handler.name == name)
+
+
+@functools.cache
+def _selecting(inner: "FormatHandler") -> "FormatHandler":
+    from mixkit.corpus.labels.selection import SelectedRows
+
+    return SelectedRows(inner)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +118,27 @@ class SourceFile:
     format: Format
     stamp: Stamp
     reading: ReadOptions
+    rows: "RowSelection | None" = None
+    """Where a domain has only some of its rows, those. Its text, offsets and digest are then theirs alone."""
+
+    @property
+    def id(self) -> str:
+        """What tells it from the files of all domains: its path, and which rows are read."""
+        return f"{self.path}\0{self.rows.key}" if self.rows else self.path
+
+    @property
+    def group(self) -> str | None:
+        """The `group` for `Runtime.map` with which the domains that divide this file share one read."""
+        return self.path if self.rows else None
+
+    @property
+    def whole(self) -> "SourceFile":
+        return replace(self, rows=None) if self.rows else self
+
+    @property
+    def disk_bytes(self) -> int:
+        """Its size on disk, or its rows' part of that."""
+        return round(self.stamp.size * self.rows.share) if self.rows else self.stamp.size
 
     @property
     def plain(self) -> bool:
@@ -119,7 +148,8 @@ class SourceFile:
     @property
     def handler(self) -> "FormatHandler":
         """The handler that gets its text: its format's, or the plain one if it is read raw."""
-        return _handler("text" if self.reading.raw else self.format.container)
+        handler = _handler("text" if self.reading.raw else self.format.container)
+        return _selecting(handler) if self.rows else handler
 
     @property
     def verbatim(self) -> bool:
@@ -156,7 +186,8 @@ class Problem:
     path: str
     kind: ProblemKind
     """`access`: missing, forbidden, or not a regular file. `format`: not what its name says. `not-text`: an
-    image or the like. `damage`: does not decode to its end. `field`: no clear text. `limit`: past a limit."""
+    image or the like. `damage`: does not decode to its end. `field`: no clear text. `limit`: past a limit.
+    `overlap`: in two domains."""
     cause: str
     """The place in the file and what is wrong there, as one sentence."""
     remedy: str
@@ -181,7 +212,7 @@ class Unreadable(MixkitError):
 
 
 def disk_bytes(files: Iterable[SourceFile]) -> int:
-    return sum(file.stamp.size for file in files)
+    return sum(file.disk_bytes for file in files)
 
 
 def refuse(problems: Iterable[Problem | None]) -> None:

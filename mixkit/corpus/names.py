@@ -1,5 +1,6 @@
 """Judge a field by its dotted name, and list the named strings of a record."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -42,6 +43,13 @@ def normalized(name: str) -> str:
 
 def dotted(parent: str, key: str) -> str:
     return f"{parent}.{key}" if parent else key
+
+
+@functools.lru_cache(maxsize=1024)
+def splits_of(name: str) -> tuple[tuple[str, str], ...]:
+    """List the ways to read a dotted name as a key and the rest, longest key first: a key may hold dots."""
+    parts = name.split(".")
+    return tuple((".".join(parts[:size]), ".".join(parts[size:])) for size in range(len(parts), 0, -1))
 
 
 def last_part(name: str) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -33,6 +34,16 @@ def partition_spans(file: SourceFile) -> list[Span]:
     """Divide a file's bytes on disk into partitions."""
     size = file.stamp.size
     return [Span(start, min(start + PARTITION_BYTES, size)) for start in range(0, size, PARTITION_BYTES)]
+
+
+def split_on_disk(file: SourceFile) -> Sequence[Span | None]:
+    """List the partitions of a large file in which reading can start anywhere, or else None for all of it."""
+    with suppress(Unreadable):  # the read itself reports it
+        if file.stamp.size > PARTITION_BYTES and (
+            file.verbatim if file.plain else file.handler.can_seek(file)
+        ):
+            return partition_spans(file)
+    return [None]
 
 
 def partitions_of(file: SourceFile, starts: Sequence[int]) -> list[Partition]:

@@ -1,7 +1,7 @@
 """Summarise what each domain holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.listing import Listing
@@ -27,15 +27,17 @@ class DomainSummary:
     fields: dict[str, int]
     left_out: tuple[LeftOut, ...]
     cautions: tuple[Caution, ...]
+    filtered_out: int = field(default=0, kw_only=True)
+    """Rows that do not pass `where`."""
 
 
 def size_domains(
     listings: Mapping[str, Listing], runtime: Runtime, exact: bool = False
 ) -> dict[str, list[FileSize]]:
     """Size each file. A domain that is slow to read gets estimates, unless `exact` is set."""
-    sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime, exact)
+    sizes = size_files({name: it.files for name, it in listings.items() if not it.sizes}, runtime, exact)
     refuse(errors(sizes))
-    return sizes
+    return {name: list(listing.sizes) or sizes[name] for name, listing in listings.items()}
 
 
 def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
@@ -51,4 +53,5 @@ def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
         listing.fields,
         listing.left_out,
         listing.cautions,
+        filtered_out=listing.filtered_out,
     )

@@ -126,7 +126,7 @@ def search_held_out(
         if isinstance(record := listed.get(name), ArmFile) and record.spans and not final
     }
     for name in (
-        true_pieces(pieces, {each.file.path: each.file for each in sources.cut}, index, runtime)
+        true_pieces(pieces, {(it.file.path, it.scan.digest): it.file for it in sources.cut}, index, runtime)
         if pieces
         else ()
     ):
@@ -184,17 +184,7 @@ class _Sources:
         """Give the held-out slices of the sources that can be opened. Their scans are only as recorded."""
         built = self.manifest.domains[domain]
         records = [each for each in built.held_out if whole or _is_part(each)]
-        is_converted = converts(self.manifest.trainer, self.manifest.settings)
-        readings = {} if is_converted else {file.source: file.reading for file in built.files}
-        plain = ReadOptions(fasta_headers=built.settings.fasta_headers)
-        opened = (corpus.source_file(each.source, readings.get(each.source, plain)) for each in records)
-        files = {file.path: file for file in opened if isinstance(file, SourceFile)}
-        trainer = (
-            Trainer(tokenizer=self.manifest.trainer.tokenizer) if is_converted else self.manifest.trainer
-        )
-        unread = [file for path, file in files.items() if path not in readings]
-        detected, _ = corpus.detect_read_options(unread, trainer, self.runtime, built.settings.field)
-        files |= {file.path: file for file in detected if isinstance(file, SourceFile)}
+        files = self._open(domain, records)
         return [
             FileSlice.whole(files[each.source], FileScan(each.text_bytes, digest=each.digest)).only(
                 each.spans
@@ -202,6 +192,33 @@ class _Sources:
             for each in records
             if each.source in files
         ]
+
+    def _open(self, domain: str, records: Sequence[HeldOut]) -> dict[str, SourceFile]:
+        """Open the sources as the build read them, by path."""
+        built, is_converted = (
+            self.manifest.domains[domain],
+            converts(self.manifest.trainer, self.manifest.settings),
+        )
+        trainer = (
+            Trainer(tokenizer=self.manifest.trainer.tokenizer) if is_converted else self.manifest.trainer
+        )
+        if built.settings.chooses_rows:
+            return self._chosen_rows.get(domain, {}) if records else {}
+        readings = {} if is_converted else {file.source: file.reading for file in built.files}
+        plain = ReadOptions(fasta_headers=built.settings.fasta_headers)
+        opened = (corpus.source_file(each.source, readings.get(each.source, plain)) for each in records)
+        files = {file.path: file for file in opened if isinstance(file, SourceFile)}
+        unread = [file for path, file in files.items() if path not in readings]
+        detected, _ = corpus.detect_read_options(unread, trainer, self.runtime, built.settings.field)
+        return files | {file.path: file for file in detected if isinstance(file, SourceFile)}
+
+    @cached_property
+    def _chosen_rows(self) -> dict[str, dict[str, SourceFile]]:
+        """The sources of the domains that have only some rows of them."""
+        domains = {name: it for name, it in self.manifest.domains.items() if it.settings.chooses_rows}
+        paths = {name: [each.source for each in it.held_out] for name, it in domains.items()}
+        settings = {name: it.settings for name, it in domains.items()}
+        return corpus.reopen(settings, paths, self.manifest.trainer.tokenizer, self.runtime)
 
     def read_sets(self, domains: Sequence[str]) -> dict[str, ValidationSet]:
         """Read the held-out text of those domains whose sources are all there, and unchanged."""
@@ -274,7 +291,7 @@ def _without_repeats(
     unchanged = []
     for each, (now, copies) in zip(slices, results, strict=True):
         if now.digest == each.scan.digest:
-            own[each.file.path] = own.get(each.file.path, ()) + each.spans
+            own[each.file.id] = own.get(each.file.id, ()) + each.spans
             unchanged.append((each.file, copies))
 
     sources.is_incomplete = len(unchanged) < sum(
@@ -284,7 +301,7 @@ def _without_repeats(
     def repeats(number: int) -> Iterator[Span]:
         for file, copies in unchanged:
             for copy in copies:
-                if copy.of == number and not any(map(copy.span.overlaps, own[file.path])):
+                if copy.of == number and not any(map(copy.span.overlaps, own[file.id])):
                     yield copy.original
 
     def scored(found: Mapping[str, list[Copy]]) -> dict[str, list[Copy]]:
@@ -303,7 +320,7 @@ def _without_repeats(
     places = sorted({(copy.of, copy.original) for copies in found.values() for copy in copies})
     texts = {(k, span): sets[k].text[span.start : span.stop] for k, span in places if sets[k].repeats is None}
     closer = (
-        find_repeats(texts, list({file.path: file for file, _ in unchanged}.values()), own, runtime)
+        find_repeats(texts, list({file.id: file for file, _ in unchanged}.values()), own, runtime)
         if texts
         else {}
     )

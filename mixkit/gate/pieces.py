@@ -19,35 +19,41 @@ _Piece = tuple[SourceFile, tuple[Span, ...], FileScan]
 
 def true_pieces(
     pieces: Mapping[str, tuple[ArmFile, SourceFile, FileScan]],
-    sources: Mapping[str, SourceFile],
+    sources: Mapping[tuple[str, str], SourceFile],
     index: EvalIndex | None,
     runtime: Runtime,
 ) -> set[str]:
-    """Name the pieces that equal their spans of an unchanged source. `index` finds a build's scans cached."""
-    needed = [
-        file for path, file in sources.items() if any(each.source == path for each, *_ in pieces.values())
-    ]
-    scans = {
-        file.path: found for file, found in zip(needed, corpus.scan(needed, runtime, index), strict=True)
-    }
+    """Name the pieces that equal their spans of an unchanged source. `index` finds a build's scans cached.
+
+    `sources` are by path and recorded digest, since each label of a file has its own.
+    """
+    origins = {name: (record.source, record.source_digest) for name, (record, *_) in pieces.items()}
+    needed = sorted(sources.keys() & origins.values())
+    scans = dict(zip(needed, corpus.scan([sources[each] for each in needed], runtime, index), strict=True))
     keys = {
-        name: (key := sources[record.source].key) and fingerprint(key, record.spans, found.digest)
+        name: (key := sources[origins[name]].key) and fingerprint(key, record.spans, found.digest)
         for name, (record, _, found) in pieces.items()
-        if record.source in scans and scans[record.source].digest == record.source_digest
+        if origins[name] in scans and scans[origins[name]].digest == record.source_digest
     }
     known = dict(zip(keys, runtime.cache.get(_IS_TRUE, list(keys.values())), strict=True))
-    waiting: dict[str, list[str]] = {}
+    waiting: dict[tuple[str, str], list[str]] = {}
     for name in (name for name in keys if known[name] is None):
-        waiting.setdefault(pieces[name][0].source, []).append(name)
+        waiting.setdefault(origins[name], []).append(name)
     jobs = [
         (
-            sources[path],
-            scans[path],
+            sources[origin],
+            scans[origin],
             [(pieces[name][1], pieces[name][0].spans, pieces[name][2]) for name in names],
         )
-        for path, names in waiting.items()
+        for origin, names in waiting.items()
     ]
-    results = runtime.map(_compare, jobs, label="Comparing pieces", cost=lambda job: job[0].stamp.size)
+    results = runtime.map(
+        _compare,
+        jobs,
+        label="Comparing pieces",
+        cost=lambda job: job[0].stamp.size,
+        group=lambda job: job[0].group,
+    )
     fresh = {
         name
         for names, own in zip(waiting.values(), results, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from mixkit.corpus import Batch, Match, Partition, SourceFile, Span, partitions_of, read, scan_small_files
 from mixkit.runtime import Memo, Runtime
+from mixkit.runtime.together import run_together
 from mixkit.seeds import code_digest, fingerprint
 
 if TYPE_CHECKING:
@@ -44,14 +46,14 @@ def find_repeats(
     """Mark the bytes of each text that `files` repeat outside `own_spans`, in one cached pass.
 
     A repeat is about 13 words in a row, compared as eval text is, or a whole line of 20 bytes, or a whole
-    short row. `own_spans` and `partitions` are by a file's path; with its `FileScan.partitions`, a large file
+    short row. `own_spans` and `partitions` are by a file's `id`; with its `FileScan.partitions`, a large file
     is shared among the workers.
     """
     digest = fingerprint(code_digest(), [xxhash.xxh3_128_hexdigest(text) for text in texts.values()])
     sources = (
-        _Source(file, partition, own_spans.get(file.path, ()))
+        _Source(file, partition, own_spans.get(file.id, ()))
         for file in (files if any(texts.values()) else ())
-        for partition in partitions_of(file, (partitions or {}).get(file.path, ()))
+        for partition in partitions_of(file, (partitions or {}).get(file.id, ()))
     )
     groups = list(_groups(sources))
     keys = {id(group): _key(group) for group in groups}
@@ -101,9 +103,15 @@ def edges_of(mask: NDArray[np.bool_]) -> list[int]:
 
 
 def _groups(sources: Iterable[_Source]) -> Iterator[list[_Source]]:
-    """Group small files into one task and one result, since most of them repeat the same boilerplate."""
-    group, filled = [], 0
+    """Group small files into one task and one result, since most of them repeat the same boilerplate.
+
+    The domains that divide a file are one group too.
+    """
+    group, filled, divided = [], 0, dict[object, list[_Source]]()
     for source in sources:
+        if source.file.group:
+            divided.setdefault((source.file.group, source.partition.on_disk), []).append(source)
+            continue
         group.append(source)
         filled += source.cost
         if filled >= _GROUP_BYTES:
@@ -111,6 +119,7 @@ def _groups(sources: Iterable[_Source]) -> Iterator[list[_Source]]:
             group, filled = [], 0
     if group:
         yield group
+    yield from divided.values()
 
 
 def _key(group: list[_Source]) -> str | None:
@@ -139,11 +148,14 @@ def _search(group: list[_Source], ngrams: "NgramSet", lines: "LineSet") -> list[
     """List the starts and stops of the runs of n-grams and lines that these files hold."""
     searcher = _Searcher(ngrams, lines)
     done = scan_small_files({i: each.file for i, each in enumerate(group) if not each.held_out}, searcher)
-    for file, partition, held_out in (each for i, each in enumerate(group) if i not in done):
-        for batch in read(file, partition=partition):
-            inside = [span for span in held_out if span.start < batch.stop and span.stop > batch.start]
+
+    def search(source: _Source) -> None:
+        for batch in read(source.file, partition=source.partition):
+            inside = [span for span in source.held_out if span.start < batch.stop and span.stop > batch.start]
             data = batch.data.copy() if inside else batch.data
             for span in inside:
                 data[max(0, span.start - batch.start) : span.stop - batch.start] = ord("\n")
             searcher.inspect(replace(batch, data=data))
+
+    run_together([partial(search, each) for i, each in enumerate(group) if i not in done])
     return edges_of(searcher.found)

@@ -2,17 +2,18 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from mixkit.errors import MixkitError, require
 from mixkit.runtime.cache import Cache, Memo
 from mixkit.runtime.reporter import Reporter
+from mixkit.runtime.together import run_together
 from mixkit.runtime.workers import Threads, Workers
 
 T = TypeVar("T")
@@ -64,16 +65,18 @@ class Runtime:
         cost: Callable[[T], int] | None = None,
         memo: Memo[R] | None = None,
         key: Callable[[T], str | None] = str,
+        group: Callable[[T], Hashable] | None = None,
     ) -> list[R]:
         """`function(item, *shared)` for each item, on the workers, in the items' order.
 
         `function` is a module-level function that uses absolute paths and no runtime, so that it can
         run on another machine; `shared` goes to each worker once. With `cost`, the bytes that an item
         reads, small items travel in bundles. With `memo`, results are looked up under `key(item)` and
-        saved as they arrive, so interrupted work resumes.
+        saved as they arrive, so interrupted work resumes. Items with the same `group`, unless that is None,
+        run in turns in one task, so that they can share a read.
         """
         each = partial(_each, function)
-        return self.map_bundles(each, items, *shared, label=label, cost=cost, memo=memo, key=key)
+        return self.map_bundles(each, items, *shared, label=label, cost=cost, memo=memo, key=key, group=group)
 
     def map_bundles(
         self,
@@ -84,6 +87,7 @@ class Runtime:
         cost: Callable[[T], int] | None = None,
         memo: Memo[R] | None = None,
         key: Callable[[T], str | None] = str,
+        group: Callable[[T], Hashable] | None = None,
     ) -> list[R]:
         """As `map`, but `function` takes a list of items and returns a result for each."""
         keys = [key(item) for item in items] if memo else []
@@ -96,6 +100,15 @@ class Runtime:
         if not costs:
             return cast(list[R], results)
         unsaved: list[int] = []
+        groups: dict[Hashable, list[int]] = {}
+        for index in costs if group else ():
+            groups.setdefault(group and group(items[index]), []).append(index)
+        together = [own for name, own in groups.items() if name is not None and len(own) > 1]
+        grouped = {index for own in together for index in own}
+        tasks: Iterator[tuple[Callable[..., list[R]], list[int]]] = chain(
+            ((partial(_in_turns, function), own) for own in together),
+            ((function, own) for own in _bundles({i: it for i, it in costs.items() if i not in grouped})),
+        )
 
         def save() -> float:
             if memo:
@@ -106,7 +119,7 @@ class Runtime:
         saved_at = time.monotonic()
         try:
             with self.reporter.progress(label, sum(costs.values())) as advance:
-                for bundle, outputs in self._run(function, items, _bundles(costs), shared):
+                for bundle, outputs in self._run(tasks, items, shared):
                     for index, output in zip(bundle, outputs, strict=True):
                         results[index] = output
                     unsaved += bundle
@@ -119,9 +132,8 @@ class Runtime:
 
     def _run(
         self,
-        function: Callable[..., list[R]],
+        bundles: Iterator[tuple[Callable[..., list[R]], list[int]]],
         items: Sequence[T],
-        bundles: Iterator[list[int]],
         shared: Iterable[object],
     ) -> Iterator[tuple[list[int], list[R]]]:
         executor = self.workers.executor()
@@ -129,7 +141,7 @@ class Runtime:
         running: dict[Future[list[R]], list[int]] = {}
         try:
             while True:
-                for bundle in islice(bundles, 3 * self.workers.slots - len(running)):
+                for function, bundle in islice(bundles, 3 * self.workers.slots - len(running)):
                     task = executor.submit(function, [items[index] for index in bundle], *handles)
                     running[task] = bundle
                 if not running:
@@ -143,6 +155,10 @@ class Runtime:
 
 def _each(function: Callable[..., R], items: list[Any], *shared: object) -> list[R]:
     return [function(item, *shared) for item in items]
+
+
+def _in_turns(function: Callable[..., list[R]], items: list[Any], *shared: object) -> list[R]:
+    return [result for (result,) in run_together([partial(function, [item], *shared) for item in items])]
 
 
 def _bundles(costs: dict[int, int]) -> Iterator[list[int]]:

@@ -148,7 +148,7 @@ def _cut(
     around = look_up(((source, set(offsets) - set(within)) for source, within, offsets in cuts), runtime)
 
     def moved(source: FileSlice, offset: int) -> int:
-        units = around[source.file.path][offset]
+        units = around[source.file.id][offset]
         document, line, word = (offset if unit.start == offset else unit.stop for unit in units)
         if not source.file.plain and document - offset <= to_document:
             return document
@@ -168,21 +168,22 @@ def look_up(
     wanted: Iterable[tuple[FileSlice, set[int]]], runtime: Runtime
 ) -> dict[str, dict[int, TextUnits]]:
     """Find the document, line and word around each offset, in one cached pass over each file."""
-    by_path: dict[str, tuple[FileSlice, set[int]]] = {}
+    by_id: dict[str, tuple[FileSlice, set[int]]] = {}
     for source, inner in wanted:
         if inner:
-            by_path.setdefault(source.file.path, (source, set()))[1].update(inner)
-    jobs = [(source, sorted(offsets)) for source, offsets in by_path.values()]
+            by_id.setdefault(source.file.id, (source, set()))[1].update(inner)
+    jobs = [(source, sorted(offsets)) for source, offsets in by_id.values()]
     found = runtime.map(
         _boundaries,
         jobs,
         label="Finding cuts",
         cost=lambda job: job[0].file.stamp.size,
         memo=_BOUNDARIES,
+        group=lambda job: job[0].file.group,
         key=lambda job: job[0].file.key and fingerprint(job[0].file.key, job[1]),
     )
     return {
-        source.file.path: dict(zip(offsets, units, strict=True))
+        source.file.id: dict(zip(offsets, units, strict=True))
         for (source, offsets), units in zip(jobs, found, strict=True)
     }
 

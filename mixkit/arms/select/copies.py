@@ -89,10 +89,10 @@ def find_copies(
     around = look_up(((each, {copy.span.start, copy.span.stop - 1}) for each, copy in wanted), runtime)
     spans: list[dict[str, list[Span]]] = [{} for _ in sets]
     for each, copy in wanted:
-        units = around[each.file.path]
+        units = around[each.file.id]
         widened = _widened(copy.span, units[copy.span.start], units[copy.span.stop - 1])
-        spans[copy.of].setdefault(each.file.path, []).append(widened)
-    return [[each.only(own[each.file.path]) for each in new if each.file.path in own] for own in spans]
+        spans[copy.of].setdefault(each.file.id, []).append(widened)
+    return [[each.only(own[each.file.id]) for each in new if each.file.id in own] for own in spans]
 
 
 def _widened(span: Span, first: TextUnits, last: TextUnits) -> Span:

@@ -27,7 +27,7 @@ class FileSlice(NamedTuple):
     def linkable(self) -> bool:
         """Whether a link to the source gives a trainer this text and no more, in rows that it can parse."""
         scan = self.scan
-        if scan.loose or not self.file.format.is_linkable:
+        if scan.loose or self.file.rows or not self.file.format.is_linkable:
             return False
         return self.spans == ((0, scan.text_bytes),) and (
             self.file.reading.fasta_headers or not self.file.plain or scan.stored_bytes == scan.text_bytes
@@ -65,7 +65,7 @@ def by_file(slices: Iterable[FileSlice]) -> list[FileSlice]:
     """Join the slices of each source file into one."""
     groups: dict[str, list[FileSlice]] = {}
     for each in slices:
-        groups.setdefault(each.file.path, []).append(each)
+        groups.setdefault(each.file.id, []).append(each)
     return [
         group[0].only(span for each in group for span in each.spans) if group[1:] else group[0]
         for group in groups.values()

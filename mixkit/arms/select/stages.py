@@ -9,10 +9,12 @@ import numpy as np
 
 from mixkit.arms.manifest import ArmDomain, Manifest, UsedText, load_manifest
 from mixkit.arms.paths import PathLike, tree_of
-from mixkit.arms.select.pool import DomainPool
+from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.slices import FileSlice, total
-from mixkit.corpus import Span
-from mixkit.errors import MixkitError
+from mixkit.config import Trainer
+from mixkit.corpus import Span, Unreadable, list_domains
+from mixkit.errors import Message, MixkitError, Setting
+from mixkit.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -89,15 +91,50 @@ def count_uses(within: Sequence[Span], texts: Sequence[UsedText]) -> list[tuple[
     return [(Span(start, stop), times) for start, stop, times, inside in columns if inside]
 
 
+def require_same_rows(pool: DataPool, stages: Iterable[Manifest], runtime: Runtime) -> None:
+    """Refuse a stage that divides a file's rows otherwise than an earlier one, unless they share no row.
+
+    Its epochs could not be counted, and each stage could train on what the other holds out.
+    """
+    now, paths = pool.project.domains, {it.path for own in pool.listings.values() for it in own.files}
+    trainer = Trainer(tokenizer=pool.project.trainer.tokenizer)
+    for stage in stages:
+        others = {
+            f"{name} of the earlier stage": built.settings
+            for name, built in stage.domains.items()
+            if any(each.chooses_rows for each in (built.settings, *now.values()))
+            and not any(built.settings.is_same_text(each) for each in now.values())
+            and any(text.source in paths for text in used_text(built))
+        }
+        try:
+            list_domains(now | others, trainer, runtime) if others else None
+        except Unreadable as error:
+            if not (shared := [each for each in error.problems if each.kind == "overlap"]):
+                raise
+            remedy = Message(
+                "Give all stages the same domains, as ", Setting("split_by"), " does, with other shares."
+            )
+            raise MixkitError(shared[0].cause, remedy, path=shared[0].path) from None
+
+
 def usage(pools: Mapping[str, DomainPool], stages: Iterable[Manifest]) -> dict[str, Usage]:
     """Sort each pool's text by how often the stages hold it. A source is known by its text, not its path."""
-    texts = [text for stage in stages for domain in stage.domains.values() for text in used_text(domain)]
-    used, digests = by_digest(texts), {text.source: text.digest for text in texts}
+    domains = [each for stage in stages for each in stage.domains.items()]
+    texts = [text for _, domain in domains for text in used_text(domain)]
+    used = by_digest(texts)
+    # A domain that chooses rows has a digest of its own for a file.
+    digests = {
+        (text.source, name if domain.settings.chooses_rows else ""): text.digest
+        for name, domain in domains
+        for text in used_text(domain)
+    }
     found = {}
     for name, pool in pools.items():
         groups: dict[int, list[FileSlice]] = {}
         for each in pool.slices:
-            if digests.get(each.file.path, each.scan.digest) != each.scan.digest:
+            if any(
+                digests.get((each.file.path, it), each.scan.digest) != each.scan.digest for it in (name, "")
+            ):
                 raise MixkitError(
                     "it has changed since an earlier stage, so what that stage used is not known.",
                     "Restore the file and the settings that it was read with, or exclude it.",

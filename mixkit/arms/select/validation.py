@@ -146,8 +146,8 @@ def _marked(
         if final[name] is None
         for number, text in enumerate(kept.texts)
     }
-    own = {each.file.path: each.spans for each in withheld}
-    partitions = {each.file.path: each.scan.partitions for each in files}
+    own = {each.file.id: each.spans for each in withheld}
+    partitions = {each.file.id: each.scan.partitions for each in files}
     repeats = find_repeats(parts, [each.file for each in files], own, runtime, partitions) if parts else {}
     texts = dict.fromkeys(pool.domains, HeldOutText(b"", np.zeros(0, np.bool_)))
     for name, kept in drawn.items():

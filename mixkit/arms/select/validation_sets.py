@@ -111,6 +111,7 @@ def read_sets(
         label="Reading held-out text",
         cost=lambda job: job[1].file.stamp.size,
         memo=_FRONTS,
+        group=lambda job: job[1].file.group,
         key=lambda job: job[1].file.key and fingerprint(job[1].file.key, job[1].spans, job[2]),
     )
     parts: list[list[tuple[tuple[str, Span], bytes]]] = [[] for _ in blanks]

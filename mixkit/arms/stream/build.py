@@ -248,7 +248,7 @@ class _Builder:
         return self.runtime.map(once, jobs, function, *shared, label=label)
 
     def _number(self, source: FileSlice) -> int:
-        number = self._numbers.setdefault(source.file.path, len(self.sources))
+        number = self._numbers.setdefault(source.file.id, len(self.sources))
         if number == len(self.sources):
             self.sources.append(FileSlice.whole(source.file, replace(source.scan, hashes=b"")))
         return number

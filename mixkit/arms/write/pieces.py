@@ -28,7 +28,7 @@ def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Run
     missing = {path: piece for path, piece in pieces.items() if path not in sound}
     jobs: dict[str, tuple[FileSlice, list[Piece]]] = {}
     for path, piece in missing.items():
-        jobs.setdefault(piece.text.file.path, (piece.text, []))[1].append(Piece(path, piece.text.spans))
+        jobs.setdefault(piece.text.file.id, (piece.text, []))[1].append(Piece(path, piece.text.spans))
     if missing:
         runtime.workers.require_visible([os.path.dirname(next(iter(missing)))])
     failures = runtime.map(
@@ -37,6 +37,7 @@ def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Run
         bool(plan.settings.format),
         label="Writing pieces",
         cost=lambda job: job[0].file.stamp.size,
+        group=lambda job: job[0].file.group,
     )
     for failure in filter(None, failures):
         raise failure

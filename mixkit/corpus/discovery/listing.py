@@ -1,10 +1,13 @@
 """List a domain's files, ready to be read."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from mixkit.config import Domain, Trainer
+from mixkit.config import Domain, Project, Trainer
 from mixkit.corpus.discovery import cautions
 from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, Caution
 from mixkit.corpus.discovery.copies import find_copies
@@ -13,10 +16,16 @@ from mixkit.corpus.discovery.non_data import NOT_TEXT, not_data
 from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
+from mixkit.corpus.labels.attributes import list_attributes
+from mixkit.corpus.labels.division import Division, divide, sources_of
+from mixkit.corpus.labels.overlap import overlaps_in
+from mixkit.corpus.sample.estimates import FileSize
 from mixkit.corpus.sample.sizes import errors, size_files
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 from mixkit.units import count
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,10 @@ class Listing:
     """Sorted by name. Some may hold no text."""
     left_out: tuple[LeftOut, ...] = ()
     cautions: tuple[Caution, ...] = ()
+    sizes: tuple[FileSize, ...] = ()
+    """Each file's exact size, where labelling has read them all."""
+    filtered_out: int = 0
+    """Rows that do not pass `where`."""
 
     @property
     def disk_bytes(self) -> int:
@@ -38,41 +51,127 @@ class Listing:
         return _count_fields(self.files)
 
 
+_Listed = tuple[Domain, Listing]
+
+
 def _count_fields(files: Iterable[SourceFile]) -> dict[str, int]:
     counts = Counter(file.reading.fields for file in files)
     return {"+".join(fields): number for fields, number in counts.most_common() if fields}
 
 
 def list_domains(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, Listing]:
-    """List each domain, or raise `Unreadable` with every problem that shows without a full read."""
+    """List each domain, or raise `Unreadable` with every problem that shows without a full read.
+
+    A domain that is split gives way to one for each label. Finding those takes a full read, which is cached.
+    """
+    return {name: listing for name, (_, listing) in _listed(domains, trainer, runtime).items()}
+
+
+def split_domains(project: Project, runtime: Runtime) -> Project:
+    """Replace each domain that is split with one for each of its labels, named `DOMAIN.LABEL`."""
+    if not (split := {name: domain for name, domain in project.domains.items() if domain.is_split}):
+        return project
+    labels = _listed(split, Trainer(tokenizer=project.trainer.tokenizer), runtime)
+    domains: dict[str, Domain] = {}
+    for name, domain in project.domains.items():
+        own = {it: found for it, (found, _) in labels.items() if it == f"{name}.{found.label}"}
+        _add(domains, own if name in split else {name: domain})
+    return replace(project, domains=domains)
+
+
+def reopen(
+    domains: Mapping[str, Domain], paths: Mapping[str, Sequence[str]], tokenizer: str | None, runtime: Runtime
+) -> dict[str, dict[str, SourceFile]]:
+    """Open some files of labelled or filtered domains again, by path. Those that cannot be are left out."""
+    opened: dict[str, dict[str, SourceFile]] = {}
+    for whole in dict.fromkeys(domain.undivided for domain in domains.values()):
+        own = {name: domain for name, domain in domains.items() if domain.undivided == whole}
+        if not (present := tuple(sorted({it for name in own for it in paths[name] if os.path.exists(it)}))):
+            continue
+        if not whole.topics:  # those may have to be fitted again, which takes all the files
+            own = {name: replace(it, path=present, include=(), exclude=()) for name, it in own.items()}
+        with suppress(MixkitError):
+            listings = list_domains(
+                {it: own[it] for it in own if paths[it]}, Trainer(tokenizer=tokenizer), runtime
+            )
+            opened |= {name: {file.path: file for file in it.files} for name, it in listings.items()}
+    return opened
+
+
+def _add(known: dict[str, T], more: Mapping[str, T]) -> None:
+    if twice := known.keys() & more.keys():
+        cause = f"{min(twice)!r} is the name of a domain, and of a label of another."
+        raise MixkitError(cause, "Rename one of the two.")
+    known.update(more)
+
+
+def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, _Listed]:
     listings, problems = try_listing(domains, trainer, runtime)
     if found := [problem for each in problems.values() for problem in each]:
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
         refuse([*found, *errors(sizes)])  # the damaged files too, in the same go
-    return listings
+    sources = sources_of(domains, {name: listing.files for name, listing in listings.items()})
+    divisions = dict(zip(sources, divide(list(sources.values()), runtime), strict=True)) if sources else {}
+    listed: dict[str, _Listed] = {}
+    noted: set[Domain] = set()
+    for name, domain in domains.items():
+        if domain.chooses_rows:
+            division, is_first = divisions[whole := domain.undivided], whole not in noted
+            _add(listed, dict(_labels(name, domain, listings[name] if is_first else None, division)))
+            noted.add(whole)
+        else:
+            _add(listed, {name: (domain, listings[name])})
+    if sources:
+        refuse(problem for _, problem in _counted_twice({name: it for name, (_, it) in listed.items()}))
+    return listed
+
+
+def _labels(
+    name: str, domain: Domain, whole: Listing | None, division: Division
+) -> Iterator[tuple[str, _Listed]]:
+    """Yield the domains that this one stands for. What is said of the `whole` files goes with the first."""
+    if domain.label is not None and domain.label not in division.parts:
+        cause = f"Domain {name} is empty: no row has the label {domain.label!r}."
+        raise MixkitError(cause, suggest(domain.label, list(division.parts)))
+    for label in division.parts if domain.label is None else [domain.label]:
+        part = division.parts[label]
+        listing = Listing(tuple(part.files), sizes=tuple(part.sizes))
+        if whole:
+            listing = replace(
+                whole, files=listing.files, sizes=listing.sizes, filtered_out=division.filtered_out
+            )
+        settings, whole = replace(domain, split_by=division.split_by, label=label or None), None
+        yield f"{name}.{label}" if domain.is_split else name, (settings, listing)
 
 
 def try_listing(
     domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime
 ) -> tuple[dict[str, Listing], dict[str, list[Problem]]]:
-    """List the files that can be read, and the problems of the others."""
+    """List the whole files that can be read, and the problems of the others."""
     if not domains:
         remedy = Message("Pass ", Setting("domains", {"NAME": "PATH"}), ", or run `mixkit init DIR`.")
         raise MixkitError("No domain is given.", remedy)
-    listings, problems = {}, {}
+    listings: dict[str, Listing] = {}
+    problems, firsts = {}, dict[Domain, str]()
     for name, domain in domains.items():
-        listings[name], problems[name] = _list(name, domain, trainer, runtime)
-    for (first, second), paths in _shared_files(listings).items():
-        cause = f"it is in both {first!r} and {second!r}, which share {count(len(paths), 'file')}."
-        problems[second].append(
-            Problem(paths[0], "access", cause, "Exclude it from one, or it counts twice.")
-        )
+        files = replace(domain, split_by=(), where=None, topics=None, label=None)
+        if domain.chooses_rows and (first := firsts.setdefault(files, name)) != name:
+            listings[name], problems[name] = listings[first], list[Problem]()
+        else:
+            listings[name], problems[name] = _list(name, domain, trainer, runtime)
+    for name, problem in _counted_twice({it: listings[it] for it in domains if not domains[it].chooses_rows}):
+        problems[name].append(problem)
     return listings, problems
 
 
 def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tuple[Listing, list[Problem]]:
     walk = Walk(domain)
     runtime.workers.require_visible([file.path for file in walk.files])
+    if beside := {identity(file) for files in list_attributes(domain) for file in files}:
+        walk.left_out += [
+            LeftOut(it.name, "an attribute file") for it in walk.files if identity(it) in beside
+        ]
+        walk.files = [file for file in walk.files if identity(file) not in beside]
     walk.files = with_true_formats(walk.files, runtime)
     walk.leave_out(not_data(walk.files, bool(domain.tokenizer)))
     found, left_out, bad = walk.files, walk.left_out, walk.problems
@@ -118,11 +217,25 @@ def _nothing_to_read(name: str, domain: Domain, left_out: list[LeftOut]) -> Prob
     return Problem(domain.path[0], "access", cause, remedy)
 
 
-def _shared_files(listings: Mapping[str, Listing]) -> dict[tuple[str, str], list[str]]:
-    owners: dict[tuple[int, ...], str] = {}
-    shared: dict[tuple[str, str], list[str]] = {}
+def _counted_twice(listings: Mapping[str, Listing]) -> Iterator[tuple[str, Problem]]:
+    """Yield a problem for each two domains that share a file or a row, with the second one's name."""
+    holders: dict[tuple[int, ...], list[tuple[str, SourceFile]]] = {}
     for name, listing in listings.items():
         for file in listing.files:
-            if (owner := owners.setdefault(identity(file), name)) != name:
-                shared.setdefault((owner, name), []).append(file.path)
-    return shared
+            holders.setdefault(identity(file), []).append((name, file))
+    shared: dict[tuple[str, str], list[tuple[str, int]]] = {}
+    for own in holders.values():
+        for first, second, row in overlaps_in(own) if len(own) > 1 else ():
+            shared.setdefault((first, second), []).append((dict(own)[second].path, row))
+    for (first, second), ((path, row), *others) in shared.items():
+        both, files = f"is in both {first!r} and {second!r}", count(1 + len(others), "file")
+        cause = (
+            f"row {row} {both}, which share rows of {files}." if row else f"it {both}, which share {files}."
+        )
+        remedy = Message(
+            "Give each a ", Setting("where"), " that no row of the other passes, or it counts twice."
+        )
+        yield (
+            second,
+            Problem(path, "overlap", cause, remedy if row else "Exclude it from one, or it counts twice."),
+        )

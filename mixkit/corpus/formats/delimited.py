@@ -33,6 +33,7 @@ class Csv(TableHandler):
     name = "csv"
     endings = ("csv",)
     read_cost = 15
+    has_types = False
     datasets_builder: str | None = "csv"
     delimiters = ",;\t|"
     """The first is the one that is written."""

@@ -87,6 +87,8 @@ class FormatHandler(ABC):
     """Whether a trainer can take the text from such a file. If not, arms hold it as JSON Lines."""
     has_schema = False
     """Whether any one row shows all the fields."""
+    has_types = True
+    """Whether a number is told from a string."""
     has_index = False
     """Whether `row_groups` lists a file's rows."""
     may_be_one_value = False
@@ -120,6 +122,26 @@ class FormatHandler(ABC):
     def batches_to_copy(self, file: SourceFile, on_disk: Span | None) -> Iterator[Batch]:
         """Read batches that `Writer.copy` can take."""
         return self.batches(file, on_disk, ())
+
+    def batches_with(self, file: SourceFile, on_disk: Span | None, names: Fields) -> Iterator[Batch]:
+        """Read batches in which `columns` can find these dotted names."""
+        return self.batches(file, on_disk, ())
+
+    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+        """Give each document's value under the starts of these dotted names that the rows have."""
+        return {}
+
+    def places(self, batch: Batch) -> Positions:
+        """Give each document's place among the batch's records, of which those without text are some."""
+        return batch.rows - 1 - (batch.rows_read - len(batch.rows) - batch.empty)
+
+    def join_rows(self, stored: Sequence[Any]) -> Any:
+        """Join the `stored_rows` of batches to copy."""
+        return None
+
+    def take_rows(self, stored: Any, chosen: Positions) -> Any:
+        """Take some of the `stored_rows` of a batch to copy."""
+        return None
 
     def other_inputs(self, file: SourceFile) -> str | None:
         """Return a cache key for what else the text depends on, or None where nothing may be cached yet."""
@@ -166,6 +188,9 @@ class TextRowsHandler(FormatHandler):
     def records(self, file: SourceFile) -> Iterator[Record]:
         for batch in self.batches(file, None, ()):
             yield from ({TEXT_FIELD: text} for text in Strings(batch.data, batch.offsets).texts())
+
+    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+        return {TEXT_FIELD: Strings(batch.data, batch.offsets).texts()} if TEXT_FIELD in names else {}
 
     def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
         for batch in islice(self.batches(file, None, ()), 1):

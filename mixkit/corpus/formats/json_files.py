@@ -11,12 +11,12 @@ import msgspec
 import numpy as np
 
 from mixkit.corpus import names
-from mixkit.corpus.batch import Batch, Span
+from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import ReadOptions, SourceFile
 from mixkit.corpus.formats.handler import FormatHandler, JoinedFiles, RowSample, Writer
 from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, open_stream
 from mixkit.corpus.formats.strict_json import rewritten
-from mixkit.corpus.names import Fields, Record
+from mixkit.corpus.names import Fields, Record, splits_of
 
 if TYPE_CHECKING:
     from mixkit.corpus.formats.json_parser import Parser, StoredRows
@@ -48,6 +48,21 @@ class JsonLines(FormatHandler):
 
     def records(self, file: SourceFile) -> Iterator[Record]:
         return (rows.record(i) for rows in self._stored_rows(file) for i in range(len(rows)))
+
+    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+        keys = tuple(dict.fromkeys(key for name in names for key, _ in splits_of(name)))
+        found: dict[str, list[Any]] = batch.stored_rows.columns(keys)
+        return found
+
+    def places(self, batch: Batch) -> Positions:
+        rows: StoredRows = batch.stored_rows
+        return np.arange(len(rows)) + rows.empty.searchsorted(rows.starts)
+
+    def join_rows(self, stored: Sequence[Any]) -> Any:
+        return stored[0].followed_by(stored[1:])
+
+    def take_rows(self, stored: Any, chosen: Positions) -> Any:
+        return replace(stored, starts=stored.starts[chosen], stops=stored.stops[chosen], scattered=True)
 
     def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:
         """Sample rows from all through the first megabyte."""

@@ -4,8 +4,10 @@ import codecs
 import functools
 import io
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -46,6 +48,8 @@ class StoredRows:
     """Where the rows without text start."""
     loose: Positions
     """Where the rows that are not strict JSON start, with text or without."""
+    scattered: bool = False
+    """Whether rows that must not be copied lie between these."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -57,6 +61,8 @@ class StoredRows:
     def verbatim(self, rows: range) -> bytes | memoryview:
         """Return a run of rows as written, but with objects that were spread over lines on one each."""
         data = self.buffer.data
+        if self.scattered and self.layout != VALUES:
+            return (b",\n" if self.in_array else b"\n").join(self._each(slice(rows.start, rows.stop)))
         if self.layout != VALUES:
             return data[self.starts[rows[0]] : self.stops[rows[-1]]]
         return b"\n".join(bytes(data[self.starts[i] : self.stops[i]]).replace(b"\n", b" ") for i in rows)
@@ -77,6 +83,40 @@ class StoredRows:
 
     def record(self, row: int) -> Record:
         return _decode(self.row(row))
+
+    def _each(self, rows: slice) -> list[memoryview]:
+        data = self.buffer.data
+        return [data[a:b] for a, b in zip(self.starts[rows].tolist(), self.stops[rows].tolist(), strict=True)]
+
+    def columns(self, keys: tuple[str, ...]) -> dict[str, list[Any]]:
+        """Decode each row's values under these keys, and skip the others."""
+        try:
+            rows = list(map(_decoder(keys).decode, self._each(slice(None))))
+        except (msgspec.DecodeError, ValueError):
+            records = list(map(_decode, self._each(slice(None))))
+            return {key: [record.get(key) for record in records] for key in keys}
+        return {key: list(map(attrgetter(f"key{i}"), rows)) for i, key in enumerate(keys)}
+
+    def followed_by(self, others: Sequence["StoredRows"]) -> "StoredRows":
+        """Join the rows of several buffers."""
+        if not others:
+            return self
+        parts = [self, *others]
+        shifts = np.cumsum([0, *(len(each.buffer) for each in parts)])
+        places: dict[str, Any] = {
+            name: np.concatenate(
+                [getattr(each, name) + shift for each, shift in zip(parts, shifts, strict=False)]
+            )
+            for name in ("starts", "stops", "empty", "loose")
+        }
+        return replace(self, buffer=np.concatenate([each.buffer for each in parts]), scattered=True, **places)
+
+
+@functools.cache
+def _decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
+    names = {f"key{i}": key for i, key in enumerate(keys)}
+    shape = msgspec.defstruct("Row", [(name, Any, None) for name in names], rename=names, gc=False)
+    return msgspec.json.Decoder(shape)
 
 
 def detect_layout(head: bytes) -> int:

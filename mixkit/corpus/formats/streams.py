@@ -17,9 +17,9 @@ from mixkit.corpus.files import Compression, Problem, ProblemKind, SourceFile, U
 from mixkit.units import format_size
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 BUFFER_BYTES = 1 << 20
 MAX_DOCUMENT_BYTES = 500_000_000

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from mixkit.corpus.batch import Batch, Span
+from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.handler import FormatHandler, RowSample, Writer
 from mixkit.corpus.formats.streams import HEAD_BYTES, check_head, damaged, decoding, unreadable
-from mixkit.corpus.names import Fields, Record, with_text
+from mixkit.corpus.names import Fields, Record, splits_of, with_text
 
 Tables = Iterator[tuple[Any, int]]
 """Record batches, each with the stored bytes that it stands for."""
@@ -37,6 +37,35 @@ class TableHandler(FormatHandler):
         from mixkit.corpus.formats import columns
 
         return columns.to_batches(file, self.tables(file, on_disk), id_fields)
+
+    def batches_with(self, file: SourceFile, on_disk: Span | None, names: Fields) -> Iterator[Batch]:
+        """Ask for each start of a name too, which may be a string of JSON or a map."""
+        keys = [key for name in names for key, _ in splits_of(name)]
+        leaves = [f"{key}{inner}" for key in keys for inner in ("", ".key", ".value")]
+        return self.batches(file, on_disk, tuple(dict.fromkeys(leaves)))
+
+    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+        import pyarrow as pa
+
+        table, wanted = batch.stored_rows, {key for name in names for key, _ in splits_of(name)}
+        found, waiting = {}, list(zip(table.schema.names, table.columns, strict=True))
+        while waiting:
+            name, column = waiting.pop()
+            if isinstance(column, pa.StructArray) and name not in names:
+                waiting += zip((f"{name}.{it.name}" for it in column.type), column.flatten(), strict=True)
+            elif name in wanted:
+                found[name] = column.to_pylist()
+        return found
+
+    def join_rows(self, stored: Sequence[Any]) -> Any:
+        import pyarrow as pa
+
+        return pa.concat_batches(stored) if len(stored) > 1 else stored[0]
+
+    def take_rows(self, stored: Any, chosen: Positions) -> Any:
+        import pyarrow as pa
+
+        return stored.take(pa.Array.from_buffers(pa.int64(), len(chosen), [None, pa.py_buffer(chosen)]))
 
     def records(self, file: SourceFile) -> Iterator[Record]:
         return (record for table, _ in self.tables(file) for record in table.to_pylist())

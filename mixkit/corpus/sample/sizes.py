@@ -41,6 +41,8 @@ def _too_costly(files: Sequence[SourceFile]) -> Iterator[list[int]]:
     groups: dict[tuple[Format, bool], list[int]] = defaultdict(list)
     unread: list[int] = []
     for i, file in enumerate(files):
+        if file.rows:  # a sample could miss a rare label
+            continue
         is_large_plain = file.verbatim and file.stamp.size > BUFFER_BYTES
         (unread if is_large_plain else groups[file.format, file.verbatim]).append(i)
     yield from [unread] if unread else ()

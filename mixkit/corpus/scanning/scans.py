@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from mixkit.corpus.duplicates.hashes import hashed_records
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.ranges import read_text
-from mixkit.corpus.reader import PARTITION_BYTES, partition_spans
+from mixkit.corpus.reader import PARTITION_BYTES, split_on_disk
 from mixkit.corpus.scanning.file_scan import FileScan
 from mixkit.corpus.scanning.matches import FileMatches, Matcher
 from mixkit.corpus.scanning.small_files import scan_small_files
@@ -50,6 +49,7 @@ def scan(
         cost=_cost,
         memo=dataclasses.replace(plain, name=f"{plain.name} {hash_one_in}") if hash_one_in else plain,
         key=_key,
+        group=lambda task: task.file.group and (task.file.group, task.on_disk),
     )
     if hash_one_in:  # so that the gate, which wants no hashes, need not read linked files again
         keys = list(map(_key, tasks))
@@ -72,10 +72,7 @@ def _key(task: _Task) -> str | None:
 
 
 def _split(file: SourceFile) -> list[_Task]:
-    with suppress(Unreadable):  # the scan itself reports it
-        if file.verbatim if file.plain else file.handler.can_seek(file):
-            return [_Task(file, span) for span in partition_spans(file)]
-    return [_Task(file)]
+    return [_Task(file, span) for span in split_on_disk(file)]
 
 
 def _cost(task: _Task) -> int:

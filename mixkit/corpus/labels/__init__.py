@@ -1,0 +1,1 @@
+"""Divide the rows of the same files among domains, by their fields, their attribute files or their topics."""

@@ -1,0 +1,188 @@
+"""Divide the files of each domain that has labels or a filter into one set of rows for each label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from mixkit.config import Domain
+from mixkit.config.labels import Split
+from mixkit.corpus.files import SourceFile, Unreadable, refuse
+from mixkit.corpus.labels import naming
+from mixkit.corpus.labels.attributes import match_attributes, read_entries
+from mixkit.corpus.labels.labelling import (
+    Job,
+    Label,
+    Labelled,
+    LabelledPart,
+    Labeller,
+    label_jobs,
+    with_edges,
+)
+from mixkit.corpus.labels.selection import RowSelection, SelectedPart
+from mixkit.corpus.names import values
+from mixkit.corpus.reader import split_on_disk
+from mixkit.corpus.sample.estimates import FileSize
+from mixkit.errors import Message, MixkitError, Setting, suggest
+from mixkit.runtime import Runtime
+
+_TOPIC_SEED = 0  # not the project's, so that arms drawn with different seeds have the same domains
+_SAMPLED_ROWS = 100
+
+
+class Source(NamedTuple):
+    """A domain's settings, without a `label`, and its whole files."""
+
+    name: str
+    domain: Domain
+    files: Sequence[SourceFile]
+
+
+@dataclass
+class Part:
+    """The files that hold one label's rows, each read as only those."""
+
+    files: list[SourceFile] = field(default_factory=list)
+    sizes: list[FileSize] = field(default_factory=list)
+
+
+class Division(NamedTuple):
+    """One source's rows, by label. Without a split, the one label is empty."""
+
+    parts: dict[str, Part]
+    split_by: tuple[str, ...]
+    """With the edges of its quantiles."""
+    filtered_out: int
+
+
+def divide(sources: Sequence[Source], runtime: Runtime) -> list[Division]:
+    """Label the rows of all the sources. A file that several of them have is read once."""
+    jobs = [list(_jobs(source, number)) for number, source in enumerate(sources)]
+    labellers = [_labeller(source, own, runtime) for source, own in zip(sources, jobs, strict=True)]
+    results = label_jobs([job for own in jobs for job in own], labellers, runtime)
+    refuse(dict.fromkeys(result.error for result in results))
+    remaining = iter(results)
+    return [
+        _division(labeller, own, list(islice(remaining, len(own))))
+        for labeller, own in zip(labellers, jobs, strict=True)
+    ]
+
+
+def _jobs(source: Source, number: int) -> Iterator[Job]:
+    name, domain, files = source
+    for file in files:
+        if file.reading.raw:
+            cause = f"the trainer takes it as raw bytes, so it has no rows to choose for {name!r}."
+            raise MixkitError(cause, Message("Build arms with ", Setting("format"), "."), path=file.path)
+        if file.plain and (domain.where or domain.attributes):
+            cause = f"it is plain text, which has no rows or fields for {name!r} to be chosen by."
+            raise MixkitError(cause, "Exclude it, or give it a domain of its own.", path=file.path)
+    attributes = match_attributes(domain, files) if domain.attributes else {}
+    for file in files:
+        parts = (None,) if file.plain else tuple(split_on_disk(file))
+        if domain.attributes:
+            yield Job(file, parts, attributes[file.path], number, ())
+        else:
+            yield from (Job(file, (part,), (), number, ()) for part in parts)
+
+
+def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller:
+    """Find the edges of quantiles and fit the topics, both on the rows that pass `where`."""
+    name, domain, files = source
+    labeller, topics = Labeller(name, domain.where), None
+    splits = tuple(
+        with_edges(split, labeller, jobs, runtime) if split.quantiles and not split.edges else split
+        for split in map(Split.parse, domain.split_by)
+    )
+    if domain.topics:
+        from mixkit.corpus.topics import topic_model  # type: ignore[import-not-found, unused-ignore]
+
+        if domain.where:
+            (filtered,) = divide([Source(name, replace(domain, split_by=(), topics=None), files)], runtime)
+            files = filtered.parts[""].files
+        topics = topic_model(name, files, domain.topics, _TOPIC_SEED, runtime)
+    return Labeller(name, domain.where, splits, topics)
+
+
+def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelled]) -> Division:
+    if any(part.text_bytes for result in results for part in result.parts):
+        _require_fields(labeller, jobs, {name for result in results for name in result.seen})
+    by_file: dict[str, list[tuple[Job, Labelled]]] = {}
+    for job, result in zip(jobs, results, strict=True):
+        by_file.setdefault(job.file.path, []).append((job, result))
+    parts: dict[Label, Part] = {}
+    for own in by_file.values():
+        for label, file, size in _selections(own):
+            part = parts.setdefault(label, Part())
+            part.files.append(file)
+            part.sizes.append(size)
+    filtered_out = sum(part.filtered_out for result in results for part in result.parts)
+    if not parts:
+        why = (
+            f"none of its {filtered_out:,} rows passes {labeller.where!r}"
+            if filtered_out
+            else "it has no text"
+        )
+        raise MixkitError(f"Domain {labeller.domain} is empty: {why}.", "Correct it, or leave it out.")
+    ranked = [name for split in labeller.splits for name in split.ranges]
+    ranks = {
+        name: rank for rank, name in enumerate([*(labeller.topics.names if labeller.topics else ()), *ranked])
+    }
+    order = sorted(
+        parts, key=lambda label: (not label, [(ranks.get(it, 0), it.casefold(), it) for it in label])
+    )
+    lacking = naming.UNLABELLED if labeller.splits or labeller.topics else ""
+    named = {naming.shortened(".".join(label)) or lacking: parts[label] for label in order}
+    return Division(named, tuple(map(str, labeller.splits)), filtered_out)
+
+
+def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[Label, SourceFile, FileSize]]:
+    """Yield each label of one file. One that has all of its text gets the file as it is."""
+    file, places = own[0][0].file, [place for job, _ in own for place in job.parts]
+    parts: list[LabelledPart] = [part for _, result in own for part in result.parts]
+    codes = [{each.label: code for code, each in enumerate(part.labels, 1)} for part in parts]
+    text_bytes, empty = sum(part.text_bytes for part in parts), sum(part.empty for part in parts)
+    for label in dict.fromkeys(label for each in codes for label in each):
+        chosen = [each.get(label, -1) for each in codes]
+        found = [
+            part.labels[code - 1] if code > 0 else None for part, code in zip(parts, chosen, strict=True)
+        ]
+        *starts, size = accumulate((each.text_bytes if each else 0 for each in found), initial=0)
+        documents = sum(each.documents for each in found if each)
+        selected = tuple(
+            SelectedPart(place, part.rows, part.packed, code)
+            for place, part, code in zip(places, parts, chosen, strict=True)
+        )
+        rows = None if size == text_bytes else RowSelection(selected, size / text_bytes)
+        partitions = tuple(starts) if len(starts) > 1 else ()
+        yield label, replace(file, rows=rows), FileSize(size, documents, empty, size, True, partitions)
+        empty = 0  # such rows have no label, and are counted once
+
+
+def _require_fields(labeller: Labeller, jobs: Sequence[Job], seen: set[str]) -> None:
+    """Refuse a field that no row has, which is most likely misspelt."""
+    if not (lacking := [name for name in labeller.fields if name not in seen]):
+        return
+    job = next((job for job in jobs if not job.file.plain), jobs[0])
+    readers = [*map(read_entries, job.attributes), job.file.handler.records(job.file)]
+    known: dict[str, None] = {}
+    for reader in readers:
+        with suppress(Unreadable):
+            for record in islice(reader, _SAMPLED_ROWS):
+                known.update((name, None) for name, value in values(record) if value is not None)
+    is_split = any(split.field == lacking[0] for split in labeller.splits)
+    remedy = suggest(lacking[0], islice(known, 40)) + ("" if is_split else " Text goes in single quotes.")
+    cause = f"no row of {labeller.domain} has a value in {lacking[0]!r}."
+    raise MixkitError(cause, remedy, setting="split_by" if is_split else "where")
+
+
+def sources_of(
+    domains: Mapping[str, Domain], files: Mapping[str, Sequence[SourceFile]]
+) -> dict[Domain, Source]:
+    """Find the distinct sources of the domains that choose rows. The labels of a split have one."""
+    sources: dict[Domain, Source] = {}
+    for name, domain in domains.items():
+        if domain.chooses_rows and (whole := domain.undivided) not in sources:
+            sources[whole] = Source(domain.split_from(name), whole, files[name])
+    return sources
