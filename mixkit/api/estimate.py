@@ -18,7 +18,7 @@ from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
 from mixkit.compare.bounds import allowed_mixes
 from mixkit.config import Project
-from mixkit.corpus import Listing
+from mixkit.corpus import Listing, split_domains
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate, best_mix, estimate_losses
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
@@ -96,6 +96,7 @@ def estimate_mixture(
     held-out text. `predict` is a table of mixes, whose losses are estimated too.
     """
     with using(runtime) as runtime:
+        project = split_domains(project, runtime)
         chosen = check_tasks(project, tasks, by_text=True)
         if out is not None:
             check_output(out, project, runtime.state, evals=evals)

@@ -10,6 +10,7 @@ from mixkit.api.estimate import estimate_for
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.config import Project
+from mixkit.corpus import split_domains
 from mixkit.errors import MixkitError
 from mixkit.experts import Estimate
 from mixkit.runtime import Runtime, using
@@ -135,6 +136,7 @@ def fit_runs(
 
 def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
     """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
+    project = split_domains(project, runtime)
     columns = {
         domain: column for column, domain in match_columns(runs.domains, list(project.domains)).items()
     }

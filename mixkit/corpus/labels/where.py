@@ -16,6 +16,11 @@ from mixkit.errors import MixkitError
 
 _NAME = r'"[^"]*"|(?<![\w.])[^\W\d]\w*'
 _DOTTED = re.compile(rf"""'[^']*'|(?P<dotted>(?:{_NAME})(?:\.(?:"[^"]*"|\w+))+)|"[^"]*\"""")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_OTHER_ROWS = re.compile(
+    r"(?i)\(\s*select\b|\b(avg|sum|min|max|count|median|mode|corr|var|variance|lag|lead|over|\w+_agg"
+    r"|(stdd?ev|var_|covar|quantile|percentile|approx|first|last|bool_)\w*)\s*\("
+)
 _MOST_TRIES = 256
 _QUOTING = "Text goes in single quotes, as in language = 'en', and an unusual field name in double quotes."
 
@@ -32,7 +37,7 @@ def _expression(sql: str) -> Any:
         raise _refusal(sql, f"is not a SQL expression ({_first_line(error)}).", _QUOTING) from None
     if not expression.meta.root_names():
         raise _refusal(sql, "names no field.", _QUOTING)
-    if not expression.meta.is_row_separable():
+    if _OTHER_ROWS.search(_QUOTED.sub("", sql)):
         remedy = "Compare with a number, or split at quantiles, as in score:q4."
         raise _refusal(sql, "depends on other rows, and each row is judged alone.", remedy)
     return expression
