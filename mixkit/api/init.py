@@ -5,7 +5,7 @@ import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from mixkit.config.corpus import TrainerName
 from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
 from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
+from mixkit.corpus.labels.offers import LabelField, label_fields
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
 from mixkit.errors import Message, MixkitError, Setting
@@ -34,6 +35,9 @@ version = 1
 #   include = ["*.txt"]       read only these files
 #   exclude = ["drafts/"]     never read these
 #   fasta_headers = false     drop the lines that start with ">"
+#   split_by = "meta.source"  make a domain NAME.VALUE for each value of this field
+#   where = "int_score >= 4"  keep only the rows that pass this SQL expression
+#   topics = 24               make a domain for each of so many topics, found in the text
 #   text = false              leave it out of text-only blends
 [domains]"""
 _EVALS = """
@@ -74,6 +78,8 @@ class Initialized:
     trainer: TrainerName | None = None
     left_out: tuple[LeftOut, ...] = ()
     """The entries that only go with the data, such as scripts and test splits."""
+    label_fields: dict[str, tuple[LabelField, ...]] = field(default_factory=dict)
+    """The fields by which each domain could be split."""
 
 
 def init_project(
@@ -101,6 +107,7 @@ def init_project(
             check_output(path, Project(domains=asked), runtime.state, evals=chain(*evals.values()))
         listings, problems = try_listing(asked, profile, runtime) if asked else ({}, {})
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
+        offers = label_fields({name: listing.files for name, listing in listings.items()}, runtime)
     summaries, faults = {}, {}
     for name, listing in listings.items():
         summary, found = summarize(listing, sizes[name]), problems[name] + errors({name: sizes[name]})
@@ -118,6 +125,9 @@ def init_project(
     lines = [_HEAD]
     for name, summary in summaries.items():
         lines += _described(summary, faults[name], name in dna)
+        for offer in offers[name]:
+            lines += _comment(f"{offer} For a domain of each, add:")
+            lines.append(f"#   split_by = {json.dumps(offer.split_by)}")
         lines.append(_entry(name, asked[name].path, path.parent, ", text = false" if name in dna else ""))
     lines += _comment(f"Left out, since no text was found: {', '.join(skipped)}.") if skipped else ()
     for item in left_out:
@@ -129,7 +139,7 @@ def init_project(
     with path.open("x", encoding="utf-8") as written:
         written.write("\n".join(lines) + "\n")
     to_mend = tuple(chain(*faults.values()))
-    return Initialized(path, summaries, dna, tuple(evals), skipped, to_mend, trainer, tuple(left_out))
+    return Initialized(path, summaries, dna, tuple(evals), skipped, to_mend, trainer, tuple(left_out), offers)
 
 
 def _value(value: object) -> str:

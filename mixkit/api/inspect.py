@@ -7,8 +7,17 @@ from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
 from mixkit.corpus import DomainSummary, list_domains, size_domains, summarize
+from mixkit.corpus.labels.offers import LabelField, label_fields
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime, using
+
+
+@dataclass(frozen=True)
+class InspectedDomain(DomainSummary):
+    """A domain's summary, with what only an inspection looks for."""
+
+    label_fields: tuple[LabelField, ...]
+    """The fields by which it could be split, unless it chooses rows already."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +46,17 @@ class TaskSummary:
 
 def inspect_domains(
     project: Project, *, exact: bool = False, runtime: Runtime | None = None
-) -> dict[str, DomainSummary]:
+) -> dict[str, InspectedDomain]:
     """Large domains get estimated sizes, unless `exact` asks for every file to be read."""
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)
-    return {name: summarize(listing, sizes[name]) for name, listing in listings.items()}
+        whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
+        offers = label_fields({name: listings[name].files for name in whole}, runtime)
+    return {
+        name: InspectedDomain(**vars(summarize(listing, sizes[name])), label_fields=offers.get(name, ()))
+        for name, listing in listings.items()
+    }
 
 
 def inspect_tasks(

@@ -54,6 +54,9 @@ def command(
     ):
         for name in names:
             terminal.note(f"{name} {remark}.")
+    for name, offers in made.label_fields.items():
+        for offer in offers[:1]:
+            terminal.note(f"{name}: {offer} {made.path} shows how to make a domain of each.")
     for item in made.left_out:
         terminal.note(f"{item.name} is left out: {item.reason}.")
     if not made.trainer:

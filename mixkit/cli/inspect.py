@@ -16,7 +16,7 @@ from mixkit.cli.options import (
     with_project,
     with_runtime,
 )
-from mixkit.errors import Message
+from mixkit.errors import Message, Setting
 
 if TYPE_CHECKING:
     from mixkit.api.inspect import TaskSummary
@@ -69,6 +69,13 @@ def command(
     if domains:
         show(domains)
         show_cautions(domains)
+        for name, domain in domains.items():
+            for offer in domain.label_fields:
+                terminal.note(
+                    Message(
+                        f"{name}: {offer} Split by it with ", Setting("split_by", {name: offer.split_by}), "."
+                    )
+                )
     for name, summary in summaries.items():
         _show_task(name, summary, examples=len(summary.examples) if tasks else 1)
     if domains:
@@ -126,6 +133,8 @@ def show(domains: Mapping[str, DomainSummary]) -> None:
             lines.append(
                 f"{name}: skipped {'' if domain.exact else '~'}{count(domain.empty, 'row')} without text"
             )
+        if domain.filtered_out:
+            lines.append(f"{name}: `where` leaves out {count(domain.filtered_out, 'row')}")
         by_reason = defaultdict(list)
         for item in domain.left_out:
             by_reason[item.reason].append(item.name)

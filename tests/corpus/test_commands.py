@@ -72,6 +72,8 @@ def test_inspect_reports_each_domain(cli):
     path = write("web/a.jsonl.gz", [{"Content": "one"}, {"Content": None}, {"Content": "three"}])
     put("web/README.md", "About")
     assert json.loads(cli("inspect", "--corpus", "web=web", "--json").stdout)["domains"]["web"] == {
+        "filtered_out": 0,
+        "label_fields": [],
         "files": 1,
         "documents": 2,
         "empty": 1,

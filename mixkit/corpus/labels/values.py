@@ -1,7 +1,10 @@
 """Read the values of named fields for each document of a file, from its rows and its attribute files."""
 
+import ast
 import functools
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -19,11 +22,7 @@ def lookup(value: Any, name: str) -> Any:
     if not name:
         return value
     if isinstance(value, str | bytes):
-        try:
-            value = msgspec.json.decode(value)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            value = _loose_json(value)
-        return lookup(value, name) if isinstance(value, dict | list) else None
+        value = decoded(value)
     if isinstance(value, list) and value and isinstance(value[0], tuple):  # as Arrow hands out a map
         value = dict(value)
     if isinstance(value, list):
@@ -33,16 +32,12 @@ def lookup(value: Any, name: str) -> Any:
     return None
 
 
-def _loose_json(text: str | bytes) -> Any:
-    """Read an object as Python writes it: JSON with NaN, or a dict's `repr`, as in RedPajama's `meta`."""
-    import ast
-    import json
-
-    for parse in (json.loads, ast.literal_eval) if text[:1] in ("{", "[") else ():
-        try:
-            return parse(text)  # type: ignore[arg-type]
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
+def decoded(text: str | bytes) -> Any:
+    """Read JSON or, as in some dumps of RedPajama's `meta`, the `repr` of a dict. None for other text."""
+    parsers: list[Callable[[Any], Any]] = [msgspec.json.decode, json.loads, ast.literal_eval]
+    for parse in parsers if text.lstrip()[:1] in ("{", "[", b"{", b"[") else ():
+        with suppress(msgspec.DecodeError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
     return None
 
 

@@ -146,3 +146,24 @@ def test_estimate_names_labels(cli, corpus):
     )
     assert found["ratio"].keys() == set(corpus.values())
     assert found["ratio"]["web.code"] == pytest.approx(0.1)
+
+
+def test_inspect_and_init_offer_label_fields(cli):
+    rows = [
+        {
+            "text": f"Document {i}.",
+            "id": i % 3,
+            "url": f"a/{i}",
+            "score": i / 7,
+            "words": i % 5,
+            "language": "en",
+        }
+        | {"meta": json.dumps({"source": "abc"[i % 3]})}
+        for i in range(60)
+    ]
+    write("corpora/web/0.parquet", rows)
+    found = json.loads(ok(cli("inspect", "--corpus=web=corpora/web", "--json")).stdout)["domains"]["web"]
+    assert [offer["split_by"] for offer in found["label_fields"]] == ["meta.source", "score:q4"]
+    assert "--split-by web=meta.source" in ok(cli("inspect", "--corpus=web=corpora/web")).stderr
+    ok(cli("init", "corpora"))
+    assert '#   split_by = "score:q4"' in Path("mixkit.toml").read_text()
