@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mixkit.config.labels import MOST_LABELS, Split
+from mixkit.config.labels import Split
 from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
 
@@ -39,6 +39,8 @@ class Domain(Settings):
     """Folders or globs of files that give the shards more fields, row for row."""
     topics: Count | None = None
     """How many topics to find. Each becomes a domain."""
+    topics_digest: str | None = None
+    """Of the model that found the topics. A manifest records it, and another model is then refused."""
     label: str | None = None
     """The one label of a split that this domain holds, as it ends the name of that label's domain."""
 
@@ -71,14 +73,15 @@ class Domain(Settings):
         return replace(self, path=tuple(sorted(path)), attributes=attributes)
 
     def with_label(self, label: str, like: "Domain | None" = None) -> "Domain":
-        """The domain of one label. Its quantiles keep the edges that were found for the domain `like`."""
+        """The domain of one label. It keeps the edges and topics that were found for `like`."""
         found = {
             replace(it, edges=()): it
             for it in map(Split.parse, like.split_by if like else ())
             if it.quantiles
         }
         split_by = tuple(str(found.get(it, it)) for it in map(Split.parse, self.split_by))
-        return replace(self, split_by=split_by, label=label)
+        digest = self.topics_digest or (like.topics_digest if like and like.topics == self.topics else None)
+        return replace(self, split_by=split_by, topics_digest=digest, label=label)
 
     def check(self) -> None:
         if not self.path:
@@ -92,8 +95,6 @@ class Domain(Settings):
         object.__setattr__(self, "split_by", tuple(str(Split.parse(each)) for each in self.split_by))
         if self.where is not None and not self.where.strip():
             raise MixkitError("the expression is empty.", "Remove it, or write one.", setting="where")
-        if self.topics and not 2 <= self.topics <= MOST_LABELS:
-            raise MixkitError(f"expected 2 to {MOST_LABELS} topics, not {self.topics}.", setting="topics")
         if self.label is not None and not (self.split_by or self.topics):
             raise MixkitError("nothing gives the rows a label.", "Add split_by or topics.", setting="label")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mixkit.config import Domain, Project, Trainer
 from mixkit.corpus.discovery import cautions
@@ -25,6 +25,9 @@ from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 from mixkit.units import count
 
+if TYPE_CHECKING:
+    from mixkit.corpus.topics import Topic
+
 T = TypeVar("T")
 
 
@@ -40,6 +43,8 @@ class Listing:
     """Each file's exact size, where labelling has read them all."""
     filtered_out: int = 0
     """Rows that do not pass `where`."""
+    topic: "Topic | None" = None
+    """The topic whose rows these are."""
 
     @property
     def disk_bytes(self) -> int:
@@ -135,12 +140,14 @@ def _labels(
         raise MixkitError(cause, suggest(domain.label, list(division.parts)))
     for label in division.parts if domain.label is None else [domain.label]:
         part = division.parts[label]
-        listing = Listing(tuple(part.files), sizes=tuple(part.sizes))
-        if whole:
-            listing = replace(
-                whole, files=listing.files, sizes=listing.sizes, filtered_out=division.filtered_out
-            )
-        settings, whole = replace(domain, split_by=division.split_by, label=label or None), None
+        notes = replace(whole, filtered_out=division.filtered_out) if whole else Listing(())
+        listing, whole = (
+            replace(notes, files=tuple(part.files), sizes=tuple(part.sizes), topic=part.topic),
+            None,
+        )
+        settings = replace(
+            domain, split_by=division.split_by, topics_digest=division.topics_digest, label=label or None
+        )
         yield f"{name}.{label}" if domain.is_split else name, (settings, listing)
 
 
@@ -154,7 +161,7 @@ def try_listing(
     listings: dict[str, Listing] = {}
     problems, firsts = {}, dict[Domain, str]()
     for name, domain in domains.items():
-        files = replace(domain, split_by=(), where=None, topics=None, label=None)
+        files = replace(domain, split_by=(), where=None, topics=None, topics_digest=None, label=None)
         if domain.chooses_rows and (first := firsts.setdefault(files, name)) != name:
             listings[name], problems[name] = listings[first], list[Problem]()
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mixkit.config import Domain
 from mixkit.config.labels import Split
@@ -27,6 +27,9 @@ from mixkit.corpus.sample.estimates import FileSize
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 
+if TYPE_CHECKING:
+    from mixkit.corpus.topics import Topic
+
 _TOPIC_SEED = 0  # not the project's, so that arms drawn with different seeds have the same domains
 _SAMPLED_ROWS = 100
 
@@ -45,6 +48,7 @@ class Part:
 
     files: list[SourceFile] = field(default_factory=list)
     sizes: list[FileSize] = field(default_factory=list)
+    topic: "Topic | None" = None
 
 
 class Division(NamedTuple):
@@ -53,6 +57,7 @@ class Division(NamedTuple):
     parts: dict[str, Part]
     split_by: tuple[str, ...]
     """With the edges of its quantiles."""
+    topics_digest: str | None
     filtered_out: int
 
 
@@ -96,12 +101,17 @@ def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller
         for split in map(Split.parse, domain.split_by)
     )
     if domain.topics:
-        from mixkit.corpus.topics import topic_model  # type: ignore[import-not-found, unused-ignore]
+        from mixkit.corpus.topics import topic_model
 
         if domain.where:
             (filtered,) = divide([Source(name, replace(domain, split_by=(), topics=None), files)], runtime)
             files = filtered.parts[""].files
         topics = topic_model(name, files, domain.topics, _TOPIC_SEED, runtime)
+        if domain.topics_digest not in (None, topics.digest):
+            cause = f"it has other topics for {name} than those that the arm was built with."
+            raise MixkitError(
+                cause, "Restore the file from where that was built, or build anew.", path=topics.path
+            )
     return Labeller(name, domain.where, splits, topics)
 
 
@@ -112,9 +122,11 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
     for job, result in zip(jobs, results, strict=True):
         by_file.setdefault(job.file.path, []).append((job, result))
     parts: dict[Label, Part] = {}
+    model = labeller.topics
+    topics: dict[Label, Topic] = {(each.name,): each for each in model.topics} if model else {}
     for own in by_file.values():
         for label, file, size in _selections(own):
-            part = parts.setdefault(label, Part())
+            part = parts.setdefault(label, Part(topic=topics.get(label[:1])))
             part.files.append(file)
             part.sizes.append(size)
     filtered_out = sum(part.filtered_out for result in results for part in result.parts)
@@ -134,7 +146,7 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
     )
     lacking = naming.UNLABELLED if labeller.splits or labeller.topics else ""
     named = {naming.shortened(".".join(label)) or lacking: parts[label] for label in order}
-    return Division(named, tuple(map(str, labeller.splits)), filtered_out)
+    return Division(named, tuple(map(str, labeller.splits)), model.digest if model else None, filtered_out)
 
 
 def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[Label, SourceFile, FileSize]]:

@@ -23,7 +23,7 @@ from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
 
 if TYPE_CHECKING:
-    from mixkit.corpus.topics import TopicModel  # type: ignore[import-not-found, unused-ignore]
+    from mixkit.corpus.topics import TopicModel
 
 R = TypeVar("R")
 Label = tuple[str, ...]

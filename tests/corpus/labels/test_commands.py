@@ -167,3 +167,27 @@ def test_inspect_and_init_offer_label_fields(cli):
     assert "--split-by web=meta.source" in ok(cli("inspect", "--corpus=web=corpora/web")).stderr
     ok(cli("init", "corpora"))
     assert '#   split_by = "score:q4"' in Path("mixkit.toml").read_text()
+
+
+def test_topics_label_rows_and_plain_files(cli):
+    rng = np.random.default_rng(0)
+    words = [
+        [f"{stem}{letter}{other}" for letter in "abcdefgh" for other in "lmnop"] for stem in ("cook", "star")
+    ]
+    texts = [f"<{i}> " + " ".join(rng.choice(words[i % 2], 60)) for i in range(240)]
+    write("web/0.jsonl", [{"text": text} for text in texts[:220]])
+    for number, text in enumerate(texts[220:]):
+        put(f"web/{number}.txt", text)
+    flags = ("--corpus=web=web", "--topics=web=2")
+    domains = json.loads(ok(cli("inspect", *flags, "--json")).stdout)["domains"]
+    assert [(it["documents"], it["files"]) for it in domains.values()] == [(120, 11)] * 2
+    ok(cli("build-arm", *flags, "--price=uniform", "--for=stream", "--out=arm"))
+    rows = [row for path in Path("arm").iterdir() for row in read_records(str(path))]
+    assert all(("cook" in row["domain"]) == ("cook" in row["text"]) for row in rows)
+    assert {row["domain"] for row in rows} == domains.keys()
+
+    shutil.rmtree(".mixkit")
+    write("web/1.jsonl", [{"text": " ".join(rng.choice(words[0], 60))} for _ in range(50)])
+    assert (
+        "other topics for web" in cli("build-arm", "--from-manifest=arm.manifest.json", "--out=again").stderr
+    )
