@@ -1,0 +1,142 @@
+"""Time 20 labels in every shard against the same shards as one domain, and beside filtering with `datasets`.
+
+Usage: python evals/labels.py CORPUS SCRATCH [--gigabytes G] [--format F] [--repeats N] [--only JOB ...]
+       [--no-peer]
+
+CORPUS is as for streams.py, whose documents of about 3 kB are dealt into 8 shards here. Each has one of 20
+labels under `meta.source`. The commonest has a quarter of the rows, and the rarest is only in the last shard.
+Every run starts with nothing cached but the files themselves and the compiled kernels, and the best counts.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from streams import CORES, make_corpus
+from timing import MIXKIT, measure, print_table
+
+LABELS, SHARDS = [f"Source {number} (en)" for number in range(20)], 8
+FORMATS = {"jsonl.zst": "json", "jsonl": "json", "parquet": "parquet"}
+
+
+def make_shards(source, scratch, text_bytes, ending):
+    from mixkit.corpus import read_records, write_rows
+
+    if (folder := scratch / ending).exists():
+        return folder
+    make_corpus(source, scratch / "documents", text_bytes)
+    texts = [row["text"] for path in sorted(scratch.glob("documents/[!.]*/*")) for row in read_records(path)]
+    rng = np.random.default_rng(0)
+    for shard, rows in enumerate(np.array_split(rng.permutation(len(texts)), SHARDS)):
+        weights = 1 / np.arange(1, len(LABELS) + (shard == SHARDS - 1))
+        labels = rng.choice(len(weights), len(rows), p=weights / weights.sum())
+        meta = [{"source": LABELS[label]} for label in labels]
+        table, path = (
+            pa.table({"text": [texts[row] for row in rows], "meta": meta}),
+            folder / f"{shard}.{ending}",
+        )
+        folder.mkdir(exist_ok=True)
+        pq.write_table(table, path, 1000) if ending == "parquet" else write_rows(path, table.to_batches(1000))
+    return folder
+
+
+def with_datasets(folder, out, job, fraction):
+    """Do a job as the guide to `datasets` suggests: one `filter` for each label, on the label's column."""
+    import datasets
+
+    whole = datasets.load_dataset(
+        FORMATS[Path(folder).name],
+        data_files=f"{folder}/*",
+        split="train",
+        cache_dir=f"{out}/cache",
+        num_proc=CORES,
+    ).flatten()
+    parts = [
+        whole.filter(
+            lambda own, label=label: [it == label for it in own], input_columns="meta.source", batched=True
+        )
+        for label in whole.unique("meta.source")
+    ]
+    if job == "count":
+        batches = (part.with_format("arrow").iter(1000) for part in parts)
+        return [sum(batch["text"].nbytes for batch in own) for own in batches]
+    taken = [part.shuffle(0).select(range(round(len(part) * float(fraction)))) for part in parts]
+    return datasets.concatenate_datasets(taken).shuffle(0).to_parquet(f"{out}/mix.parquet")
+
+
+def best(command, work, repeats):
+    costs = []
+    for _ in range(repeats):
+        shutil.rmtree(work, ignore_errors=True)
+        work.mkdir()
+        costs.append(measure(command, work))
+    return min(costs, key=lambda cost: cost.wall_s)
+
+
+def check_labels(folder, work):
+    """Compare each label's documents with a plain count."""
+    from mixkit.corpus import read_records
+
+    expected = Counter(
+        f"web.{row['meta']['source']}" for path in folder.iterdir() for row in read_records(path)
+    )
+    command = [*MIXKIT, "inspect", f"--corpus=web={folder}", "--split-by=web=meta.source", "--json"]
+    found = json.loads(subprocess.run(command, cwd=work, capture_output=True, check=True).stdout)["domains"]
+    assert {name: each["documents"] for name, each in found.items()} == expected
+    print(
+        f"All {len(found)} labels are counted exactly. The rarest has {min(expected.values())} of {expected.total():,} rows."
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("scratch", type=lambda path: Path(path).absolute())
+    parser.add_argument("--gigabytes", type=float, default=1)
+    parser.add_argument("--format", choices=FORMATS, default="jsonl.zst")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="*")
+    parser.add_argument("--no-peer", action="store_true")
+    args = parser.parse_args()
+    text_bytes, work = int(args.gigabytes * 1e9), args.scratch / "work"
+    folder = make_shards(args.corpus, args.scratch, text_bytes, args.format)
+    build = ("build-arm", "--price=size", "--out=arm")
+    jobs = {
+        "inspect": (("inspect", "--exact"), ("count", 1)),
+        "stream": ((*build, "--for=stream", f"--size={text_bytes // 2}"), ("mix", 0.5)),
+        "small-stream": ((*build, "--for=stream", f"--size={text_bytes // 20}"), ("mix", 0.05)),
+        "folder": ((*build, f"--size={text_bytes // 2}"), None),
+        "small-folder": ((*build, f"--size={text_bytes // 20}"), None),
+        "anchors": (("anchors",), None),
+    }
+    rows = []
+    for name in args.only or jobs:
+        own, peer = jobs[name]
+        command = [*MIXKIT, *own, f"--corpus=web={folder}"]
+        one = best(command, work, args.repeats)
+        many = best([*command, "--split-by=web=meta.source"], work, args.repeats)
+        costs = [
+            one,
+            many,
+            *(
+                [best([sys.executable, Path(__file__).absolute(), "datasets", folder, work, *peer], work, 1)]
+                if peer and not args.no_peer
+                else []
+            ),
+        ]
+        shown = [f"{it.wall_s:.1f} s ({it.cpu_s:.1f} CPU s, {it.peak_mb:.0f} MB)" for it in costs]
+        ratios = f"{many.wall_s / one.wall_s:.2f} ({many.cpu_s / one.cpu_s:.2f} by CPU)"
+        rows.append([name, *shown[:2], ratios, *(shown[2:] or ["-"])])
+    print_table(["job", "one domain", "20 labels", "ratio", "`datasets`"], rows)
+    check_labels(folder, work)
+
+
+if __name__ == "__main__":
+    with_datasets(*sys.argv[2:]) if sys.argv[1:2] == ["datasets"] else main()
