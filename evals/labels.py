@@ -90,9 +90,7 @@ def check_labels(folder, work):
     command = [*MIXKIT, "inspect", f"--corpus=web={folder}", "--split-by=web=meta.source", "--json"]
     found = json.loads(subprocess.run(command, cwd=work, capture_output=True, check=True).stdout)["domains"]
     assert {name: each["documents"] for name, each in found.items()} == expected
-    print(
-        f"All {len(found)} labels are counted exactly. The rarest has {min(expected.values())} of {expected.total():,} rows."
-    )
+    print(f"\nAll {len(found)} labels are counted exactly. The rarest has {min(expected.values())} rows.")
 
 
 def main():

@@ -81,6 +81,11 @@ def map_groups(
     """Call `function(group, *shared)` for every group side by side, and join the results under each key."""
     every = [window_group for group in window_groups.values() for window_group in group]
     runtime.workers.require_visible([window_group.source[0].path for window_group in every])
+    # The labels of a file share a read, in as many tasks as it takes to keep the workers busy.
+    ways = max(runtime.workers.slots // (len({each.source[0].group for each in every}) or 1), 1)
+    places = {
+        id(each): place % ways for place, each in enumerate(sorted(every, key=lambda it: it.source[0].path))
+    }
     results = iter(
         runtime.map(
             function,
@@ -88,7 +93,7 @@ def map_groups(
             *shared,
             label="Measuring",
             cost=lambda window_group: window_group.cost,
-            group=lambda window_group: window_group.source[0].group,
+            group=lambda each: each.source[0].group and (each.source[0].group, places[id(each)]),
         )
     )
     return {

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -157,5 +156,5 @@ def _search(group: list[_Source], ngrams: "NgramSet", lines: "LineSet") -> list[
                 data[max(0, span.start - batch.start) : span.stop - batch.start] = ord("\n")
             searcher.inspect(replace(batch, data=data))
 
-    run_together([partial(search, each) for i, each in enumerate(group) if i not in done])
+    run_together(search, [each for i, each in enumerate(group) if i not in done])
     return edges_of(searcher.found)

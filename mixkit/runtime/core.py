@@ -158,7 +158,7 @@ def _each(function: Callable[..., R], items: list[Any], *shared: object) -> list
 
 
 def _in_turns(function: Callable[..., list[R]], items: list[Any], *shared: object) -> list[R]:
-    return [result for (result,) in run_together([partial(function, [item], *shared) for item in items])]
+    return [result for (result,) in run_together(lambda item: function([item], *shared), items)]
 
 
 def _bundles(costs: dict[int, int]) -> Iterator[list[int]]:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from greenlet import getcurrent, greenlet  # type: ignore[import-untyped, unused-ignore]
 
+T = TypeVar("T")
 R = TypeVar("R")
 
 _END = object()
-_takes_turns = ContextVar("takes turns", default=False)
+_pools: ContextVar[dict[str, list[Any]] | None] = ContextVar("pools", default=None)
+"""In a task of `run_together`, the items that its tasks have handed to `pooled`."""
 
 
 class _Request(NamedTuple):
@@ -26,7 +28,7 @@ def shared(key: Any, start: Callable[[int], Iterator[R]]) -> Iterator[R]:
     The items must not be changed. Keys are served in rising order, so tasks that go through them in that
     order stay in step.
     """
-    if not _takes_turns.get():
+    if _pools.get() is None:
         yield from start(1)
         return
     source = None
@@ -37,17 +39,27 @@ def shared(key: Any, start: Callable[[int], Iterator[R]]) -> Iterator[R]:
         yield item
 
 
-def run_together(calls: Sequence[Callable[[], R]]) -> list[R]:
-    """Make each call. One that waits in `shared` gives way to the others."""
-    if len(calls) < 2:
-        return [call() for call in calls]
+def pooled(name: str, items: list[T], work: Callable[[list[T]], list[R]]) -> list[R]:
+    """Give `work(items)`, in one call for all the tasks of `run_together` that ask by this name."""
+    if (pools := _pools.get()) is None or not items:
+        return work(items)
+    start = len(waiting := pools.setdefault(name, []))
+    waiting += items
+    return next(shared((name,), lambda _: iter([work(pools.pop(name))])))[start : start + len(items)]
+
+
+def run_together(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Call the function on each item. One that waits in `shared` or `pooled` gives way to the others."""
+    if len(items) < 2:
+        return list(map(function, items))
 
     def run(number: int) -> None:
-        _takes_turns.set(True)  # each greenlet has a context of its own
-        results[number] = calls[number]()
+        _pools.set(pools)  # each greenlet has a context of its own
+        results[number] = function(items[number])
 
     results: dict[int, R] = {}
-    tasks = [greenlet(run) for _ in calls]
+    pools: dict[str, list[Any]] = {}
+    tasks = [greenlet(run) for _ in items]
     try:
         waiting = {task: request for number, task in enumerate(tasks) if (request := task.switch(number))}
         while waiting:
@@ -65,4 +77,4 @@ def run_together(calls: Sequence[Callable[[], R]]) -> list[R]:
     finally:
         for task in tasks:  # after a failure, the others close their files
             task.throw()
-    return [results[number] for number in range(len(calls))]
+    return [results[number] for number in range(len(items))]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from mixkit.arms.select.slices import FileSlice, count_holding, total
 from mixkit.corpus import Span, TextUnits, boundaries
 from mixkit.runtime import Memo, Runtime
+from mixkit.runtime.together import pooled
 from mixkit.seeds import fingerprint
 
 NEAR_CHUNKS = 4
@@ -173,15 +175,16 @@ def look_up(
         if inner:
             by_id.setdefault(source.file.id, (source, set()))[1].update(inner)
     jobs = [(source, sorted(offsets)) for source, offsets in by_id.values()]
-    found = runtime.map(
+    find = partial(
+        runtime.map,
         _boundaries,
-        jobs,
         label="Finding cuts",
         cost=lambda job: job[0].file.stamp.size,
         memo=_BOUNDARIES,
         group=lambda job: job[0].file.group,
         key=lambda job: job[0].file.key and fingerprint(job[0].file.key, job[1]),
     )
+    found: list[list[TextUnits]] = pooled("cuts", jobs, find)
     return {
         source.file.id: dict(zip(offsets, units, strict=True))
         for (source, offsets), units in zip(jobs, found, strict=True)

@@ -29,6 +29,7 @@ from mixkit.arms.select.validation_sets import (
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime
+from mixkit.runtime.together import run_together
 
 _STILL_THERE = 0.25  # of a set's text, by which a domain whose files have all changed is still the same one
 
@@ -48,8 +49,8 @@ class Draws:
     def choose(self, files: Mapping[str, Sequence[FileSlice]], convert: bool) -> dict[str, ValidationSet]:
         """Find or draw the set of each domain that can spare any text, and keep the new ones."""
         chosen, blanks = {}, []
-        for name, own in files.items():
-            found, slices = self._find_or_draw(name, own, convert)
+        draws = run_together(lambda name: self._find_or_draw(name, files[name], convert), list(files))
+        for (name, own), (found, slices) in zip(files.items(), draws, strict=True):
             if found and found.text:
                 chosen[name] = found
             elif found:

@@ -19,6 +19,7 @@ from mixkit.arms.select.slices import FileSlice, by_file, total
 from mixkit.arms.select.subset import Mask, Sizes, choose
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
+from mixkit.runtime.together import run_together
 from mixkit.seeds import generator
 from mixkit.units import format_size
 
@@ -85,8 +86,10 @@ class _Candidates:
 def select(goal: SelectionGoal, runtime: Runtime) -> dict[str, Epochs]:
     """Select each domain's slices, cut at the coarsest boundary at which the shares hold."""
 
-    def offer(names: Iterable[str], boundary: Boundary) -> dict[str, _Candidates]:
-        return {name: _candidates(goal, name, boundary, runtime) for name in names}
+    def offer(domains: Iterable[str], boundary: Boundary) -> dict[str, _Candidates]:
+        names = list(domains)
+        found = run_together(lambda name: _candidates(goal, name, boundary, runtime), names)
+        return dict(zip(names, found, strict=True))
 
     if chunking := goal.chunking:
         required = {

@@ -127,7 +127,7 @@ class FormatHandler(ABC):
         """Read batches in which `columns` can find these dotted names."""
         return self.batches(file, on_disk, ())
 
-    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+    def columns(self, file: SourceFile, batch: Batch, names: Fields) -> dict[str, list[Any]]:
         """Give each document's value under the starts of these dotted names that the rows have."""
         return {}
 
@@ -189,7 +189,7 @@ class TextRowsHandler(FormatHandler):
         for batch in self.batches(file, None, ()):
             yield from ({TEXT_FIELD: text} for text in Strings(batch.data, batch.offsets).texts())
 
-    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+    def columns(self, file: SourceFile, batch: Batch, names: Fields) -> dict[str, list[Any]]:
         return {TEXT_FIELD: Strings(batch.data, batch.offsets).texts()} if TEXT_FIELD in names else {}
 
     def sample_rows(self, file: SourceFile, named: Fields) -> Iterator[RowSample]:

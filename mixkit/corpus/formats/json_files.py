@@ -49,9 +49,14 @@ class JsonLines(FormatHandler):
     def records(self, file: SourceFile) -> Iterator[Record]:
         return (rows.record(i) for rows in self._stored_rows(file) for i in range(len(rows)))
 
-    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+    def columns(self, file: SourceFile, batch: Batch, names: Fields) -> dict[str, list[Any]]:
         keys = tuple(dict.fromkeys(key for name in names for key, _ in splits_of(name)))
-        found: dict[str, list[Any]] = batch.stored_rows.columns(keys)
+        with_text = any(
+            f"{name}.".startswith(f"{field}.") or f"{field}.".startswith(f"{name}.")
+            for name in names
+            for field in file.reading.fields
+        )
+        found: dict[str, list[Any]] = batch.stored_rows.columns(keys, with_text)
         return found
 
     def places(self, batch: Batch) -> Positions:

@@ -33,8 +33,9 @@ BEFORE, OPENED, AFTER_ROW, AFTER_COMMA, CLOSED = range(5)
 """Where the parser stands between two rows."""
 PLACE, NUMBER, POSITION, ROWS = range(4)
 """The entries of `state`."""
-ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP, ROW_FLAGS = range(6)
-"""The rows of `found`, which has a column for each JSON row."""
+ROW_START, ROW_STOP, ROW_NUMBER, TEXT_STOP, ID_STOP, ROW_FLAGS, STRING_START, STRING_STOP = range(8)
+"""The rows of `found`, which has a column for each JSON row. The last two bound the inside of its last string
+of the first text field as it is written, or are at its start."""
 NAME_START, NAME_SIZE, NAME_LANE, NAME_UNIQUE, NAME_SEEN = range(5)
 """The columns of `names`. A lane of -1 matches a parent of a field. An empty last name takes the rest."""
 NOTES = 1 + (1 << 10)
@@ -349,7 +350,10 @@ def _row(
     notes: Positions,
     text_alone: bool,
 ) -> int:
-    """Parse the object at `p`. `stack` holds each open bracket's position, name and lane."""
+    """Parse the object at `p`. `stack` holds each open bracket's position, name and lane.
+
+    Its last row gets the bounds of the text's string.
+    """
     depth, lane, path, is_key = 0, -1, ends[-1], False
     rest = names[-1, NAME_LANE] if len(names) and not names[-1, NAME_SIZE] else -1
     while True:
@@ -387,6 +391,8 @@ def _row(
                     names[name, NAME_SEEN] = stack[depth - 1, 0]
                 p = _skip_space(data, p + 1, newlines, notes)
                 continue
+            if lane == 0 and byte == _QUOTE:
+                stack[MAX_DEPTH, 0], stack[MAX_DEPTH, 1] = first + 1, last - 1
             if into >= 0 and stop > start:
                 out[stop], ends[into] = _NEWLINE, stop + 1
         while depth and _byte(data, p) == _byte(data, stack[depth - 1, 0]) + _TO_CLOSER:
@@ -466,6 +472,7 @@ def parse_rows(
         if place < 0:
             return NOT_OBJECT if state[PLACE] != AFTER_ROW and state[PLACE] != CLOSED else SYNTAX, p
         stop, notes[0] = p + 1, 0
+        stack[MAX_DEPTH, 0], stack[MAX_DEPTH, 1] = p, p
         if byte == _BRACE:
             stop = _row(data, p, layout != LINES, spelled, names, out, ends, stack, notes, text_lanes == 1)
         if stop < 0:
@@ -475,6 +482,7 @@ def parse_rows(
             found[ROW_START, rows], found[ROW_STOP, rows], found[ROW_NUMBER, rows] = p, stop, state[NUMBER]
             found[TEXT_STOP, rows], found[ID_STOP, rows] = ends[0], ends[-2] - (len(ends) - 2) * width
             found[ROW_FLAGS, rows] = notes[0]
+            found[STRING_START, rows], found[STRING_STOP, rows] = stack[MAX_DEPTH, 0], stack[MAX_DEPTH, 1]
             rows += 1
         state[NUMBER] += byte == (_NEWLINE if layout == LINES else _BRACE)
         state[PLACE], p = place, stop

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from mixkit.corpus.batch import Batch, Bytes, Positions, Span, Strings, without_empty
+from mixkit.corpus.copying import gather
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats import json_kernels as kernels
 from mixkit.corpus.formats.json_kernels import ARRAY, LINES, NUMBER, PADDING, PLACE, POSITION, ROWS, VALUES
@@ -48,6 +49,8 @@ class StoredRows:
     """Where the rows without text start."""
     loose: Positions
     """Where the rows that are not strict JSON start, with text or without."""
+    text_strings: Positions
+    """The starts and the stops of a string of each row's text, inside its quotes. Stale once `scattered`."""
     scattered: bool = False
     """Whether rows that must not be copied lie between these."""
 
@@ -88,10 +91,14 @@ class StoredRows:
         data = self.buffer.data
         return [data[a:b] for a, b in zip(self.starts[rows].tolist(), self.stops[rows].tolist(), strict=True)]
 
-    def columns(self, keys: tuple[str, ...]) -> dict[str, list[Any]]:
-        """Decode each row's values under these keys, and skip the others."""
+    def columns(self, keys: tuple[str, ...], with_text: bool) -> dict[str, list[Any]]:
+        """Decode each row's values under these keys. Unless the text is wanted, it is cut out first."""
+        first, last = (self.starts, self.starts) if with_text else self.text_strings
+        edges = np.stack([self.starts, first, last, self.stops + 1], axis=1).reshape(-1, 2)
+        data, offsets = gather(self.buffer, edges[:, 0].copy(), edges[:, 1] - edges[:, 0])
+        data[offsets[2::2] - 1] = ord("\n")
         try:
-            rows = list(map(_decoder(keys).decode, self._each(slice(None))))
+            rows = _decoder(keys).decode_lines(data.data)
         except (msgspec.DecodeError, ValueError):
             records = list(map(_decode, self._each(slice(None))))
             return {key: [record.get(key) for record in records] for key in keys}
@@ -234,11 +241,11 @@ class Parser:
         spelled, names = _name_table(fields, id_fields, self.file.reading.guessed)
         names, text_lanes = names.copy(), len(fields) or 1
         ends = np.empty(text_lanes + len(id_fields) + 2, np.int64)
-        stack = np.empty((kernels.MAX_DEPTH, 3), np.int64)
+        stack = np.empty((kernels.MAX_DEPTH + 1, 3), np.int64)
         more = True
         while more:
             start = int(self.state[POSITION])
-            found = np.empty((6, min(_MAX_ROWS, (self.stop - start) // 2 + 1)), np.int64)
+            found = np.empty((8, min(_MAX_ROWS, (self.stop - start) // 2 + 1)), np.int64)
             out = np.empty(
                 (len(ends), self.stop - start + found.shape[1] * len(id_fields) + PADDING), np.uint8
             )
@@ -266,7 +273,13 @@ class Parser:
     def stored_rows(self, found: Positions, empty: Positions, loose: Positions) -> StoredRows:
         starts, stops = found[kernels.ROW_START], found[kernels.ROW_STOP]
         return StoredRows(
-            self.buffer, starts, stops, self.layout, empty[kernels.ROW_START], loose[kernels.ROW_START]
+            self.buffer,
+            starts,
+            stops,
+            self.layout,
+            empty[kernels.ROW_START],
+            loose[kernels.ROW_START],
+            found[kernels.STRING_START :],
         )
 
     def refill(self) -> bool:

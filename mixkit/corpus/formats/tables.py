@@ -44,7 +44,7 @@ class TableHandler(FormatHandler):
         leaves = [f"{key}{inner}" for key in keys for inner in ("", ".key", ".value")]
         return self.batches(file, on_disk, tuple(dict.fromkeys(leaves)))
 
-    def columns(self, batch: Batch, names: Fields) -> dict[str, list[Any]]:
+    def columns(self, file: SourceFile, batch: Batch, names: Fields) -> dict[str, list[Any]]:
         import pyarrow as pa
 
         table, wanted = batch.stored_rows, {key for name in names for key, _ in splits_of(name)}

@@ -5,7 +5,7 @@ Text offsets count only those rows, so the layers above see a smaller file. Row 
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import IO, Any, NamedTuple
@@ -117,7 +117,7 @@ def _runs(
 ) -> Iterator[_Run]:
     handler = file.handler
     batches = handler.batches_to_copy(file, on_disk) if to_copy else handler.batches(file, on_disk, id_fields)
-    with_text = (batch for batch in batches if len(batch.rows))
+    with_text = (it if to_copy else replace(it, stored_rows=None) for it in batches if len(it.rows))
     while some := list(islice(with_text, min(max(readers // _READERS_A_BATCH, 1), _MOST_BATCHES))):
         yield _Run(some, handler, to_copy)
 

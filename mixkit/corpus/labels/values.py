@@ -57,7 +57,7 @@ class Rows:
 
     @functools.cached_property
     def _columns(self) -> dict[str, Values]:
-        return self.file.handler.columns(self.batch, self._names)
+        return self.file.handler.columns(self.file, self.batch, self._names)
 
     def values(self, name: str) -> Values:
         if name not in self._values:
