@@ -8,8 +8,13 @@ from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
 from mixkit.corpus import DomainSummary, list_domains, size_domains, summarize
 from mixkit.corpus.labels.offers import LabelField, label_fields
+from mixkit.corpus.topics import Topic
 from mixkit.errors import Message, MixkitError, Setting, suggest
+from mixkit.overlap import DomainOverlap, SizedFiles, measure_overlap, seconds_to_measure
 from mixkit.runtime import Runtime, using
+
+_UNASKED_S = 45
+"""Duplicates are looked for by default where that takes one core no longer than this."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,12 @@ class InspectedDomain(DomainSummary):
 
     label_fields: tuple[LabelField, ...]
     """The fields by which it could be split, unless it chooses rows already."""
+    duplicate_share: float | None
+    """The share of its text bytes in documents that copy an earlier one in it. None if not measured."""
+    overlap: dict[str, float] | None
+    """The share of its text that each other domain holds too. None if not measured."""
+    topic: Topic | None
+    """Its words and example documents, if it is a topic."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +56,39 @@ class TaskSummary:
 
 
 def inspect_domains(
-    project: Project, *, exact: bool = False, runtime: Runtime | None = None
+    project: Project, *, exact: bool = False, duplicates: bool | None = None, runtime: Runtime | None = None
 ) -> dict[str, InspectedDomain]:
-    """Large domains get estimated sizes, unless `exact` asks for every file to be read."""
+    """Large domains get estimated sizes, unless `exact` asks for every file to be read.
+
+    Duplicates are measured in a corpus of up to about 6 GB, or as `duplicates` says.
+    """
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)
         whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
         offers = label_fields({name: listings[name].files for name in whole}, runtime)
+        copies = _overlap(
+            {name: (listings[name].files, sizes[name]) for name in listings}, duplicates, runtime
+        )
     return {
-        name: InspectedDomain(**vars(summarize(listing, sizes[name])), label_fields=offers.get(name, ()))
+        name: InspectedDomain(
+            **vars(summarize(listing, sizes[name])),
+            label_fields=offers.get(name, ()),
+            duplicate_share=copies[name].duplicate_share if copies else None,
+            overlap=copies[name].overlap if copies else None,
+            topic=listing.topic,
+        )
         for name, listing in listings.items()
     }
+
+
+def _overlap(domains: SizedFiles, asked: bool | None, runtime: Runtime) -> dict[str, DomainOverlap]:
+    seconds = seconds_to_measure(domains)
+    if asked is None and seconds > _UNASKED_S:
+        cost = f"Duplicates were not measured, which would take about {seconds / 60:,.0f} min of one core."
+        runtime.reporter.note(Message(cost, " Ask for that with ", Setting("duplicates", True), "."))
+        return {}
+    return {} if asked is False else measure_overlap(domains, runtime)
 
 
 def inspect_tasks(

@@ -19,17 +19,23 @@ from mixkit.cli.options import (
 from mixkit.errors import Message, Setting
 
 if TYPE_CHECKING:
-    from mixkit.api.inspect import TaskSummary
+    from mixkit.api.inspect import InspectedDomain, TaskSummary
     from mixkit.config import Project
     from mixkit.corpus import DomainSummary
     from mixkit.runtime import Runtime
 
 _SHOWN_END = 90
+_SHOWN_OVERLAP, _SHOWN_OTHERS, _SHOWN_EXAMPLES = 0.01, 3, 2
 
 
 @click.command()
 @corpus_option
 @click.option("--exact", is_flag=True, help="Read every file to its end, even in large domains.")
+@click.option(
+    "--duplicates/--no-duplicates",
+    default=None,
+    help="Measure duplicates and overlap, which reads all text twice.  [default: up to about 6 GB]",
+)
 @pairs_option(
     "--task",
     "tasks",
@@ -41,12 +47,18 @@ _SHOWN_END = 90
 @with_project
 @with_runtime
 def command(
-    project: Project, runtime: Runtime, exact: bool, tasks: dict[str, str | None], as_json: bool
+    project: Project,
+    runtime: Runtime,
+    exact: bool,
+    duplicates: bool | None,
+    tasks: dict[str, str | None],
+    as_json: bool,
 ) -> None:
     """Show what each domain and task holds, and how it is read.
 
     Gives the files, documents, bytes on disk and text bytes of each domain, the field that holds its
-    text, and what was left out. For a task, gives its first items as they are scored.
+    text, what was left out, and how much of it is duplicated or in other domains too. For a topic, gives
+    its words and example documents. For a task, gives its first items as they are scored.
 
     \b
     Example:
@@ -61,13 +73,17 @@ def command(
     project = override(project, tasks=project.tasks | given)
     summaries = inspect_tasks(project, list(tasks), runtime=runtime)
     domains = (
-        inspect_domains(project, exact=exact, runtime=runtime) if project.domains or not summaries else {}
+        inspect_domains(project, exact=exact, duplicates=duplicates, runtime=runtime)
+        if project.domains or not summaries
+        else {}
     )
     if as_json:
         terminal.print_json({"domains": domains, "tasks": summaries})
         return
     if domains:
         show(domains)
+        _show_duplicates(domains)
+        _show_topics(domains)
         show_cautions(domains)
         for name, domain in domains.items():
             for offer in domain.label_fields:
@@ -80,6 +96,35 @@ def command(
         _show_task(name, summary, examples=len(summary.examples) if tasks else 1)
     if domains:
         terminal.next_step("measure them", "mixkit", "anchors", *terminal.repeated("corpus", "config"))
+
+
+def _show_duplicates(domains: Mapping[str, InspectedDomain]) -> None:
+    from mixkit.cli import terminal
+
+    rows = []
+    for name, domain in domains.items():
+        if (overlap := domain.overlap) is not None:
+            others = sorted(
+                (it for it in overlap if overlap[it] >= _SHOWN_OVERLAP), key=lambda it: -overlap[it]
+            )
+            shown = [f"{other} {overlap[other]:.0%}" for other in others[:_SHOWN_OTHERS]]
+            shown += [f"and {len(others) - len(shown)} more"] if others[len(shown) :] else []
+            rows.append((name, f"{domain.duplicate_share:.1%}", ", ".join(shown) or "-"))
+    if rows:
+        title = "Shares of each domain's text, from a sample. Near copies and other markup count."
+        terminal.table(("domain", "duplicates", "also in"), rows, title=title, align="lrl")
+
+
+def _show_topics(domains: Mapping[str, InspectedDomain]) -> None:
+    from mixkit.cli import terminal
+
+    first_names = {domain.topic: name for name, domain in reversed(list(domains.items())) if domain.topic}
+    for name, domain in domains.items():
+        if (topic := domain.topic) and first_names[topic] == name:  # a field may split it further
+            terminal.say(f"{name}: {', '.join(topic.words)}")
+            for example in topic.examples[:_SHOWN_EXAMPLES]:
+                terminal.say(f"  > {example[: 2 * _SHOWN_END]}")
+            terminal.say("")
 
 
 def _show_task(name: str, task: TaskSummary, examples: int) -> None:

@@ -149,3 +149,12 @@ def test_any_bytes_are_counted_as_each_document_alone(texts):
     for number, wanted in enumerate(alone):
         own = slice(*bounds[number : number + 2])
         assert dict(zip(vocabulary[terms[own]].tolist(), counts[own].tolist(), strict=True)) == wanted
+
+
+def test_inspect_shows_each_topics_words_and_examples(web, cli):
+    command = "inspect", f"--corpus=web={web}", "--topics=web=4"
+    shown, domains = cli(*command).stdout, json.loads(cli(*command, "--json").stdout)["domains"]
+    assert [each["documents"] for each in domains.values()] == [60] * 4
+    for name, domain in domains.items():
+        assert f"{name}: {', '.join(domain['topic']['words'])}" in shown
+        assert domain["topic"]["examples"][0][:40] in shown

@@ -1,0 +1,65 @@
+"""Measure each domain's duplicate share and its overlap with the others, and say what that costs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from mixkit.corpus import FileSize, SourceFile
+from mixkit.runtime import Memo, Runtime
+from mixkit.seeds import fingerprint
+
+_POINTS, _LEAST_POINTS, _MOST_POINTS = 64_000, 500, 4000
+_BYTES_A_SECOND, _FILES_A_SECOND = 150e6, 2500
+
+SizedFiles = Mapping[str, tuple[Sequence[SourceFile], Sequence[FileSize]]]
+"""Each domain's files, with their exact or estimated sizes."""
+
+
+@dataclass(frozen=True)
+class DomainOverlap:
+    """How much of a domain's text is elsewhere too. Near copies and other markup count."""
+
+    duplicate_share: float
+    """The share of its text bytes in documents that are copies of an earlier one in it."""
+    overlap: dict[str, float]
+    """The share of its text that each other domain holds."""
+
+
+_MEMO = Memo("overlap", dict[str, DomainOverlap])
+
+
+def seconds_to_measure(domains: SizedFiles) -> float:
+    """Estimate the time that `measure_overlap` takes on one core."""
+    return sum(
+        size.text_bytes / _BYTES_A_SECOND + 1 / _FILES_A_SECOND
+        for _, sizes in domains.values()
+        for size in sizes
+    )
+
+
+def measure_overlap(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOverlap]:
+    """Read the domains twice, unless none of their files has changed since the last time."""
+    keys = {
+        name: [(file.key, size.text_bytes) for file, size in zip(*own, strict=True)]
+        for name, own in domains.items()
+    }
+    key = fingerprint(keys) if all(key for own in keys.values() for key, _ in own) else None
+    (found,) = runtime.cache.get(_MEMO, [key])
+    if found is None:
+        found = _measured(domains, runtime)
+        runtime.cache.put(_MEMO, [(key, found)])
+    return found
+
+
+def _measured(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOverlap]:
+    from mixkit.overlap.sample import parts_of
+    from mixkit.overlap.search import search
+
+    points = min(max(_POINTS // max(len(domains), 1), _LEAST_POINTS), _MOST_POINTS)
+    parts = [part for number, own in enumerate(domains.values()) for part in parts_of(number, *own, points)]
+    runtime.workers.require_visible([part.file.path for part in parts])
+    parts.sort(key=lambda part: part.file.group or "")  # the labels of one file then share a read
+    found = {}
+    for name, row in zip(domains, search(parts, len(domains), runtime).round(4).tolist(), strict=True):
+        shares = dict(zip(domains, row, strict=True))
+        found[name] = DomainOverlap(shares.pop(name), shares)
+    return found
