@@ -53,22 +53,27 @@ def rarity(features: Any) -> Vectors:
 
 
 def _genres(features: Any, weights: Weights, count: int, state: int) -> Labels:
-    """Make many small groups, and join those that are neighbours, until at most `count` stand apart."""
+    """Make many small groups, join the most alike until there are `count`, and then those that touch."""
     groups = min(max(_FIRST_GROUPS, 2 * count), len(weights) // 2)
     vectors, graph = _smoothed(_latent(features, _GENRE_DIMENSIONS, state), count)
     labels: Labels = KMeans(groups, n_init=1, random_state=state).fit(vectors, sample_weight=weights).labels_
-    links, edges = np.zeros((groups, groups)), graph.tocoo()
+    links, sums, edges = np.zeros((groups, groups)), np.zeros((groups, vectors.shape[1])), graph.tocoo()
     np.add.at(links, (labels[edges.row], labels[edges.col]), edges.data)
+    np.add.at(sums, labels, vectors * weights[:, None])
     while len(left := np.unique(labels)) > 1:
-        small = np.bincount(labels, weights)[left] < _LEAST_GENRE * weights.sum() / count
+        sizes, centres = np.bincount(labels, weights)[left], normalize(sums[left])
         shares = links[np.ix_(left, left)] / links[left].sum(axis=1, keepdims=True)
-        np.fill_diagonal(shares, -1)
-        shares[~small & small.any()] = -1
-        if shares.max() < _APART and len(left) <= count and not small.any():
+        np.fill_diagonal(shares, 0)
+        small = sizes < _LEAST_GENRE * weights.sum() / count
+        if len(left) > count or small.any():  # Ward's cost, lowered for neighbours
+            costs = (1 - centres @ centres.T) / np.add.outer(1 / sizes, 1 / sizes) / np.sqrt(shares + 0.01)
+            costs[~small & small.any()] = np.inf
+            np.fill_diagonal(costs, np.inf)
+        elif (costs := -shares).min() > -_APART:
             break
-        gone, kept = left[list(np.unravel_index(shares.argmax(), shares.shape))]
-        links[kept] += links[gone]
-        links[:, kept] += links[:, gone]
+        gone, kept = left[list(np.unravel_index(costs.argmin(), costs.shape))]
+        for table in (sums, links, links.T):
+            table[kept] += table[gone]
         links[:, gone], labels[labels == gone] = 0, kept
     return np.unique(labels, return_inverse=True)[1]
 

@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from mixkit.corpus.batch import Span
 from mixkit.corpus.duplicates.hashes import hash_documents
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.reader import PARTITION_BYTES, Partition, partition_spans, read
+from mixkit.corpus.reader import Partition, read, split_on_disk
 from mixkit.corpus.topics.terms import READ_BYTES
 from mixkit.runtime import Runtime
 from mixkit.seeds import generator
 
 SAMPLED_DOCUMENTS = 16_000
 _READ_ON_DISK, _LEAST_PARTS = 2_000_000_000, 128
+_SPARE = 2  # the size on disk tells only roughly how many documents are due from a file
 
 
 class Sample(NamedTuple):
@@ -49,7 +50,7 @@ class _Drawn(NamedTuple):
 
 
 def sample_documents(files: Sequence[SourceFile], seed: int, runtime: Runtime) -> Sample:
-    """Draw about `SAMPLED_DOCUMENTS`. Of a large domain, only some files and partitions are read."""
+    """Draw up to `SAMPLED_DOCUMENTS`. Of a large domain, only some files and partitions are read."""
     runtime.workers.require_visible([file.path for file in files])
     found = runtime.map(
         _draw,
@@ -59,14 +60,19 @@ def sample_documents(files: Sequence[SourceFile], seed: int, runtime: Runtime) -
         cost=lambda part: part.on_disk.size if part.on_disk else part.file.stamp.size,
     )
     distinct = sorted({each.hash: each for each in chain(*found)}.values())
-    drawn = _highest(distinct, SAMPLED_DOCUMENTS * 5 // 4)
+    drawn = _highest(distinct, SAMPLED_DOCUMENTS)
     return Sample([each.text for each in drawn], np.array([each.weight for each in drawn]))
 
 
 def _parts(files: Sequence[SourceFile], seed: int) -> Iterator[_Part]:
     """Choose what to read, with chances that follow the size on disk."""
-    parts = [(file, span) for file in files for span in _partitions(file)]
-    sizes = np.array([span.size if span else file.stamp.size for file, span in parts]).clip(1)
+    parts = [(file, span) for file in files for span in ([None] if file.plain else split_on_disk(file))]
+    sizes = np.array(
+        [
+            (span.size if span else file.stamp.size) * (file.rows.share if file.rows else 1)
+            for file, span in parts
+        ]
+    ).clip(1)
     plain = np.array([file.plain for file, _ in parts], bool)
     due = SAMPLED_DOCUMENTS * sizes / max(sizes.sum(), 1)
     chances = (
@@ -77,12 +83,7 @@ def _parts(files: Sequence[SourceFile], seed: int) -> Iterator[_Part]:
         chances[plain] = due[plain].sum() * roots / roots.sum()
     chances = np.ones(len(parts)) if len(parts) <= _LEAST_PARTS else chances.clip(max=1)
     for index in np.flatnonzero(generator(seed, "topics").random(len(parts)) < chances).tolist():
-        yield _Part(*parts[index], int(np.ceil(due[index] / chances[index])), float(chances[index]))
-
-
-def _partitions(file: SourceFile) -> Sequence[Span | None]:
-    is_large = file.stamp.size > PARTITION_BYTES and not file.plain
-    return partition_spans(file) if is_large and file.handler.can_seek(file) else [None]
+        yield _Part(*parts[index], int(np.ceil(_SPARE * due[index] / chances[index])), float(chances[index]))
 
 
 def _draw(part: _Part, seed: int) -> list[_Drawn]:
