@@ -124,3 +124,10 @@ def earlier_stage_lost(arm: Path) -> None:
     manifest = load_manifest(arm)
     forged = replace(manifest, settings=replace(manifest.settings, after=str(arm.with_name("gone"))))
     manifest_path(arm).write_text(manifest_text(forged, arm.parent))
+
+
+@_fault("repeated-document", *TEXT, *TOKENS)
+def repeats_unrecorded(arm: Path) -> None:
+    manifest = load_manifest(arm)
+    domains = {name: replace(each, available_bytes=10**12) for name, each in manifest.domains.items()}
+    manifest_path(arm).write_text(manifest_text(replace(manifest, domains=domains), arm.parent))

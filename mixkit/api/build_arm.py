@@ -11,6 +11,7 @@ from mixkit.arms import ArmPlan, Manifest
 from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike
+from mixkit.arms.select.stages import earlier_stages, used_text
 from mixkit.config import Arm, Project, Unconfigured, project_here
 from mixkit.corpus import split_domains
 from mixkit.errors import MixkitError, suggest
@@ -83,7 +84,13 @@ def plan_build(
 
     with using(runtime) as runtime:
         convert, near = arms.converts(project.trainer, arm), [Path(each) for each in (out, arm.after) if each]
-        pool = arms.load_pool(project, runtime, [*evals, *recommended], convert, only=names, near=near)
+        stages = earlier_stages(arm.after).values()
+        earlier = (
+            text for stage in stages for domain in stage.domains.values() for text in used_text(domain)
+        )
+        pool = arms.load_pool(
+            project, runtime, [*evals, *recommended], convert, only=names, near=near, arm=arm, earlier=earlier
+        )
         anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
         units = arms.unit_bytes(pool, arm, runtime)
         if asked.recommendation and arm.tokens:
@@ -93,7 +100,11 @@ def plan_build(
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
         repeated = arms.repeated_shares(pool, runtime)
     notes += (*pricing.notes, *plan.notes)
-    return replace(plan, name=name, anchors=anchors, notes=tuple(notes), repeated=repeated)
+    counts = pool.count_duplicates(
+        {it: [file.text for file in own.files] for it, own in plan.domains.items()}
+    )
+    domains = {it: replace(own, duplicates=counts[it]) for it, own in plan.domains.items()}
+    return replace(plan, domains=domains, name=name, anchors=anchors, notes=tuple(notes), repeated=repeated)
 
 
 def rebuild_arm(

@@ -121,6 +121,26 @@ class Dropped(msgspec.Struct, frozen=True, gc=False):
     documents: tuple[DroppedDocument, ...] = ()
 
 
+@dataclass(frozen=True)
+class DuplicateCounts:
+    """The text bytes of one domain in documents that are exact copies of others."""
+
+    kept_bytes: int = 0
+    """Of its available text, the copies of its own documents."""
+    repeated_bytes: int = 0
+    """Of what the arm holds of it, the copies of other documents in the arm. Repeats do not count."""
+    elsewhere_bytes: int = 0
+    """How much of its text the arm also holds as part of other domains."""
+    dropped_bytes: int | None = None
+    """The copies that are not available. None unless the arm is to hold each document once."""
+    exact: bool = True
+    """False where they were counted in a sample."""
+
+    def epochs(self, passes: float, available_bytes: int) -> float:
+        """Turn passes over the available text into the times that an arm holds the distinct text."""
+        return (passes * available_bytes + self.elsewhere_bytes) / (available_bytes - self.kept_bytes)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ArmDomain:
     """What an arm holds of one domain, and what it must not hold."""
@@ -151,10 +171,16 @@ class ArmDomain:
     """A stream's longer documents are cut."""
     common_text: tuple[CommonText, ...] = ()
     """The parts of eval items that the whole domain has everywhere, and that are therefore no leaks."""
+    duplicates: DuplicateCounts = DuplicateCounts()
 
     @property
     def epochs(self) -> float:
-        """How often this arm and its earlier stages hold the domain's text."""
+        """How often this arm and its earlier stages hold the domain's distinct text."""
+        return self.duplicates.epochs(self.passes, self.available_bytes)
+
+    @property
+    def passes(self) -> float:
+        """How often they hold its available text, copies and all. `max_epochs` limits this."""
         used = sum(text.times * span.size for text in self.used for span in text.spans)
         return ((used or self.text_bytes) + self.earlier_bytes) / self.available_bytes
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mixkit.anchors import Anchors
 from mixkit.arms.drift import steady_bytes
 from mixkit.arms.layouts import checked_fraction, layout_for
-from mixkit.arms.manifest import Configured, Dropped, HeldOut
+from mixkit.arms.manifest import Configured, Dropped, DuplicateCounts, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.selection import Epochs
@@ -65,6 +65,7 @@ class PlannedDomain:
     earlier_bytes: int
     held_out_id: str
     common_text: tuple[CommonText, ...] = ()
+    duplicates: DuplicateCounts = DuplicateCounts()  # noqa: RUF009 (it is frozen)
 
     @cached_property
     def pieces(self) -> list[PlannedFile]:
@@ -78,6 +79,10 @@ class PlannedDomain:
 
     @property
     def epochs(self) -> float:
+        return self.duplicates.epochs(self.passes, self.available_bytes)
+
+    @property
+    def passes(self) -> float:
         return (self.text_bytes + self.earlier_bytes) / self.available_bytes
 
 
@@ -211,7 +216,7 @@ def _size_notes(plan: ArmPlan) -> Iterator[str]:
             f"The arm is {format_size(plan.text_bytes)}, not {format_size(arm.size)}: at that size "
             "the shares would hold only with a cut inside a line."
         )
-    if limiter and (unused := 1 - plan.domains[limiter].epochs / arm.max_epochs) > _SIZE_NOTED:
+    if limiter and (unused := 1 - plan.domains[limiter].passes / arm.max_epochs) > _SIZE_NOTED:
         smaller = f"The arm is {unused:.0%} smaller than {limiter} allows, which spares cutting its text."
         yield Message(smaller, " For the rest, give ", Setting("size"), ".")
 

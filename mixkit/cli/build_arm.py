@@ -43,6 +43,11 @@ _HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how m
 @click.option(
     "--format", type=click.Choice(["jsonl", "parquet", "text"]), help="Write all files in one format."
 )
+@click.option(
+    "--duplicates",
+    type=click.Choice(["drop", "keep"]),
+    help="Exact copies of a document.  [default: drop for a stream, keep for a tree of links]",
+)
 @options.trainer_options
 @click.option("--tokens", metavar="N", help="The size in tokens, such as 10B. The shares are then in tokens.")
 @click.option("--after", metavar="ARM", help="The stage before: take the text that it left unused first.")
@@ -215,7 +220,7 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
     from mixkit.cli.verdicts import with_commands
 
     totals = ("name", "text_bytes", "copied_bytes", "steady_bytes", "limited_by", "notes")
-    figures = ("folder", "asked", "achieved", "text_bytes", "copied_bytes", "epochs")
+    figures = ("folder", "asked", "achieved", "text_bytes", "copied_bytes", "epochs", "duplicates")
     record = {key: getattr(arm, key) for key in totals} | {
         "path": path,
         "held_out_repeated": result.repeated,

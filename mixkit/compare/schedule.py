@@ -108,8 +108,10 @@ def _run(name: str, arm: Manifest, role: Role, run_bytes: int, hours: float) -> 
 
 
 def _use(domain: ArmDomain, read_bytes: int) -> DomainUse:
-    distinct = min(domain.text_bytes, domain.available_bytes)
-    return DomainUse(read_bytes, min(read_bytes, distinct) / domain.available_bytes, read_bytes / distinct)
+    copies = domain.duplicates
+    available = domain.available_bytes - copies.kept_bytes
+    distinct = max(min(domain.text_bytes - min(copies.repeated_bytes, copies.kept_bytes), available), 1)
+    return DomainUse(read_bytes, min(read_bytes, distinct) / available, read_bytes / distinct)
 
 
 def _notes(run: PlannedRun, run_bytes: int) -> list[str]:

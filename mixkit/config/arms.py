@@ -35,6 +35,8 @@ class Arm(Settings):
     """The size in tokens. The shares are then in tokens too."""
     after: Location | None = None
     """The arm of the stage before. This one takes unused text first, and epochs count over both."""
+    duplicates: Literal["drop", "keep"] | None = None
+    """What becomes of exact copies of a document. A stream drops them by default, and a folder keeps them."""
 
     @property
     def pricing(self) -> str:

@@ -1,4 +1,4 @@
-"""Load the text that arms may draw on: each domain, less its held-out text and its leaks."""
+"""Load the text that arms may draw on: each domain, less its held-out text, leaks and duplicates."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,19 @@ from pathlib import Path
 
 import xxhash
 
-from mixkit.arms.manifest import Dropped, HeldOut, Manifest
+from mixkit.arms.layouts import LAYOUTS
+from mixkit.arms.manifest import Dropped, DuplicateCounts, HeldOut, Manifest, UsedText
 from mixkit.arms.names import folder_names
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.copies import find_copies
+from mixkit.arms.select.duplicates import PoolDuplicates, counted_one_in, drops_duplicates, pool_duplicates
 from mixkit.arms.select.earlier_draws import Draws
 from mixkit.arms.select.leaked import drop_leaks
 from mixkit.arms.select.slices import FileSlice, by_file, same_text, shuffled, total
 from mixkit.arms.select.validation_sets import ValidationSet, as_held_out, slices_of
-from mixkit.config import Domain, EvalSet, Project, Trainer
+from mixkit.config import Arm, Domain, EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex, build_index, eval_sets, find_common_text
 from mixkit.runtime import Runtime
 
@@ -40,6 +42,8 @@ class DomainPool:
     """`held_out`, and the copies of any domain's held-out text that an arm must leave out too."""
     dropped: tuple[Dropped, ...]
     common_text: tuple[CommonText, ...] = ()
+    dropped_copies: int | None = None
+    """The text bytes of the duplicates that were taken out of `slices`. None where those are kept."""
     chunk_cache: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -58,8 +62,9 @@ class DomainPool:
 
     @cached_property
     def text_bytes(self) -> int:
-        """The domain's size for pricing: with its held-out text, without its leaks."""
-        return total(self.files) - sum(span.size for drop in self.dropped for span in drop.spans)
+        """The domain's size for pricing: with its held-out text, without its leaks and dropped copies."""
+        leaked = sum(span.size for drop in self.dropped for span in drop.spans)
+        return total(self.files) - leaked - (self.dropped_copies or 0)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,14 @@ class DataPool:
     converted: bool
     other_domains: dict[str, Domain]
     """The project's domains that were not read."""
+    hashed_one_in: int = 1
+    """The sample of documents whose hashes the scans hold."""
+
+    def count_duplicates(self, arm: Mapping[str, Iterable[FileSlice]]) -> dict[str, DuplicateCounts]:
+        """Count each domain's duplicates, given the slices that an arm holds."""
+        if any(own.dropped_copies is None for own in self.domains.values()):
+            return _duplicates(self.domains, self.hashed_one_in).counts_in(arm)
+        return {name: DuplicateCounts(dropped_bytes=own.dropped_copies) for name, own in self.domains.items()}
 
     @cached_property
     def digest(self) -> str:
@@ -95,18 +108,24 @@ def load_pool(
     only: Sequence[str] = (),
     like: Sequence[Manifest] = (),
     near: Sequence[Path] = (),
+    arm: Arm | None = None,
+    earlier: Iterable[UsedText] = (),
 ) -> DataPool:
     """Read the project's domains once, for any number of arms. A second call finds the reads cached.
 
     With `convert`, files count whether or not the trainer accepts their format. With `only`, the other
     domains are not read. `like` and `near` say which arms' held-out text to keep, as for `Draws`.
+    The trainer and `arm` say whether duplicates are taken out. A copy that `earlier` stages hold then stays.
     """
     others = {name: domain for name, domain in project.domains.items() if only and name not in only}
     project = replace(project, domains={name: project.domains[name] for name in only or project.domains})
     sets = eval_sets(project, evals, runtime.state)
     index = build_index(sets, runtime, project.leaks)
     listings = list_sources(project, convert, runtime)
-    files = read_domains(listings, index, runtime)
+    drops = drops_duplicates(project.trainer, arm or Arm())
+    hashes_all = drops or project.trainer.name in LAYOUTS  # a stream is cut where its documents end
+    one_in = 1 if hashes_all else counted_one_in(sum(each.disk_bytes for each in listings.values()))
+    files = read_domains(listings, index, runtime, one_in)
     draws = Draws(project, runtime, like, near)
     chosen = draws.choose(files, convert)
     elsewhere = [kept for name in others for kept in draws.fitting(name, convert)[:1]]
@@ -137,7 +156,24 @@ def load_pool(
             dropped=tuple(dropped),
             common_text=common,
         )
-    return DataPool(project, listings, {name: domains[name] for name in files}, sets, index, convert, others)
+    domains = {name: domains[name] for name in files}
+    if drops:
+        distinct = _duplicates(domains, one_in).without_copies(earlier)
+        domains = {name: _with_only(name, own, distinct[name]) for name, own in domains.items()}
+    return DataPool(project, listings, domains, sets, index, convert, others, one_in)
+
+
+def _duplicates(domains: Mapping[str, DomainPool], one_in: int) -> PoolDuplicates:
+    return pool_duplicates({name: own.slices for name, own in domains.items()}, one_in)
+
+
+def _with_only(name: str, domain: DomainPool, distinct: Sequence[FileSlice]) -> DomainPool:
+    if not distinct:
+        raise MixkitError(
+            f"Domain {name} has nothing of its own to train on: other domains hold all of its documents.",
+            Message("Exclude it, or give ", Setting("duplicates", "keep"), "."),
+        )
+    return replace(domain, slices=tuple(distinct), dropped_copies=domain.available_bytes - total(distinct))
 
 
 def _locate(
@@ -172,10 +208,12 @@ def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str,
 
 
 def read_domains(
-    listings: Mapping[str, Listing], index: EvalIndex | None, runtime: Runtime
+    listings: Mapping[str, Listing], index: EvalIndex | None, runtime: Runtime, hash_one_in: int = 0
 ) -> dict[str, list[FileSlice]]:
     """Scan each domain's files, and return those that hold text."""
-    scans = scan([file for listing in listings.values() for file in listing.files], runtime, index)
+    scans = scan(
+        [file for listing in listings.values() for file in listing.files], runtime, index, hash_one_in
+    )
     refuse(found.error for found in scans)
     remaining = iter(scans)
     return {

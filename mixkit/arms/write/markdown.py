@@ -1,7 +1,7 @@
 """Describe an arm for people: the Markdown manifest, and the summary that a build prints."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mixkit.anchors import Anchors
@@ -11,7 +11,7 @@ from mixkit.arms.plan import ArmPlan
 from mixkit.arms.write.drops import drop_summary
 from mixkit.corpus import Span
 from mixkit.errors import Message, Setting
-from mixkit.units import count, format_size
+from mixkit.units import count, format_size, listed
 
 SIGNATURE = "<!-- Written by mixkit. The JSON manifest beside this file is the record. -->"
 
@@ -89,8 +89,32 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
         must = f"A run must read {steady}, or whole epochs, before the shares hold."
         yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
     yield from drop_summary(arm.domains)
+    yield from _duplicate_summary(arm)
     if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
         yield f"{format_size(held)} of these domains is held out of every arm."
+
+
+def _duplicate_summary(arm: ArmPlan | Manifest) -> Iterator[str]:
+    counts = {name: domain.duplicates for name, domain in arm.domains.items()}
+    about = "" if all(each.exact for each in counts.values()) else "about "
+
+    def by_domain(sizes: Mapping[str, int]) -> str:
+        largest = sorted(filter(sizes.get, sizes), key=lambda name: -sizes[name])
+        return listed([f"{format_size(sizes[name])} of {name}" for name in largest])
+
+    if dropped := by_domain({name: each.dropped_bytes or 0 for name, each in counts.items()}):
+        yield f"Copies of documents are left out: {dropped}."
+    repeated = {name: each.repeated_bytes for name, each in counts.items()}
+    remedy = Message(
+        " The epochs count them. To leave them out, build with ", Setting("duplicates", "drop"), "."
+    )
+    if size := sum(repeated.values()):
+        share = f"{size / arm.text_bytes:.1%}" if size >= arm.text_bytes / 1000 else "under 0.1%"
+        yield Message(
+            f"Copies of its other documents are {about}{share} of the arm: {by_domain(repeated)}.", remedy
+        )
+    elif arm.stream and (kept := by_domain({name: each.kept_bytes for name, each in counts.items()})):
+        yield Message(f"It draws on copies of documents too: {kept}.", remedy)
 
 
 def _stream_files(arm: ArmPlan | Manifest) -> str:

@@ -89,7 +89,7 @@ def _check_epochs(plan: ArmPlan, domains: dict[str, ArmDomain]) -> None:
 
     def room(domain: ArmDomain) -> float:
         earlier = domain.earlier_bytes / domain.available_bytes
-        return (arm.max_epochs - earlier) / (domain.epochs - earlier)
+        return (arm.max_epochs - earlier) / (domain.passes - earlier)
 
     name = min(domains, key=lambda name: room(domains[name]))
     if arm.tokens and room(domain := domains[name]) < 1 - _ROUNDING:

@@ -20,6 +20,7 @@ from mixkit.gate.checks.hidden_file import hidden_file
 from mixkit.gate.checks.identical_file import identical_file
 from mixkit.gate.checks.loose_json import loose_json
 from mixkit.gate.checks.missing_file import missing_file
+from mixkit.gate.checks.repeated_document import repeated_document
 from mixkit.gate.checks.run_drift import run_drift
 from mixkit.gate.checks.short_items import short_items
 from mixkit.gate.checks.special_file import special_file
@@ -66,6 +67,7 @@ CHECKS = (
     wrong_order,
     run_drift,
     stage_overlap,
+    repeated_document,
     stray_file,
     identical_file,
     short_items,
