@@ -118,7 +118,7 @@ def token_rows(texts: list[str], name: str, folder: Path) -> Iterator[tuple[str,
     )
     for token_format in get_args(TokenFormat):
         path = folder / token_format / ("shard.ds" if token_format == "datatrove" else "shard.bin")
-        write_tokens(path, token_format, tokenizer, [(part, np.diff(offsets))])
+        write_tokens(path, token_format, tokenizer, [(ids, np.diff(offsets))])
         ours, size = timed(partial(decoded_bytes, tokenizer.name), path)
         yield token_format, f"{size / ours / 1e6:,.0f}", f"{size / theirs / 1e6:,.0f}", f"{theirs / ours:.1f}"
 

@@ -21,6 +21,15 @@ def gather(source: Bytes, starts: Positions, sizes: Positions) -> Strings:
     return Strings(data, offsets)
 
 
+def as_lines(source: Bytes, starts: Positions, sizes: Positions, out: Bytes | None = None) -> Strings:
+    """Lay these ranges end to end, with a newline after each that is not empty. `out` has room for that."""
+    offsets = np.append(0, (sizes + (sizes > 0)).cumsum(dtype=np.int64))
+    data = np.empty(offsets[-1], np.uint8) if out is None else out
+    copy_ranges(source, starts, sizes, data, offsets[:-1])
+    data[offsets[1:][sizes > 0] - 1] = ord("\n")
+    return Strings(data, offsets)
+
+
 @kernel
 def _copy(source: Bytes, starts: Positions, sizes: Positions, places: Positions, out: Bytes) -> bool:
     for i in range(len(sizes)):

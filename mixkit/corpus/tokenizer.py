@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,7 @@ _END_OF_TEXT = (
     "<|bos|>", "[SEP]",
 )  # fmt: skip
 """What published tokenizers call the token between documents. The first that a tokenizer has is taken."""
+_JOINED_TEXTS = 128
 _PROBE = "It's 12345.6 °C,  said Zoë.\n\n\tif (x[0] != ﬁ) { Привет 你好 🙂 }\r\n"
 
 
@@ -43,6 +44,8 @@ class Tokenizer:
     """The `tokenizers.CompiledTokenizer`, or None for the built-in one."""
     is_byte_level: bool = field(default=True, compare=False)
     """Whether each id stands for the same bytes wherever it is."""
+    separator: str = field(default="", compare=False)
+    """The end-of-text token's spelling, if texts that are joined by it get the ids that each gets alone."""
 
     @property
     def source(self) -> str:
@@ -59,6 +62,23 @@ class Tokenizer:
 
         A text that spells out a special token gets the ids of its letters, never that token.
         """
+        groups = (texts[first : first + _JOINED_TEXTS] for first in range(0, len(texts) or 1, _JOINED_TEXTS))
+        ids, offsets = zip(*(self._together(group) or self._apart(group) for group in groups), strict=True)
+        return np.concatenate(ids), np.append(0, np.concatenate(list(map(np.diff, offsets))).cumsum())
+
+    def _together(self, texts: Sequence[str]) -> tuple[Tokens, Positions] | None:
+        """Encode the texts in one call, which takes a fifth less. None if one spells a special token."""
+        if not self.separator:
+            return None
+        encoded = self.library.encode(self.separator.join([*texts, ""]), add_special_tokens=False)
+        ids, special = np.from_dlpack(encoded.ids_dlpack).astype(self.dtype), self.special_ids
+        places = np.flatnonzero((ids >= special[0]) & (ids <= special[-1]))
+        places = places[np.isin(ids[places], special)] if special[1:] else places
+        if len(places) != len(texts) or (ids[places] != self.end_of_text).any():
+            return None
+        return ids, np.append(0, places + 1)
+
+    def _apart(self, texts: Sequence[str]) -> tuple[Tokens, Positions]:
         parts = list(map(self._ids, texts))
         offsets = np.cumsum([0, *(len(part) + 1 for part in parts)])
         end = np.array([self.end_of_text])
@@ -169,4 +189,9 @@ def _load(source: str, end: str, stamp: object, counting: bool) -> Tokenizer:
     )
     digest = fingerprint(end_of_text, vocabulary, probe.ids)
     name, is_byte_level = f"{source}#{end}" if end else source, type(loaded.decoder).__name__ == "ByteLevel"
-    return Tokenizer(name, digest, vocabulary[-1][0] + 1, end_of_text, library, is_byte_level)
+    apart = Tokenizer(name, digest, vocabulary[-1][0] + 1, end_of_text, library, is_byte_level)
+    token = library.added_tokens.get(end_of_text)
+    if not (is_byte_level and token and token.special) or (token.normalized and loaded.normalizer):
+        return apart
+    together, texts = replace(apart, separator=token.content), [_PROBE, "a", " b ", "\n\nc\n", "  ", "1", "."]
+    return together if np.array_equal(together.encode(texts)[0], apart.encode(texts)[0]) else apart

@@ -82,7 +82,11 @@ def shard_matcher(
         runtime.cache, index, [t for domain in domains for t in domain.used if is_apart(t)]
     )
     texts = [text for each in kept.values() for text in each.texts]
-    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean) if len(clean) else None
+    return (
+        ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, bool(final))
+        if len(clean)
+        else None
+    )
 
 
 def _size(spans: Iterable[Span]) -> int:

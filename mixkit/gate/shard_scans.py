@@ -2,7 +2,7 @@
 
 Every row is decoded from the written bytes and hashed. One with the hash of a clean row has the text of a
 whole source document that these eval sets were sought in. Like a link, it can hold held-out text only where
-the corpus repeats that. All other rows are searched for both.
+the corpus repeats that. All other rows are searched for eval items, and for held-out text as pieces are.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,11 @@ from functools import cached_property
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from mixkit import corpus
 from mixkit.arms.stream.clean_rows import hash_rows
-from mixkit.corpus import Batch, FileScan, Match, Positions, SourceFile, Strings
+from mixkit.corpus import Batch, FileScan, Match, Matcher, Positions, SourceFile, Strings
 from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
@@ -31,32 +32,42 @@ class ShardMatcher:
     index: EvalIndex | None
     held_out: HeldOutMatcher | None
     clean: Hashes = field(repr=False)
-    """Sorted, and not empty."""
+    """As `load_clean_rows` gives them, and not empty."""
+    is_final: bool
+    """Whether held-out text has been handed out. Until then, a row from its recorded place holds none."""
     overlap = EvalIndex.overlap
 
     @cached_property
     def key(self) -> str:
         keys = [each and each.key for each in (self.index, self.held_out)]
-        return f"shard {keys} {xxhash.xxh3_128_hexdigest(self.clean.data)}"
+        return f"shard {keys} {self.is_final} {xxhash.xxh3_128_hexdigest(self.clean.data)}"
 
     @property
     def id_fields(self) -> tuple[str, ...]:
         return self.index.id_fields if self.index else ()
 
     def inspect(self, batch: Batch) -> Iterator[Match]:
+        from mixkit.leaks.match.sorted_hashes import are_among
+
         hashes = hash_rows(batch.data, batch.offsets)
-        unknown = self.clean.take(self.clean.searchsorted(hashes), mode="clip") != hashes
-        if batch.ids:  # the hash says nothing of a row's other fields
-            unknown |= np.diff(batch.ids.offsets) > len(self.id_fields)
-        if not len(rows := np.flatnonzero(unknown)):
-            return
-        rest = only_rows(batch, rows)
-        found = list(self.index.inspect(rest)) if self.index else []
-        for match in self.held_out.inspect(rest) if self.held_out else ():
-            found.append(match._replace(detail=(_HELD_OUT, *match.detail)))
-        shifts = (batch.offsets[rows] - rest.offsets[:-1]).tolist()
-        for match in found:
-            row = rest.offsets.searchsorted(match.span.start, "right") - 1
+        unknown = ~are_among(hashes, self.clean)
+        if self.index:  # the hash says nothing of a row's other fields
+            has_ids = np.diff(batch.ids.offsets) > len(self.id_fields) if batch.ids else False
+            yield from _inspect(self.index, batch, unknown | has_ids)
+        if self.held_out:
+            if unknown.any() and not self.is_final:
+                unknown &= ~are_among(~hashes, self.clean)
+            for match in _inspect(self.held_out, batch, unknown):
+                yield match._replace(detail=(_HELD_OUT, *match.detail))
+
+
+def _inspect(matcher: Matcher, batch: Batch, chosen: NDArray[np.bool_]) -> Iterator[Match]:
+    """Find the matches in the chosen documents."""
+    if len(rows := np.flatnonzero(chosen)):
+        some = only_rows(batch, rows)
+        shifts = (batch.offsets[rows] - some.offsets[:-1]).tolist()
+        for match in matcher.inspect(some):
+            row = some.offsets.searchsorted(match.span.start, "right") - 1
             yield match._replace(span=match.span.shifted(shifts[row]))
 
 

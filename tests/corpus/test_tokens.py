@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -51,13 +52,23 @@ def trained(tmp_path_factory):
 
 def written(token_format, tokenizer, texts=PROSE, folder="data"):
     parts = []
-    for i, some in enumerate((texts[:2], [], texts[2:])):
+    for some in (texts[:2], [], texts[2:]):
         ids, offsets = tokenizer.encode(some)
-        parts.append((put(f"part{i}", ids.tobytes()), np.diff(offsets)))
+        parts.append((ids, np.diff(offsets)))
     path = Path(folder, NAMES[token_format])
     indexes = write_tokens(path, token_format, tokenizer, parts)
     assert sorted([path, *indexes]) == sorted(path.parent.iterdir())
     return path
+
+
+@pytest.mark.parametrize("spelled", [[], ["a <|endoftext|> b"]])
+def test_texts_that_are_encoded_together_get_the_ids_that_each_gets_alone(spelled, trained):
+    texts = [*PROSE, "", " ", "a ", " a", "\n", *spelled, *PROSE]
+    assert trained[0].separator
+    for tokenizer in trained:
+        ids, offsets = tokenizer.encode(texts)
+        alone = [replace(tokenizer, separator="").encode([text])[0].tolist() for text in texts]
+        assert [each.tolist() for each in np.split(ids, offsets[1:-1])] == alone
 
 
 @pytest.mark.parametrize("token_format", NAMES)

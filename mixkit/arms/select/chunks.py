@@ -1,6 +1,7 @@
 """Draw chunks from all through a domain, and move their edges to where a file may be cut."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,6 +13,7 @@ import numpy as np
 
 from mixkit.arms.select.slices import FileSlice, count_holding, total
 from mixkit.corpus import Span, TextUnits, boundaries
+from mixkit.corpus.duplicates.hashes import HASHED
 from mixkit.runtime import Memo, Runtime
 from mixkit.runtime.together import pooled
 from mixkit.seeds import fingerprint
@@ -147,9 +149,14 @@ def _cut(
     """
     to_document = chunking.max_shift if boundary <= Boundary.DOCUMENT else near
     to_line = max(chunking.max_shift, _ENDLESS_LINE) if boundary <= Boundary.LINE else near
-    around = look_up(((source, set(offsets) - set(within)) for source, within, offsets in cuts), runtime)
+    wanted = [(source, set(offsets) - set(within)) for source, within, offsets in cuts]
+    ends = _document_ends(wanted, to_document)
+    unknown = ((source, {at for at in inner if at not in ends[source.file.id]}) for source, inner in wanted)
+    around = look_up(unknown, runtime)
 
     def moved(source: FileSlice, offset: int) -> int:
+        if offset in ends[source.file.id]:
+            return ends[source.file.id][offset]
         units = around[source.file.id][offset]
         document, line, word = (offset if unit.start == offset else unit.stop for unit in units)
         if not source.file.plain and document - offset <= to_document:
@@ -166,15 +173,31 @@ def _cut(
     return chunks
 
 
-def look_up(
-    wanted: Iterable[tuple[FileSlice, set[int]]], runtime: Runtime
-) -> dict[str, dict[int, TextUnits]]:
-    """Find the document, line and word around each offset, in one cached pass over each file."""
+def _document_ends(wanted: Iterable[tuple[FileSlice, set[int]]], near: float) -> dict[str, dict[int, int]]:
+    """Move offsets to the ends of their rows, where those are `near` and the scan has each row's size."""
+    found: dict[str, dict[int, int]] = defaultdict(dict)
+    for source, offsets in _by_source(wanted):
+        sizes = np.frombuffer(source.scan.hashes, HASHED)["size"]
+        if len(sizes) == source.scan.documents and not source.file.plain:
+            ends = np.append(0, sizes.cumsum(dtype=np.int64))
+            pairs = zip(offsets, ends[ends.searchsorted(offsets)].tolist(), strict=True)
+            found[source.file.id] = {offset: end for offset, end in pairs if end - offset <= near}
+    return found
+
+
+def _by_source(wanted: Iterable[tuple[FileSlice, set[int]]]) -> list[tuple[FileSlice, list[int]]]:
     by_id: dict[str, tuple[FileSlice, set[int]]] = {}
     for source, inner in wanted:
         if inner:
             by_id.setdefault(source.file.id, (source, set()))[1].update(inner)
-    jobs = [(source, sorted(offsets)) for source, offsets in by_id.values()]
+    return [(source, sorted(offsets)) for source, offsets in by_id.values()]
+
+
+def look_up(
+    wanted: Iterable[tuple[FileSlice, set[int]]], runtime: Runtime
+) -> dict[str, dict[int, TextUnits]]:
+    """Find the document, line and word around each offset, in one cached pass over each file."""
+    jobs = _by_source(wanted)
     find = partial(
         runtime.map,
         _boundaries,

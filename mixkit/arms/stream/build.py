@@ -1,6 +1,6 @@
 """Build a stream: read each domain until it has its amount, then write the shards and the row index."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -15,12 +15,13 @@ from mixkit.arms.select.chunks import Boundary, Chunking, draw_chunks
 from mixkit.arms.select.slices import FileSlice, by_file, count_holding, total
 from mixkit.arms.stream import copies, documents, order, shards
 from mixkit.arms.stream.documents import Chunk
+from mixkit.arms.stream.flush import finish_flush
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.arms.stream.resume import once
 from mixkit.arms.stream.spill import Spill
 from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Runtime
-from mixkit.seeds import file_digest, generator
+from mixkit.seeds import generator
 
 _CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64
 _SPARE_DOCUMENTS = 16
@@ -32,7 +33,7 @@ class BuiltDomain(NamedTuple):
     """What a stream holds of one domain."""
 
     used: dict[UsedText, Hashes]
-    """Each text, with the hashes of its clean rows."""
+    """Each text, with the hashes of its rows."""
     validation: tuple[UsedText, ...]
     text_bytes: int
     documents: int
@@ -42,6 +43,14 @@ class BuiltDomain(NamedTuple):
 class BuiltStream(NamedTuple):
     shards: tuple[Shard, ...]
     domains: dict[str, BuiltDomain]
+
+
+class _Written(NamedTuple):
+    """A finished file of the arm, the checksums of it and of its indexes, and its file of `ROW`s."""
+
+    path: Path
+    checksums: dict[Path, str]
+    rows: Path
 
 
 @dataclass
@@ -77,30 +86,27 @@ def build_stream(
     )
     corpus.write_rows(index, chain.from_iterable(batches))
     totals, records = np.zeros((3, len(names)), np.int64), []
-    paths = [path for file in files for path in (file.path, *file.indexes)]
-    digests = dict(zip(paths, runtime.map(file_digest, paths, label="Hashing shards"), strict=True))
     for file in files:
-        sums = sum(map(partial(_sums, len(names)), file.rows), np.zeros_like(totals))
+        sums = sum(map(partial(_sums, len(names)), shards.read_rows(file.rows)), np.zeros_like(totals))
         totals += sums * (file.path in roles)
-        for path in (file.path, *file.indexes):
+        for path, checksum in file.checksums.items():
             role, sizes = (
                 (roles.get(path, "validation"), sums.sum(axis=1).tolist())
                 if path == file.path
                 else ("index", [])
             )
-            records.append(
-                Shard(str(path.relative_to(tree)), role, path.stat().st_size, digests[path], *sizes)
-            )
+            records.append(Shard(str(path.relative_to(tree)), role, path.stat().st_size, checksum, *sizes))
     domains = {
         name: BuiltDomain(builder.used(training[name]), tuple(builder.used(validation[name])), *sums)
         for name, sums in zip(names, totals.T.tolist(), strict=True)
     }
+    for path in (path for file in files for path in file.checksums):
+        finish_flush(path)
     return BuiltStream(tuple(records), domains)
 
 
-def _sums(domains: int, path: Path) -> np.typing.NDArray[np.int64]:
-    """Add up each domain's text bytes, documents and tokens in a file of rows."""
-    rows = shards.read_rows(path)
+def _sums(domains: int, rows: shards.Rows) -> np.typing.NDArray[np.int64]:
+    """Add up each domain's text bytes, documents and tokens in some rows."""
     weights = (rows["text_bytes"], None, rows["tokens"])
     return np.array([np.bincount(rows["domain"], each, domains) for each in weights], np.int64)
 
@@ -155,7 +161,7 @@ class _Builder:
 
     def write(
         self, spills: Mapping[str, list[Spill]], count: int, pattern: str, first: int, tree: Path
-    ) -> list[shards.Written]:
+    ) -> list[_Written]:
         """Write the spilled documents as `count` shards, in files that are named by `pattern`."""
         layout = self.plan.layout
         domains = [
@@ -163,22 +169,19 @@ class _Builder:
             for name, own in spills.items()
         ]
         split = shards.Split(layout, domains, self.plan.tokenizer, self.in_tokens)
-        made = list(
-            filter(None, self._tasks(shards.write_shard, range(count), split, label="Writing shards"))
-        )
-        groups = (
-            shards.group_into_files(made, pattern, self.plan.text_bytes)
-            if layout.token_format
-            else [[each] for each in made]
-        )
-        jobs = [(tree / pattern.format(number), group) for number, group in enumerate(groups, first)]
-        jobs[0][0].parent.mkdir(exist_ok=True)
-        if layout.token_format:
-            return self.runtime.map(shards.join_tokens, jobs, split, label="Joining shards")
-        return [shards.Written(data.rename(path), [], [rows]) for path, [(data, rows)] in jobs]
+        groups, files = shards.group_into_files(layout, count, pattern, self.plan.text_bytes), []
+        made = self._tasks(shards.write_file, groups, split, label="Writing shards")
+        for number, checksums in enumerate(filter(None, made), first):
+            (*written, rows), path = checksums, tree / pattern.format(number)
+            path.parent.mkdir(exist_ok=True)
+            moved = {
+                each.rename(path.with_suffix("".join(each.suffixes))): checksums[each] for each in written
+            }
+            files.append(_Written(path, moved, rows))
+        return files
 
     def used(self, spills: Iterable[Spill]) -> dict[UsedText, Hashes]:
-        """List the text of each source that the spills' copies hold, with the hashes of its clean rows."""
+        """List the text of each source that the spills' copies hold, with the hashes of its rows."""
         parts: dict[tuple[int, int], list[copies.Used]] = {}
         for each in chain.from_iterable(map(copies.used_text, spills)):
             parts.setdefault((each.source, each.times), []).append(each)
@@ -203,7 +206,7 @@ class _Builder:
             round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LARGEST_CHUNK // 64), total(unread[0])
         )
         size = min(max(need // _CHUNKS, domain.longest * 3 // 4), _LARGEST_CHUNK)
-        chunking = Chunking(size, max(size, domain.longest), _CHUNKED_FILES, domain.longest)
+        chunking = Chunking(size, uncut := max(size, domain.longest), _CHUNKED_FILES, max_shift=uncut)
         rng = generator(self.plan.seed, "stream", name, read.chunks)
         drawn = draw_chunks(unread[0], need, chunking, Boundary.DOCUMENT, rng, self.runtime)
         drawn = drawn[: count_holding(drawn, need)] or unread[0]  # no edge may have found a place to cut
@@ -234,18 +237,24 @@ class _Builder:
             plan.tokenizer,
             bool(plan.layout.token_format),
             label="Tokenising" if plan.tokenizer else "Shuffling",
+            group=lambda job: job[1].group,
         )
         for (name, _), paths in zip(tasks, made, strict=True):
-            spills[name] += map(Spill, paths[::2])
+            spills[name] += map(Spill, list(paths)[::2])
         return spills
 
     def _tasks(
-        self, function: Callable[..., list[Path]], items: Iterable[Any], *shared: object, label: str
-    ) -> list[list[Path]]:
+        self,
+        function: Callable[..., list[Path]],
+        items: Iterable[Any],
+        *shared: object,
+        label: str,
+        group: Callable[[Any], Hashable] | None = None,
+    ) -> list[dict[Path, str]]:
         """Run one step. The same build has the same steps, so a task is known by its step and its number."""
         self._steps += 1
         jobs = [(self.scratch / f"{self._steps}-{number}", item) for number, item in enumerate(items)]
-        return self.runtime.map(once, jobs, function, *shared, label=label)
+        return self.runtime.map(once, jobs, function, *shared, label=label, group=group)
 
     def _number(self, source: FileSlice) -> int:
         number = self._numbers.setdefault(source.file.id, len(self.sources))

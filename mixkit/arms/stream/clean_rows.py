@@ -2,6 +2,7 @@
 
 A clean row is a whole document of a source, in which the scan of that source found no eval item. What a
 matcher finds depends on a document's text alone, so it would find nothing in a row that has the same hash.
+The hashes of the other rows are kept inverted. They show only that a row is text from its recorded place.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,14 +29,15 @@ def without_matches(scan: FileScan, starts: Positions, stops: Positions) -> np.t
 
 
 def save_clean_rows(cache: Cache, matcher: Matcher | None, hashes: Mapping[UsedText, Hashes]) -> None:
-    """Keep the hashes of the rows of each text in which `matcher` found nothing."""
+    """Keep the hashes of each text's rows. `matcher` is the one that the sources were scanned with."""
     cache.put(_memo(matcher), ((_key(text), each.tobytes()) for text, each in hashes.items()))
 
 
 def load_clean_rows(cache: Cache, matcher: Matcher | None, texts: Sequence[UsedText]) -> Hashes:
-    """Give the sorted hashes that are kept for any of these texts."""
+    """Give the distinct hashes that are kept for any of these texts, sorted."""
     found = cache.get(_memo(matcher), list(map(_key, texts)))
-    return np.sort(np.frombuffer(b"".join(filter(None, found)), np.uint64))
+    hashes = np.sort(np.frombuffer(b"".join(filter(None, found)), np.uint64))
+    return np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
 
 
 def _memo(matcher: Matcher | None) -> Memo[bytes]:

@@ -28,7 +28,7 @@ _NEAR = np.dtype(
 
 
 class Used(NamedTuple):
-    """Text of one source that the stream holds `times` times, and the hashes of its clean rows."""
+    """Text of one source that the stream holds `times` times, and the hashes of its rows."""
 
     source: int
     times: int
@@ -89,7 +89,7 @@ def used_text(spill: Spill) -> Iterator[Used]:
             spans = map(
                 Span, own["start"][firsts].tolist(), own["stop"][np.append(firsts[1:], 0) - 1].tolist()
             )
-            yield Used(int(own["source"][0]), times, list(spans), own["hash"][own["hash"] > 0])
+            yield Used(int(own["source"][0]), times, list(spans), own["hash"].copy())
 
 
 def _documents_in(spills: Sequence[Spill], first: int, stop: int, in_tokens: bool) -> NDArray[np.void]:

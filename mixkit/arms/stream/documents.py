@@ -10,10 +10,10 @@ import numpy as np
 
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.stream.clean_rows import hash_rows, without_matches
-from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill
+from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus import Span, require_unchanged
 from mixkit.corpus.batch import Bytes, Positions, Strings
-from mixkit.corpus.copying import copy_ranges
+from mixkit.corpus.copying import as_lines
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.corpus.formats.utf8 import LEAD, is_utf8
 from mixkit.corpus.ranges import overlaps, read_spans, seek_points
@@ -44,6 +44,8 @@ class Extraction(NamedTuple):
     """The most text bytes in a document."""
     seed: int
     spill_bytes: int
+    group: tuple[str, int] | None
+    """For some rows of a file, what the tasks of other domains have that read the same part of it."""
 
 
 class _Run(NamedTuple):
@@ -66,14 +68,18 @@ def extractions(
         return chunk.source, place // spill_bytes if file.verbatim else bisect_right(scan.partitions, place)
 
     def task(members: list[Chunk]) -> Extraction:
-        return Extraction(
-            {each.source: sources[each.source] for each in members}, members, longest, seed, spill_bytes
-        )
+        own, file = {each.source: sources[each.source] for each in members}, sources[members[0].source].file
+        if not file.rows:
+            return Extraction(own, members, longest, seed, spill_bytes, None)
+        size = max(round(spill_bytes * file.rows.share), 1)  # a group's tasks all hold their text at once
+        return Extraction(own, members, longest, seed, size, (file.path, entry(members[0])[1]))
 
     members, size = list[Chunk](), 0
-    for _, together in groupby(sorted(chunks, key=lambda chunk: chunk[1:]), entry):
-        added = list(together)
-        members += added
+    for (source, _), together in groupby(sorted(chunks, key=lambda chunk: chunk[1:]), entry):
+        if sources[source].file.rows:
+            yield task(list(together))
+            continue
+        members += (added := list(together))
         if (size := size + _FILE_COST + sum(chunk.span.size for chunk in added)) >= spill_bytes // 2:
             yield task(members)
             members, size = [], 0
@@ -88,7 +94,7 @@ def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids
     """
     paths: list[Path] = []
     sizes = [chunk.span.size for chunk in task.chunks]
-    text = np.empty(min(sum(sizes), task.spill_bytes + max(sizes)), np.uint8)
+    text = large_buffer(min(sum(sizes), task.spill_bytes + max(sizes)))
     held, size = list[tuple[Chunk, _Run, int]](), 0
 
     def flush() -> None:
@@ -193,17 +199,16 @@ def _shuffled(
 
     order = np.argsort(documents["key"], kind="stable")
     documents, sizes = documents[order], every.sizes[order]
-    offsets = np.r_[0, (sizes + 1).cumsum()]
-    padded = np.empty(LEAD + offsets[-1], np.uint8)
-    padded[:LEAD], data = 0, padded[LEAD:]
-    copy_ranges(text, (every.starts + np.repeat(shifts, counts))[order], sizes, data, offsets[:-1])
-    data[offsets[1:] - 1] = ord("\n")
+    padded, places = large_buffer(LEAD + sizes.sum() + len(sizes)), every.starts + np.repeat(shifts, counts)
+    padded[:LEAD] = 0
+    data, offsets = as_lines(text, places[order], sizes, padded[LEAD:])
     if not is_utf8(padded, LEAD, len(padded)):
         for document, (start, stop) in zip(documents, pairwise(offsets), strict=True):
             _require_utf8(
                 data[start:stop].tobytes(), task.sources[document["source"]].file.path, document["start"]
             )
-    documents["hash"] = hash_rows(data, offsets) * clean[order]
+    hashes = hash_rows(data, offsets)
+    documents["hash"] = np.where(clean[order], hashes, ~hashes)
     return documents, Strings(data, offsets)
 
 

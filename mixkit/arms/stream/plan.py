@@ -151,6 +151,7 @@ def unit_bytes(pool: DataPool, arm: Arm, runtime: Runtime) -> dict[str, float]:
         label="Sampling tokens",
         memo=Memo(f"bytes per token {tokenizer.digest}", float),
         key=lambda sample: fingerprint([(each.scan.digest, each.spans) for each in sample]),
+        group=lambda sample: sample[0].file.group and "labels",
     )
     return dict(zip(pool.domains, found, strict=True))
 

@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from mixkit.seeds import file_digest
 
 
 @contextmanager
-def scratch_folder(parent: Path, key: str) -> Iterator[Path]:
+def scratch_folder(parent: Path, key: str, later: ExitStack | None = None) -> Iterator[Path]:
     """Give the folder of the build `key`, and drop those of other builds.
 
     It stays only if the build is interrupted from outside, since only then can the same build succeed.
+    Deleting gigabytes takes seconds of waiting, so that goes on in the background until `later` ends.
     """
     if parent.is_symlink():
         raise MixkitError("is a link, and mixkit never writes through one.", "Remove it.", path=parent)
@@ -29,17 +31,22 @@ def scratch_folder(parent: Path, key: str) -> Iterator[Path]:
         if not isinstance(error, WorkersLost):
             shutil.rmtree(parent, ignore_errors=True)
         raise
-    shutil.rmtree(parent)
+    with ExitStack() as now:
+        stack = later or now
+        stack.callback(stack.enter_context(ThreadPoolExecutor(1)).submit(shutil.rmtree, parent).result)
 
 
-def once(job: tuple[Path, Any], function: Callable[..., list[Path]], *shared: object) -> list[Path]:
-    """Call `function(stem, item, *shared)`, unless the files that it returned before are there, unchanged."""
+def once(job: tuple[Path, Any], function: Callable[..., list[Path]], *shared: object) -> dict[Path, str]:
+    """Call `function(stem, item, *shared)`, unless the files that it returned before are there, unchanged.
+
+    Give those files with their checksums.
+    """
     stem, item = job
     record = stem.with_name(f"{stem.name}.done")
     with suppress(OSError, ValueError):
         digests = stored.decode(record.read_bytes(), dict[str, str])
         if all(file_digest(stem.parent / name) == digest for name, digest in digests.items()):
-            return [stem.parent / name for name in digests]
-    written = function(stem, item, *shared)
-    record.write_bytes(stored.encode({path.name: file_digest(path) for path in written}))
+            return {stem.parent / name: digest for name, digest in digests.items()}
+    written = {path: file_digest(path) for path in function(stem, item, *shared)}
+    record.write_bytes(stored.encode({path.name: digest for path, digest in written.items()}))
     return written

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from mixkit import corpus
 from mixkit.arms.layouts import DOMAIN_FIELD, Layout
+from mixkit.arms.stream.flush import start_flush
 from mixkit.arms.stream.order import copies_between, interleave
-from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill
+from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus.batch import Bytes, Positions, Strings, joined
 from mixkit.corpus.copying import copy_ranges
 from mixkit.corpus.names import TEXT_FIELD
@@ -30,6 +31,7 @@ ROW = np.dtype(
 
 Rows = NDArray[np.void]
 
+_INDEX_ROWS = 1 << 17
 _TOKEN_FILE_BYTES = 400_000_000
 """The text in one file of tokens, which is then about the 100 million tokens that these trainers use."""
 
@@ -53,14 +55,6 @@ class Split:
     in_tokens: bool
 
 
-class Written(NamedTuple):
-    """A finished file of the arm, the indexes beside it, and the files of its `ROW`s."""
-
-    path: Path
-    indexes: list[Path]
-    rows: list[Path]
-
-
 class _Taken(NamedTuple):
     """The copies that one shard takes from one spill."""
 
@@ -71,8 +65,58 @@ class _Taken(NamedTuple):
     positions: Positions
 
 
-def write_shard(stem: Path, number: int, split: Split) -> list[Path]:
-    """Write one shard and its rows, unless it is empty. Tokens are left bare, for `join_tokens`."""
+class _Shard(NamedTuple):
+    """A shard's rows and their text or ids, in order, and the number of rows in each row group."""
+
+    rows: Rows
+    content: Strings
+    groups: list[int]
+
+
+def group_into_files(layout: Layout, shards: int, pattern: str, text_bytes: int) -> list[range]:
+    """Say which shards each file holds. Where tokens may be in several files, there are two at least."""
+    per_file = shards if "{" not in pattern else min(_TOKEN_FILE_BYTES * shards // text_bytes, shards // 2)
+    per_file = max(per_file, 1) if layout.token_format else 1
+    return [range(first, min(first + per_file, shards)) for first in range(0, shards, per_file)]
+
+
+def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
+    """Write these shards as one file, unless they are empty. Give it, its indexes and its file of `ROW`s."""
+    layout, tokenizer, rows = split.layout, split.tokenizer, list[Rows]()
+    path, indexes = stem.with_suffix(Path(layout.training).suffix), []
+
+    def shards() -> Iterator[_Shard]:
+        for number in numbers:
+            if shard := _gather(number, split):
+                rows.append(shard.rows)
+                yield shard
+
+    if layout.token_format and tokenizer:
+        parts = ((each.content.data.view(tokenizer.dtype), each.rows["tokens"]) for each in shards())
+        indexes = corpus.write_tokens(path, layout.token_format, tokenizer, parts)
+    else:
+        for shard in shards():
+            _write_text(path, shard, text_array([domain.name for domain in split.domains]))
+    if not rows:
+        return []
+    start_flush(path)
+    with replacing(stem.with_suffix(".rows"), durable=False) as scratch:
+        np.concatenate(rows, dtype=ROW).tofile(scratch)
+    return [path, *indexes, stem.with_suffix(".rows")]
+
+
+def _write_text(path: Path, shard: _Shard, names: Any) -> None:
+    (data, offsets), domains = shard.content, _take(names, shard.rows["domain"])
+    with replacing(path, durable=False) as scratch, scratch.open("xb") as out:
+        writer = corpus.format_of(path.name).handler.writer(out)
+        for first, stop in pairwise(accumulate(shard.groups, initial=0)):
+            columns = [_strings(data, offsets[first : stop + 1]), domains[first:stop]]
+            writer.add_rows(pa.record_batch(columns, [TEXT_FIELD, DOMAIN_FIELD]))
+        writer.finish()
+
+
+def _gather(number: int, split: Split) -> _Shard | None:
+    """Take one shard's documents from the spills, and interleave their domains. None if it has none."""
     taken = [
         _Taken(domain, spill, spill.documents()[rows], repeats, positions)
         for domain, (_, spills, edges) in enumerate(split.domains)
@@ -80,7 +124,7 @@ def write_shard(stem: Path, number: int, split: Split) -> list[Path]:
         for rows, repeats, positions in copies_between(spill, edges[number], edges[number + 1])
     ]
     if not taken:
-        return []
+        return None
     layout, documents = split.layout, np.concatenate([each.documents for each in taken], dtype=DOCUMENT)
     rows = np.zeros(len(documents), ROW)
     for field in ("source", "start", "stop", "text_bytes", "tokens", "whole"):
@@ -97,66 +141,29 @@ def write_shard(stem: Path, number: int, split: Split) -> list[Path]:
     order = by_position[np.concatenate(groups)]
     width = split.tokenizer.dtype.itemsize if split.tokenizer and layout.token_format else 0
     sizes = rows["tokens"] * np.int64(width) if width else rows["text_bytes"] - np.int64(1)
-    content, rows = _in_order(taken, sizes, order), rows[order]
-
-    path = stem.with_suffix(".ids" if layout.token_format else Path(layout.training).suffix)
-    if layout.token_format:
-        with replacing(path, durable=False) as scratch:
-            scratch.write_bytes(content.data.data)
-    else:
-        names = text_array([domain.name for domain in split.domains])
-        columns = (
-            [
-                _strings(content.data, content.offsets[first : stop + 1]),
-                _take(names, rows["domain"][first:stop]),
-            ]
-            for first, stop in pairwise(accumulate(map(len, groups), initial=0))
-        )
-        corpus.write_rows(path, (pa.record_batch(both, [TEXT_FIELD, DOMAIN_FIELD]) for both in columns))
-    with replacing(stem.with_suffix(".rows"), durable=False) as scratch:
-        rows.tofile(scratch)
-    return [path, stem.with_suffix(".rows")]
+    return _Shard(rows[order], _in_order(taken, sizes, order), list(map(len, groups)))
 
 
 def _in_order(taken: Sequence[_Taken], sizes: Positions, order: Positions) -> Strings:
     """Copy each document from its spill straight to its place in the shard."""
     offsets, places, first = np.r_[0, sizes[order].cumsum()], np.empty_like(order), 0
-    data, places[order] = np.empty(offsets[-1], np.uint8), offsets[:-1]
+    data, places[order] = large_buffer(offsets[-1]), offsets[:-1]
     for each in taken:
         own = slice(first, first := first + len(each.documents))
         copy_ranges(each.spill.content(), each.documents["place"], sizes[own], data, places[own])
     return Strings(data, offsets)
 
 
-def group_into_files(
-    shards: Sequence[list[Path]], pattern: str, text_bytes: int
-) -> list[Sequence[list[Path]]]:
-    """Say which shards of tokens are joined in each file. Where there may be several files, there are two."""
-    per_file = (
-        min(_TOKEN_FILE_BYTES * len(shards) // text_bytes, len(shards) // 2)
-        if "{" in pattern
-        else len(shards)
-    )
-    return [shards[first : first + max(per_file, 1)] for first in range(0, len(shards), max(per_file, 1))]
+def read_rows(path: Path) -> Iterator[Rows]:
+    """Read a file of `ROW`s, a row group of the row index at a time."""
+    with path.open("rb") as file:
+        while len(rows := np.fromfile(file, ROW, _INDEX_ROWS)):
+            yield rows
 
 
-def join_tokens(job: tuple[Path, Sequence[list[Path]]], split: Split) -> Written:
-    """Write one file of tokens from some shards, with the header or index that its format has."""
-    path, shards = job
-    assert split.layout.token_format
-    assert split.tokenizer
-    parts = [(ids, read_rows(rows)["tokens"].astype(np.int64)) for ids, rows in shards]
-    indexes = corpus.write_tokens(path, split.layout.token_format, split.tokenizer, parts)
-    return Written(path, indexes, [rows for _, rows in shards])
-
-
-def read_rows(path: Path) -> Rows:
-    return np.fromfile(path, ROW)
-
-
-def index_batches(name: str, rows: Sequence[Path], domains: Sequence[str], sources: Any) -> Iterator[Any]:
+def index_batches(name: str, rows: Path, domains: Sequence[str], sources: Any) -> Iterator[Any]:
     """Spell out the rows of the file `name` for the row index. `sources` is from `text_array`."""
-    for each in map(read_rows, rows):
+    for each in read_rows(rows):
         columns = {
             "file": _take(text_array([name]), np.zeros(len(each), np.int64)),
             "domain": _take(text_array(domains), each["domain"]),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
@@ -19,8 +20,8 @@ DOCUMENT = np.dtype(
     + [("whole", "?")],
     align=True,
 )
-"""A document's random key, its hash if it is a clean row, its span of the source, its place in the spill's
-content, the numbers of its source and its chunk, its sizes, and whether it is an uncut one of the source."""
+"""A document's random key, its hash as `clean_rows` keeps it, its span of the source, its place in the
+spill's content, the numbers of its source and chunk, its sizes, and whether it is uncut."""
 
 KEY_BITS = 32
 """How much of a key decides a document's position."""
@@ -66,6 +67,11 @@ class Spill:
         while (first := stop) < len(copies):
             stop = copies.searchsorted(copies[first], "right")
             yield int(copies[first]), rows[first:stop], keys[first:stop]
+
+
+def large_buffer(size: int) -> Bytes:
+    """Allocate from Arrow's pool, which hands the next task the same pages. NumPy would fault in new ones."""
+    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 
 def _save(path: Path, array: NDArray[Any]) -> Path:

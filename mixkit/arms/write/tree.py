@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from mixkit import stored
@@ -56,7 +56,7 @@ def written(
     if os.path.realpath(paths.tree) in earlier_stages(plan.settings.after):
         remedy = Message("Give this stage a folder of its own with ", Setting("out"), ".")
         raise MixkitError("is an earlier stage of this arm, which would replace it.", remedy, path=paths.tree)
-    with swap.claimed(paths):
+    with swap.claimed(paths), ExitStack() as later:
         check_replaceable(paths, mend)
 
         def commit(staged: Path, sidecars: Mapping[str, Path]) -> None:
@@ -68,7 +68,7 @@ def written(
             if not use_store and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if plan.stream:
-                with scratch_folder(paths.scratch, plan.stream.key) as scratch:
+                with scratch_folder(paths.scratch, plan.stream.key, later) as scratch:
                     staged = swap.stage(paths)
                     manifest, index = write_stream(plan, paths, scratch, staged, runtime)
                     sidecars = stage_review(plan, paths) | {ROW_INDEX: index}

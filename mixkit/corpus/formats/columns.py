@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mixkit.corpus.batch import Batch, Positions, Strings, without_empty
+from mixkit.corpus.batch import Batch, Positions, Strings, no_ids, without_empty
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.handler import RowSample
 from mixkit.corpus.formats.streams import BUFFER_BYTES, misplaced_text, unreadable
@@ -15,7 +15,8 @@ from mixkit.corpus.names import OTHER_FIELDS, dotted, is_text, selected, selecto
 
 _BINARY = pa.large_binary()
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): _BINARY}
-_STRINGS = (pa.string(), pa.large_string(), pa.binary(), _BINARY, *_VIEWS)
+_NARROW = (pa.string(), pa.binary())
+_STRINGS = (*_NARROW, pa.large_string(), _BINARY, *_VIEWS)
 
 
 def _array(data: Any, offsets: Positions) -> Any:
@@ -23,8 +24,8 @@ def _array(data: Any, offsets: Positions) -> Any:
     return pa.Array.from_buffers(_BINARY, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def _integers(array: Any, more: int = 0) -> Positions:
-    return np.frombuffer(array.buffers()[1], np.int64, len(array) + more, array.offset * 8)
+def _integers(array: Any) -> Positions:
+    return np.frombuffer(array.buffers()[1], np.int64, len(array), array.offset * 8)
 
 
 _NOTHING, _NEWLINE = _array(b"\n", np.array([0, 0, 1]))
@@ -111,36 +112,56 @@ def _leaf(array: Any, name: str, wanted: Sequence[str], bounds: Positions) -> tu
 
 
 def _strings(array: Any) -> Strings:
-    offsets = _integers(array, 1)
-    data = np.frombuffer(array.buffers()[2], np.uint8)[offsets[0] : offsets[-1]]
+    kind = np.dtype(np.int32 if array.type in _NARROW else np.int64)
+    _, ends, content = array.buffers()
+    offsets = np.frombuffer(ends, kind, len(array) + 1, array.offset * kind.itemsize).astype(np.int64)
+    data = np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]]
     return Strings(np.require(data, requirements="W"), offsets - offsets[0])
 
 
-def _field(table: Any, field: str) -> Any:
-    """Join each row's strings in this field, each followed by a newline."""
+def _values(table: Any, field: str) -> tuple[Strings, Positions] | None:
+    """Find the strings in this field, and the bounds of each row's among them. None if there are none."""
     found = _leaf(table, "", selectors(field), np.arange(table.num_rows + 1))
     if not found or not len(found[0]):
-        return pa.repeat(_NOTHING, table.num_rows)
+        return None
     values, bounds = found
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
-    values = (values if values.type in _STRINGS else values.cast(pa.large_string())).cast(_BINARY)
-    if values.null_count:
-        values = pc.coalesce(values, _NOTHING)
-    ending = _NEWLINE
-    if not np.diff(_integers(values, 1)).all():
-        ending = pc.if_else(pc.equal(values, _NOTHING), _NOTHING, _NEWLINE)
-    data, offsets = _strings(pc.binary_join_element_wise(values, ending, _NOTHING))
-    return _array(data, offsets[bounds])
+    if values.null_count or values.type not in _NARROW:
+        values = (values if values.type in _STRINGS else values.cast(pa.large_string())).cast(_BINARY)
+        values = pc.coalesce(values, _NOTHING) if values.null_count else values
+    return _strings(values), bounds
 
 
-def _joined(columns: Sequence[Any]) -> Strings:
-    return _strings(columns[0] if len(columns) == 1 else pc.binary_join_element_wise(*columns, _NOTHING))
+def _field(table: Any, field: str) -> Strings | None:
+    """Join each row's strings in this field, each followed by a newline. An empty string takes no room."""
+    from mixkit.corpus.copying import as_lines
+
+    if not (found := _values(table, field)):
+        return None
+    (data, offsets), bounds = found
+    sizes = np.diff(offsets)
+    lines = as_lines(data, offsets[:-1], sizes)
+    return Strings(lines.data, lines.offsets[bounds])
 
 
-def _one_line(column: Any) -> Any:
-    line = pc.replace_substring(pc.binary_slice(column, 0, -1), "\n", " ")
-    return pc.binary_join_element_wise(line, _NEWLINE, _NOTHING)
+def _joined(columns: Iterable[Strings | None], rows: int) -> Strings:
+    if len(filled := [column for column in columns if column]) > 1:
+        return _strings(pc.binary_join_element_wise(*(_array(*column) for column in filled), _NOTHING))
+    return filled[0] if filled else Strings(np.zeros(0, np.uint8), np.zeros(rows + 1, np.int64))
+
+
+def _ids(file: SourceFile, table: Any, fields: Sequence[str]) -> Strings | None:
+    """Give each row one line for each of these fields."""
+    rows, columns = table.num_rows, [_id_field(file, table, field) for field in fields]
+    if not any(columns):
+        return no_ids(rows, len(fields))
+    return _joined((_one_line(column) if column else no_ids(rows, 1) for column in columns), rows)
+
+
+def _one_line(column: Strings) -> Strings:
+    line = pc.replace_substring(pc.binary_slice(_array(*column), 0, -1), "\n", " ")
+    return _strings(pc.binary_join_element_wise(line, _NEWLINE, _NOTHING))
 
 
 def other_strings(file: SourceFile, leaves: Iterable[Leaf]) -> list[str]:
@@ -150,11 +171,11 @@ def other_strings(file: SourceFile, leaves: Iterable[Leaf]) -> list[str]:
     return [leaf.name for leaf in others] if file.reading.guessed else []
 
 
-def _id_field(file: SourceFile, table: Any, field: str) -> Any:
+def _id_field(file: SourceFile, table: Any, field: str) -> Strings | None:
     if field != OTHER_FIELDS:
         return _field(table, field)
     names = other_strings(file, schema_leaves(table.schema))
-    return _array(*_joined([_field(table, name) for name in names or [""]]))
+    return _joined([_field(table, name) for name in names], table.num_rows) if names else None
 
 
 def to_batches(
@@ -188,20 +209,20 @@ def _require_a_field(file: SourceFile, table: Any) -> None:
 
 
 def _batch(file: SourceFile, table: Any, id_fields: Sequence[str], passed: int, stored: int) -> Batch:
-    data, bounds = _joined([_field(table, field) for field in file.reading.fields or ("",)])
+    data, bounds = _joined([_field(table, field) for field in file.reading.fields], table.num_rows)
     rows, kept = table.num_rows, bounds[1:] > bounds[:-1]
     if not kept.all():
         _check_empty_rows(file, table.filter(~kept), np.flatnonzero(~kept) + passed + 1)
         table, bounds = table.filter(kept), without_empty(bounds, kept)
-    ids = _joined([_one_line(_id_field(file, table, field)) for field in id_fields]) if id_fields else None
+    ids = _ids(file, table, id_fields)
     numbers = np.flatnonzero(kept) + passed + 1
     return Batch(data, bounds, numbers, 0, False, ids, stored, passed + rows, rows - table.num_rows, table)
 
 
 def _check_empty_rows(file: SourceFile, table: Any, numbers: Positions) -> None:
     for leaf in schema_leaves(table.schema) if file.reading.guessed else ():
-        if is_text(leaf.name) and leaf.holds_strings:
-            filled = np.flatnonzero(np.diff(_strings(_field(table, leaf.name)).offsets))
+        if is_text(leaf.name) and leaf.holds_strings and (column := _field(table, leaf.name)):
+            filled = np.flatnonzero(np.diff(column.offsets))
             if len(filled):
                 raise misplaced_text(file, f"row {numbers[filled[0]]}", leaf.name)
 
@@ -211,7 +232,7 @@ def row_sample(table: Any, schema: Any) -> RowSample:
     strings = {}
     for leaf in schema_leaves(table.schema):
         if leaf.holds_strings:
-            data, offsets = _strings(_field(table, leaf.name))
+            data, offsets = _joined([_field(table, leaf.name)], table.num_rows)
             if "string" in str(leaf.kind) or data.all():
                 strings[leaf.name] = np.diff(offsets)
     leaves = list(schema_leaves(schema))

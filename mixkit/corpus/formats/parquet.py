@@ -1,8 +1,8 @@
 """Read and write Parquet files, decoding only the columns and row groups that are needed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import groupby, islice
 from typing import IO, Any
 
 import numpy as np
@@ -19,6 +19,7 @@ _SAMPLED_ROWS_OF_A_GROUP = 32
 _READ_BYTES = 1 << 16
 """A page that is larger than this is read without a second copy."""
 _JOINED_BYTES = 1 << 25
+_DECODED_BYTES = 3 * BUFFER_BYTES
 
 
 class Parquet(TableHandler):
@@ -56,7 +57,7 @@ class Parquet(TableHandler):
             strings = [i for i, leaf in enumerate(parquet.leaves) if leaf.holds_strings] or [0]
             numbers = list(parquet.groups())
             for number in sorted({numbers[0], numbers[len(numbers) // 2], numbers[-1]} if numbers else ()):
-                for table in islice(parquet.read_group(number, strings, _SAMPLED_ROWS_OF_A_GROUP), 1):
+                for table in islice(parquet.read_groups([number], strings, _SAMPLED_ROWS_OF_A_GROUP), 1):
                     yield columns.row_sample(table, parquet.schema)
 
     def row_groups(self, file: SourceFile) -> list[RowGroup]:
@@ -176,12 +177,29 @@ class _File:
         groups = map(self.reader.metadata.row_group, range(self.reader.num_row_groups))
         return {number: group for number, group in enumerate(groups) if group.num_rows}
 
-    def read_group(self, number: int, columns: list[int], most_rows: int = _MAX_ROWS) -> Iterator[Any]:
-        """Read one row group, a few megabytes at a time."""
+    def stored_bytes(self, number: int, columns: list[int]) -> int:
         group = self.reader.metadata.row_group(number)
-        stored = sum(group.column(column).total_uncompressed_size for column in columns)
-        rows = min(most_rows, group.num_rows * 2 * BUFFER_BYTES // max(stored, 1) + 1)
-        yield from self.reader.iter_batches(rows, [number], columns, use_threads=False)
+        return sum(group.column(column).total_uncompressed_size for column in columns)
+
+    def read_groups(
+        self, numbers: list[int], columns: list[int], most_rows: int = _MAX_ROWS
+    ) -> Iterator[Any]:
+        """Read some row groups, a few megabytes at a time."""
+        stored = sum(self.stored_bytes(number, columns) for number in numbers)
+        rows = sum(self.reader.metadata.row_group(number).num_rows for number in numbers)
+        rows = min(most_rows, rows * _DECODED_BYTES // max(stored, 1) + 1)
+        yield from self.reader.iter_batches(rows, numbers, columns, use_threads=False)
+
+    def runs(self, numbers: Iterable[int], columns: list[int]) -> Iterator[list[int]]:
+        """Join row groups that are small in these columns, since each batch has a fixed cost."""
+        run, size = list[int](), 0
+        for number in numbers:
+            size += (own := self.stored_bytes(number, columns))
+            if run and size > _DECODED_BYTES:
+                yield run
+                run, size = [], own
+            run.append(number)
+        yield run
 
 
 @contextmanager
@@ -204,17 +222,21 @@ def _read(
         columns = parquet.columns(lambda name: wanted(name) or name in more) or [0]
         with_others = sorted({*columns, *parquet.columns(is_text)}) if file.reading.guessed else columns
         has_views = any(leaf.is_view for leaf in parquet.leaves)
-        for number, group in parquet.groups().items():
-            if on_disk and not on_disk.start <= _start(group) < on_disk.stop:
-                continue
-            chosen = with_others if with_others != columns and _may_be_empty(group, columns) else columns
-            stored, rows = group.total_byte_size, 0
-            for table in parquet.read_group(number, chosen):
-                yield without_views(table) if has_views else table, stored
-                stored, rows = 0, rows + table.num_rows
-            if rows != group.num_rows:
-                cause = f"row group {number} has {rows:,} rows, not the {group.num_rows:,} in the footer."
-                raise unreadable(file, "damage", cause)
+        groups = parquet.groups()
+        numbers = (n for n in groups if not on_disk or on_disk.start <= _start(groups[n]) < on_disk.stop)
+        for is_wider, alike in groupby(
+            numbers, lambda n: with_others != columns and _may_be_empty(groups[n], columns)
+        ):
+            chosen = with_others if is_wider else columns
+            for run in parquet.runs(alike, chosen):
+                stored, rows = sum(groups[number].total_byte_size for number in run), 0
+                for table in parquet.read_groups(run, chosen):
+                    yield without_views(table) if has_views else table, stored
+                    stored, rows = 0, rows + table.num_rows
+                if rows != (stated := sum(groups[number].num_rows for number in run)):
+                    held = f"groups {run[0]} to {run[-1]} have" if run[1:] else f"group {run[0]} has"
+                    cause = f"row {held} {rows:,} rows, not the {stated:,} in the footer."
+                    raise unreadable(file, "damage", cause)
 
 
 def _start(group: Any) -> int:

@@ -5,7 +5,7 @@ import io
 import os
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from mixkit.corpus.batch import Positions
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.streams import SNIFF_BYTES, check_head, first_bytes, signature, unreadable
-from mixkit.corpus.tokenizer import Tokenizer
+from mixkit.corpus.tokenizer import Tokenizer, Tokens
 from mixkit.errors import MixkitError
 from mixkit.stored import replacing, write_text
 
@@ -251,34 +251,32 @@ def _rises(column: StoredArray, lengths: StoredArray | None, unit: int) -> bool:
 
 
 def write_tokens(
-    path: Path, token_format: TokenFormat, tokenizer: Tokenizer, parts: Sequence[tuple[Path, Positions]]
+    path: Path, token_format: TokenFormat, tokenizer: Tokenizer, parts: Iterable[tuple[Tokens, Positions]]
 ) -> list[Path]:
     """Write one file of tokens atomically, and return the indexes that were written beside it.
 
-    Each part is a file of bare ids in `tokenizer.dtype`, with the end-of-text token after each document, and
-    the lengths of its documents, that token included.
+    Each part has ids, with the end-of-text token after each document, and the lengths of its documents, that
+    token included. The ids are not waited for until they are on disk.
     """
-    lengths = np.concatenate([np.zeros(0, np.int64), *(each for _, each in parts)])
-    sources = [StoredArray(str(part), 0, tokenizer.dtype, int(each.sum())) for part, each in parts]
-    count, dtype = int(lengths.sum()), tokenizer.dtype
-    for source in sources:
-        if os.path.getsize(source.path) != source.count * dtype.itemsize:
-            cause = f"it does not hold the {source.count:,} tokens of its documents."
-            raise MixkitError(cause, "Delete it, and run again.", path=source.path)
-    most = {"llm.c": count, "megatron": lengths.max(initial=0)}.get(token_format, 0)
-    if most > _INT32_MAX:
-        raise MixkitError(f"{most:,} tokens are more than {token_format} can count.", path=path)
+    dtype, counted = tokenizer.dtype, [np.zeros(0, np.int64)]
     if token_format == "megatron":
         dtype = _UINT16 if tokenizer.vocab_size < _MEGATRON_NARROW_VOCABULARY else _INT32
-    with replacing(path) as scratch, scratch.open("xb") as out:
+    with replacing(path, durable=False) as scratch, scratch.open("xb") as out:
         if token_format == "llm.c":
-            magic = next(magic for magic, each in _LLMC_TYPES.items() if each == dtype)
-            out.write(_LLMC_HEADER.pack(*magic, count))
-            out.write(np.array([tokenizer.end_of_text], dtype).data)
-        for ids in (ids for source in sources for ids in source.chunks()):
+            out.write(bytes(_LLMC_HEADER.size) + np.array([tokenizer.end_of_text], dtype).tobytes())
+        for ids, lengths in parts:
             out.write(ids.astype(dtype, copy=False).data)
+            counted.append(lengths)
+        lengths = np.concatenate(counted)
+        count = int(lengths.sum())
+        most = {"llm.c": count, "megatron": lengths.max(initial=0)}.get(token_format, 0)
+        if most > _INT32_MAX:
+            raise MixkitError(f"{most:,} tokens are more than {token_format} can count.", path=path)
         if token_format == "llm.c":  # the end-of-text token that was put first stands for the last one
             out.truncate(_LLMC_HEADER.size + count * dtype.itemsize)
+            out.seek(0)
+            magic = next(magic for magic, each in _LLMC_TYPES.items() if each == dtype)
+            out.write(_LLMC_HEADER.pack(*magic, count))
     if token_format == "megatron":
         return [_write_megatron_index(path.with_suffix(".idx"), lengths, dtype)]
     if token_format == "datatrove":

@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
-from mixkit.jit import kernel
+from mixkit.jit import inline, kernel
 from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, empty_table
 from mixkit.leaks.match.ngram_set import mixed
-from mixkit.leaks.match.simd import load
+from mixkit.leaks.match.simd import count_bits, equal_bits, load
 
 _SHORT_DOCUMENT = 160
-_ONES = np.uint64(0x0101010101010101)
-_NEWLINES, _HIGH_BITS = _ONES * np.uint64(10), _ONES * np.uint64(128)
 
 
 class LineSet(NamedTuple):
@@ -63,6 +61,33 @@ def _fill(bloom: Hashes, hashes: Hashes) -> None:
         bloom_add(bloom, hashed)
 
 
+@inline
+def _line_end(data: Bytes, at: int, end: int) -> int:
+    while at + 64 <= len(data) and at < end:
+        newlines = equal_bits(data, at, np.uint8(10))
+        if newlines:
+            length: int = count_bits(np.int64(np.uint64(newlines) - np.uint64(1)) & ~newlines)
+            return min(at + length, end)
+        at += 64
+    while at < end and data[at] != 10:
+        at += 1
+    return min(at, end)
+
+
+@inline
+def _hash(data: Bytes, start: int, stop: int) -> np.uint64:
+    """Hash sixteen bytes at a time. The last sixteen may overlap those before."""
+    first, second = np.uint64(stop - start), np.uint64(1)
+    if stop - start < 16:
+        for at in range(start, stop):
+            first = mixed(first, np.uint64(data[at]))
+    else:
+        for at in range(start, stop - 16, 16):
+            first, second = mixed(first, load(data, at)), mixed(second, load(data, at + 8))
+        first, second = mixed(first, load(data, stop - 16)), mixed(second, load(data, stop - 8))
+    return mixed(mixed(mixed(first, np.uint64(0)), second), np.uint64(0))
+
+
 @kernel
 def _hash_lines(
     data: Bytes,
@@ -73,23 +98,16 @@ def _hash_lines(
     hashes: Hashes,
     spans: Positions,
 ) -> int:
-    """Hash each line, eight bytes at a time, and count those that are long enough and pass the filter."""
+    """Hash each line that is long enough, and count those that pass the filter."""
     count = 0
     for document in range(len(offsets) - 1):
         start, end = offsets[document], offsets[document + 1]
         shortest = if_short if end - start <= _SHORT_DOCUMENT else least
         while start < end:
-            at, hashed, tail = start, np.uint64(0), np.uint64(1)
-            while at + 8 <= end:
-                word = load(data, at) ^ _NEWLINES
-                if (word - _ONES) & ~word & _HIGH_BITS:  # one of its bytes is zero
-                    break
-                at, hashed = at + 8, mixed(hashed, word)
-            while at < end and data[at] != 10:
-                at, tail = at + 1, tail << np.uint64(8) | np.uint64(data[at])
-            hashed = mixed(mixed(hashed, tail), np.uint64(0))
-            if at - start >= shortest and bloom_has(bloom, hashed):
+            at = _line_end(data, start, end)
+            if at - start >= shortest:
+                hashed = _hash(data, start, at)
                 hashes[count], spans[count, 0], spans[count, 1] = hashed, start, min(at + 1, end)
-                count += 1
+                count += bloom_has(bloom, hashed)
             start = at + 1
     return count

@@ -131,13 +131,13 @@ main()
 
 
 @pytest.mark.parametrize(
-    ("module", "function", "last"), [("documents", "extract", 3), ("shards", "write_shard", 2)]
+    ("module", "function", "last"), [("documents", "extract", 3), ("shards", "write_file", 2)]
 )
 def test_a_killed_build_goes_on_from_where_it_stopped(module, function, last, corpus):
     def build(out, die_at=0):
         command = [sys.executable, "-c", _KILLED.format(module=module, function=function), "build-arm", "-j1"]
         command += [f"--corpus={name}={name}" for name in corpus.shares]
-        command += ["--price=uniform", "--for=megatron", "--tokenizer=bytes", "--out", out]
+        command += ["--price=uniform", "--for=nanotron", "--tokenizer=bytes", "--out", out]
         ran = subprocess.run(
             command, env=os.environ | {"DIE_AT": str(die_at)}, capture_output=True, text=True
         )
@@ -150,5 +150,5 @@ def test_a_killed_build_goes_on_from_where_it_stopped(module, function, last, co
     spill.write_bytes(spill.read_bytes().replace(b"<", b">"))  # as a power cut might leave it
     assert build("killed") == (0, tasks - 1)
     assert [path.name for path in Path().glob(".killed*")] == []
-    for path in Path("straight").iterdir():
-        assert path.read_bytes() == Path("killed", path.name).read_bytes()
+    for path in Path("straight").glob("*/*"):
+        assert path.read_bytes() == Path("killed", *path.parts[1:]).read_bytes()
