@@ -11,22 +11,39 @@ from mixkit.corpus.batch import Bytes, Positions, Strings, joined
 from mixkit.corpus.formats.utf8 import LEAD, is_utf8
 from mixkit.jit import kernel
 
-_SPARE = 16
-"""Each token is copied as two words at least, so the table and the output end in so many spare bytes."""
+_HEAD = 16
+"""So many bytes are copied for each token at once, whatever its length."""
+_USUAL_BYTES = 6
 
 
 class TokenBytes:
     """The bytes of each id, in the order of the ids."""
 
     def __init__(self, tokens: Sequence[bytes]) -> None:
-        self._starts = np.cumsum([0, *map(len, tokens)]).astype(np.uint32)
-        self._words = _words(np.frombuffer(bytearray().join([*tokens, bytes(_SPARE)]), np.uint8))
+        self._data, self._starts = joined(tokens)
+        self._sizes = np.diff(self._starts).astype(np.uint32)
+        heads = bytearray().join(token[:_HEAD].ljust(_HEAD) for token in tokens)
+        self._heads = np.frombuffer(heads, np.uint64)
 
     def decode(self, ids: NDArray[Any], offsets: Positions) -> Strings:
         """Decode as `Tokenizer.decode` does."""
-        out = np.empty(LEAD + _size(ids, self._starts) + len(offsets) + _SPARE, np.uint8)
-        out[:LEAD], ends = 0, np.zeros(len(offsets), np.int64)
-        _copy(ids, offsets, self._starts, self._words, _words(out[LEAD:]), ends)
+        room, ends = _USUAL_BYTES * len(ids), np.zeros(len(offsets), np.int64)
+        while True:
+            out = np.empty(LEAD + room + _HEAD + 1, np.uint8)
+            out[:LEAD] = 0
+            if _copy(
+                ids,
+                offsets,
+                self._sizes,
+                self._heads,
+                self._starts,
+                self._data,
+                _words(out[LEAD:]),
+                out[LEAD:],
+                ends,
+            ):
+                break
+            room = int(self._sizes[ids].sum()) + len(offsets)
         text = out[LEAD : LEAD + ends[-1]]
         if is_utf8(out, LEAD, LEAD + len(text)):
             return Strings(text, ends)
@@ -40,35 +57,32 @@ def _words(data: Bytes) -> NDArray[np.uint64]:
 
 
 @kernel
-def _size(ids: NDArray[Any], starts: NDArray[np.uint32]) -> int:
-    size = 0
-    for token in ids:
-        size += np.int64(starts[np.uint64(token + 1)] - starts[np.uint64(token)])  # type: ignore[assignment]
-    return size
-
-
-@kernel
 def _copy(
     ids: NDArray[Any],
     offsets: Positions,
-    starts: NDArray[np.uint32],
-    table: NDArray[np.uint64],
-    out: NDArray[np.uint64],
+    sizes: NDArray[np.uint32],
+    heads: NDArray[np.uint64],
+    starts: Positions,
+    data: Bytes,
+    words: NDArray[np.uint64],
+    out: Bytes,
     ends: Positions,
-) -> None:
-    at, word = np.uint64(0), np.uint64(8)
+) -> bool:
+    """Fill `out`, of which `words` is a view. False if it is too small."""
+    at, room, one = np.uint64(0), np.uint64(len(out) - _HEAD), np.uint64(1)
     for document in range(len(offsets) - 1):
         for i in range(offsets[document], offsets[document + 1]):
             token = np.uint64(ids[np.uint64(i)])
-            start = np.uint64(starts[token])
-            size = np.uint64(starts[token + np.uint64(1)]) - start
-            out[at], out[at + word] = table[start], table[start + word]
-            done = word + word
-            while done < size:
-                out[at + done] = table[start + done]
-                done += word
+            size = np.uint64(sizes[token])
+            if at + size >= room:
+                return False
+            words[at], words[at + np.uint64(8)] = heads[token + token], heads[token + token + one]
+            if size > np.uint64(_HEAD):
+                for k in range(_HEAD, np.int64(size)):
+                    out[np.int64(at) + k] = data[starts[token] + k]
             at += size
         if at > ends[document]:
             out[at] = ord("\n")
-            at += np.uint64(1)
+            at += one
         ends[document + 1] = at
+    return True

@@ -58,7 +58,7 @@ def kept_sets(manifest: Manifest, state: Path) -> dict[str, ValidationSet]:
 def shard_matcher(
     manifest: Manifest, kept: Mapping[str, ValidationSet], index: EvalIndex | None, runtime: Runtime
 ) -> ShardMatcher | None:
-    """Make the matcher that passes over a stream's clean rows, if the cache has any that need no search.
+    """Make the matcher that passes over a stream's clean rows, if the cache has any.
 
     The rules are those for links and pieces. Text that is final must be sought in its own sources, and in any
     that its repeats were not sought in. Other text must be sought only in rows from its own place.
@@ -78,15 +78,12 @@ def shard_matcher(
         own = corpus.merged(held.get(text.digest, ()))
         return not own or _size(corpus.merged([*own, *text.spans])) == _size([*own, *text.spans])
 
-    clean = load_clean_rows(
-        runtime.cache, index, [t for domain in domains for t in domain.used if is_apart(t)]
-    )
-    texts = [text for each in kept.values() for text in each.texts]
-    return (
-        ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, bool(final))
-        if len(clean)
-        else None
-    )
+    used = [text for domain in domains for text in domain.used]
+    if not len(clean := load_clean_rows(runtime.cache, index, used)):
+        return None
+    chosen, texts = list(filter(is_apart, used)), [text for each in kept.values() for text in each.texts]
+    apart = clean if chosen == used else load_clean_rows(runtime.cache, index, chosen)
+    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, bool(final))
 
 
 def _size(spans: Iterable[Span]) -> int:

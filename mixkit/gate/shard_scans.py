@@ -32,7 +32,9 @@ class ShardMatcher:
     index: EvalIndex | None
     held_out: HeldOutMatcher | None
     clean: Hashes = field(repr=False)
-    """As `load_clean_rows` gives them, and not empty."""
+    """As `load_clean_rows` gives them."""
+    apart: Hashes = field(repr=False)
+    """Those of them that are from sources and places that need no search for held-out text."""
     is_final: bool
     """Whether held-out text has been handed out. Until then, a row from its recorded place holds none."""
     overlap = EvalIndex.overlap
@@ -40,7 +42,8 @@ class ShardMatcher:
     @cached_property
     def key(self) -> str:
         keys = [each and each.key for each in (self.index, self.held_out)]
-        return f"shard {keys} {self.is_final} {xxhash.xxh3_128_hexdigest(self.clean.data)}"
+        digests = [xxhash.xxh3_128_hexdigest(each.data) for each in (self.clean, self.apart)]
+        return f"shard {keys} {self.is_final} {digests}"
 
     @property
     def id_fields(self) -> tuple[str, ...]:
@@ -55,8 +58,9 @@ class ShardMatcher:
             has_ids = np.diff(batch.ids.offsets) > len(self.id_fields) if batch.ids else False
             yield from _inspect(self.index, batch, unknown | has_ids)
         if self.held_out:
+            unknown = ~are_among(hashes, self.apart)
             if unknown.any() and not self.is_final:
-                unknown &= ~are_among(~hashes, self.clean)
+                unknown &= ~are_among(~hashes, self.apart)
             for match in _inspect(self.held_out, batch, unknown):
                 yield match._replace(detail=(_HELD_OUT, *match.detail))
 

@@ -22,7 +22,7 @@ from mixkit.runtime import Stamp
 
 MAX_DOCUMENT_TOKENS = MAX_DOCUMENT_BYTES // 5
 
-_BATCH_TOKENS = 1 << 18
+_BATCH_TOKENS, _INDEX_STEP = 1 << 19, 1 << 13
 _SAMPLED_DOCUMENTS, _SAMPLED_TOKENS = 16, 512
 _LOST_AT_THE_ENDS = 4
 """A sample may begin and end inside a word or a character, where its ids differ with any tokenizer."""
@@ -112,10 +112,11 @@ def _documents(file: SourceFile, tokenizer: Tokenizer, on_disk: Span | None) -> 
             check_index(file, layout)
         held: list[NDArray[Any]] = []
         start = None if first else 0  # of the document that is not yet whole
+        ends = _indexed_ends(layout, max(0, first - 1))
         for at in range(max(0, first - 1), len(stored), _BATCH_TOKENS):
             if (at if start is None else start) >= last:
                 return
-            ids = _checked_ids(file, tokenizer, layout, at)
+            ids = _checked_ids(file, tokenizer, layout, at, ends)
             starts = np.flatnonzero(ids == tokenizer.end_of_text) + at + (not layout.end_comes_first)
             starts = starts[(starts >= max(1, first)) & (starts < len(stored))]
             starts = np.append(starts, len(stored)) if at + len(ids) == len(stored) else starts
@@ -134,7 +135,22 @@ def _documents(file: SourceFile, tokenizer: Tokenizer, on_disk: Span | None) -> 
                 raise unreadable(file, "limit", cause, _NAME_THE_END)
 
 
-def _checked_ids(file: SourceFile, tokenizer: Tokenizer, layout: TokenLayout, at: int) -> NDArray[Any]:
+def _indexed_ends(layout: TokenLayout, start: int) -> Iterator[Positions]:
+    """Yield the index's places between documents, in tokens, for each batch of ids from `start` on."""
+    bounds, unit, ahead = layout.bounds, layout.bounds_per_token, np.zeros(0, np.int64)
+    assert bounds is not None
+    read = bisect.bisect_right(bounds, start * unit)
+    for at in range(start, len(layout.ids), _BATCH_TOKENS):
+        stop = min(at + _BATCH_TOKENS, len(layout.ids)) * unit
+        while read < len(bounds) and not (len(ahead) and ahead[-1] > stop):
+            ahead, read = np.append(ahead, bounds.read(read, read + _INDEX_STEP)), read + _INDEX_STEP
+        within, ahead = np.split(ahead, [ahead.searchsorted(stop, "right")])
+        yield within // unit
+
+
+def _checked_ids(
+    file: SourceFile, tokenizer: Tokenizer, layout: TokenLayout, at: int, indexed: Iterator[Positions]
+) -> NDArray[Any]:
     """Read one batch of ids. The index must put an end-of-text token last in each document."""
     ids = layout.ids.read(at, at + _BATCH_TOKENS)
     if ids.max() >= tokenizer.vocab_size or (ids.dtype.kind == "i" and ids.min() < 0):
@@ -142,9 +158,8 @@ def _checked_ids(file: SourceFile, tokenizer: Tokenizer, layout: TokenLayout, at
         cause = f"token {at + i:,} is the id {ids[i]}, but {tokenizer.name} has {tokenizer.vocab_size:,} ids."
         raise unreadable(file, "format", cause, _GIVE_ITS_TOKENIZER)
     if bounds := layout.bounds:
-        unit, stop = layout.bounds_per_token, at + len(ids)
-        among = [bisect.bisect_right(bounds, place * unit) for place in (at, stop)]
-        ends = np.zeros(0, np.int64) if layout.splits_documents else bounds.read(*among) // unit
+        stop = at + len(ids)
+        ends = np.zeros(0, np.int64) if layout.splits_documents else next(indexed)
         ends = np.append(ends, stop) if stop == len(layout.ids) else ends
         if len(wrong := ends[ids.take(ends - at - 1, mode="clip") != tokenizer.end_of_text]):
             raise _no_end(file, tokenizer, bounds.path, int(wrong[0]))

@@ -10,7 +10,9 @@ _GUESSES = 3
 
 
 def are_among(hashes: Hashes, known: Hashes) -> NDArray[np.bool_]:
-    """Mark the hashes that are in `known`, which is sorted, distinct and not empty."""
+    """Mark the hashes that are in `known`, which is sorted and distinct."""
+    if not len(known):
+        return np.zeros(len(hashes), np.bool_)
     places = np.zeros(len(hashes), np.int64)
     _locate(hashes, known, places)
     return np.equal(known[places], hashes)
