@@ -21,6 +21,7 @@ from mixkit.arms.stream.resume import once
 from mixkit.arms.stream.spill import Spill
 from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Runtime
+from mixkit.runtime.together import run_together
 from mixkit.seeds import generator
 
 _CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64
@@ -128,7 +129,12 @@ class _Builder:
             return self.spill_exactly(recorded)
         read = {name: _Reading(domain) for name, domain in domains.items()}
         unread = {name: list(domain.least_used_first) for name, domain in domains.items()}
-        while drawn := {name: more for name in read if (more := self._draw(name, read[name], unread[name]))}:
+
+        def draw() -> dict[str, list[Chunk]]:
+            drawn = run_together(lambda name: self._draw(name, read[name], unread[name]), list(read))
+            return {name: more for name, more in zip(read, drawn, strict=True) if more}
+
+        while drawn := draw():
             for name, spills in self._spill(drawn).items():
                 read[name].spills += spills
         cut = {}
