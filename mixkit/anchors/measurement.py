@@ -70,7 +70,8 @@ def measure_domains(
     """Measure each domain, also at the window sizes of `sweep`, and score its counters on `targets`."""
     protocol = AnchorProtocol(**vars(settings), seed=seed)
     domain_texts, summaries = size_texts(listings, runtime)
-    price_window = min([protocol.window, *(domain_text.text_bytes for domain_text in domain_texts.values())])
+    sizes = (each.text_bytes for name, each in domain_texts.items() if not listings[name].is_stray)
+    price_window = min([protocol.window, *sizes])
     requests = {
         request: asked
         for name, domain_text in domain_texts.items()
@@ -87,7 +88,10 @@ def measure_domains(
     elsewhere = score_elsewhere(domain_texts, targets or {}, protocol, runtime)
     domains = {}
     for name, domain_text in domain_texts.items():
-        sample, priced = samples[own[name]], samples[_Key(name, None, price_window)].scores
+        sample, priced = (
+            samples[own[name]],
+            samples[own[name]._replace(size=min(own[name].size, price_window))].scores,
+        )
         formats, disagreements = _compare_formats(own[name], domain_text, protocol, samples)
         anchor = DomainAnchor(
             **vars(summaries[name]),
@@ -117,7 +121,7 @@ def _requests(
     name: str, domain_text: DomainText, protocol: AnchorProtocol, price_window: int
 ) -> Iterator[tuple[_Key, WindowRequest]]:
     own = _own_size(domain_text, protocol)
-    for size in {own, price_window}:
+    for size in {own, min(own, price_window)}:
         yield (
             _Key(name, None, size),
             WindowRequest(domain_text, size, modes=size == own and not protocol.front),

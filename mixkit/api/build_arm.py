@@ -12,11 +12,12 @@ from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.stages import earlier_stages, used_text
-from mixkit.config import Arm, Project, Unconfigured, project_here
-from mixkit.corpus import split_domains
-from mixkit.errors import MixkitError, suggest
+from mixkit.config import Arm, Project, Trainer, Unconfigured, project_here
+from mixkit.corpus import list_domains, split_domains
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
+from mixkit.units import listed
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,10 @@ def plan_build(
         notes.append(f"No share is given for {', '.join(others)}: left out.")
 
     with using(runtime) as runtime:
+        if strays := _stray_labels(project, arm, names, runtime):
+            names = [each for each in names if each not in strays]
+            left_out = f"Too small to be priced, and left out: {listed(strays)}. To keep one, give it a "
+            notes.append(Message(left_out, Setting("pin"), "."))
         convert, near = arms.converts(project.trainer, arm), [Path(each) for each in (out, arm.after) if each]
         stages = earlier_stages(arm.after).values()
         earlier = (
@@ -105,6 +110,16 @@ def plan_build(
     )
     domains = {it: replace(own, duplicates=counts[it]) for it, own in plan.domains.items()}
     return replace(plan, domains=domains, name=name, anchors=anchors, notes=tuple(notes), repeated=repeated)
+
+
+def _stray_labels(project: Project, arm: Arm, names: Sequence[str], runtime: Runtime) -> list[str]:
+    """List the tiny labels that would shrink an anchored arm to their size, unless it names them."""
+    unnamed = (
+        name for name in arms.anchored_domains(arm, names) if name not in (*arm.domains, *arm.boost, *arm.cap)
+    )
+    labels = {name: project.domains[name] for name in unnamed if project.domains[name].label}
+    listings = list_domains(labels, Trainer(tokenizer=project.trainer.tokenizer), runtime) if labels else {}
+    return [name for name, listing in listings.items() if listing.is_stray]
 
 
 def rebuild_arm(

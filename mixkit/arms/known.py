@@ -47,13 +47,17 @@ def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
         content = stored.decode(manifest_path(tree).read_bytes(), _Sources)
     except (OSError, ValueError, RecursionError) as error:
         raise MixkitError("not a usable manifest.", path=manifest_path(tree)) from error
-    paths = {f"the domain {name}": domain.settings.path for name, domain in content.domains.items()}
+    paths = {
+        f"the domain {name}": domain.settings.path + domain.settings.attributes
+        for name, domain in content.domains.items()
+    }
     paths |= {f"the eval set {name}": each.path for name, each in content.evals.items()}
     return {name: tuple(os.path.join(tree.parent, path) for path in each) for name, each in paths.items()}
 
 
 class _Paths(msgspec.Struct):
     path: tuple[str, ...]
+    attributes: tuple[str, ...] = ()
 
 
 class _Domain(msgspec.Struct):

@@ -29,7 +29,7 @@ def check_output(
     """
     trees = {Path(os.path.realpath(arm)) for arm in arms}
     sources: dict[str, Iterable[str]] = {
-        f"the domain {name}": each.path for name, each in project.domains.items()
+        f"the domain {name}": each.sources for name, each in project.domains.items()
     }
     sources |= {f"the eval set {name}": each.path for name, each in project.evals.items()}
     sources |= {f"the task {name}": [each.path] for name, each in project.tasks.items() if each.path}

@@ -45,6 +45,11 @@ class Domain(Settings):
     """The one label of a split that this domain holds, as it ends the name of that label's domain."""
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        """Every path that it reads."""
+        return self.path + self.attributes
+
+    @property
     def is_split(self) -> bool:
         """Whether it stands for a domain for each label."""
         return bool(self.split_by or self.topics) and self.label is None

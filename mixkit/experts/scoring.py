@@ -1,6 +1,7 @@
 """Train each domain's expert, and score the tasks with it. Only the scores are kept, in the cache."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ from mixkit.units import format_size, listed
 
 MOST_DOMAINS = MOST_TASKS = 4096
 _ITEM_MARGIN = 1024  # around a copy of an eval item, so that an answer too short to be found goes with it
+_MOST_TOGETHER = 16  # each holds its whole sample while it waits for the others
 _LITTLE_TEXT = 0.1
 
 
@@ -66,11 +68,20 @@ def estimate_losses(
         label="Training experts",
         memo=Memo(f"experts {inputs} {[matcher.key for matcher, _ in matchers]}", _Scores),
         key=lambda each: each.key,
+        group=_sharing_reads(stretches.values(), runtime),
     )
     _note_samples(domains, stretches, scores, runtime)
     bits = np.stack([np.frombuffer(each.bits, np.float16) for each in scores])
     noise = np.array([each.draw_noise for each in scores])
     return Estimate.of(tuple(domains), tuple(texts), chunks, bits, noise)
+
+
+def _sharing_reads(domains: Iterable[Stretches], runtime: Runtime) -> Callable[[Stretches], int | None]:
+    """Deal the domains that divide files into groups that decode them once: one for each worker, or more."""
+    divided = [each for each in domains if any(group.source[0].group for group in each.groups)]
+    size = min(math.ceil(len(divided) / runtime.workers.slots), _MOST_TOGETHER)
+    groups = {id(each): place // size for place, each in enumerate(divided)}
+    return lambda each: groups.get(id(each))
 
 
 def _task_texts(
@@ -83,6 +94,7 @@ def _task_texts(
         label="Sampling held-out text",
         memo=Memo("experts' held-out text", list[bytes]),
         key=lambda each: each.key,
+        group=_sharing_reads(map(stretches.__getitem__, names), runtime),
     )
     own = dict(zip(names, map(as_task, parts), strict=True))
     found = {task: own[text] if isinstance(text, str) else text for task, text in texts.items()}

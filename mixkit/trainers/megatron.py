@@ -1,5 +1,6 @@
 """Hand an arm to Megatron-LM, as its data arguments or, for a folder, as the words of its data path."""
 
+import os
 import shlex
 
 from mixkit.corpus.tokenizer import BYTE_TOKENIZER
@@ -15,7 +16,11 @@ def _export(arm: CountedArm) -> Snippet:
         return _export_stream(arm)
     # preprocess_data.py ends each prefix in the name of the field that it read.
     fields = {name: text_field(file_groups(arm.verified, name)) or "text" for name in arm.weights}
-    weights = {f"{arm.tokenized_folder(name)}_{fields[name]}_document": w for name, w in arm.weights.items()}
+    folders = {name: domain.folder for name, domain in arm.verified.manifest.domains.items()}
+    stems = {
+        name: os.path.join(arm.tokenized, folder.replace(" ", "%20")) for name, folder in folders.items()
+    }
+    weights = {f"{stems[name]}_{fields[name]}_document": w for name, w in arm.weights.items()}
     if spaced := [prefix for prefix in weights if len(prefix.split()) > 1]:
         remedy = Message("Use a ", Setting("tokenized"), " folder, domains and fields without any.")
         raise MixkitError("Megatron-LM splits its data path on white space.", remedy, path=spaced[0])
@@ -23,6 +28,7 @@ def _export(arm: CountedArm) -> Snippet:
     keys = [
         f"The text of {name} is under the JSON key {key}." for name, key in fields.items() if key != "text"
     ]
+    keys += ["Write each space in a folder's name as %20 there."] * any(" " in it for it in folders.values())
     return Snippet(text, [arm.prepare_note("FOLDER_FIELD_document.bin and .idx", "megatron"), *keys])
 
 

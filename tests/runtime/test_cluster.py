@@ -133,6 +133,22 @@ def test_a_stream_has_the_same_bytes_as_a_local_one(trainer, cli, cluster, corpo
     assert built("there", "--cluster", cluster.address) == built("here") != {}
 
 
+def test_labels_give_the_same_arm_as_locally(cli, cluster, corpora):
+    def built(folder, *where):
+        Path(folder).mkdir()
+        with chdir(folder):
+            flags = ("--corpus=rows=../scored.jsonl", "--split-by=rows=score:q2", "--where=rows=score > 0")
+            result = cli("build-arm", *flags, "--price=uniform", "--size=100kB", "--out=arm", *where)
+            assert result.exit_code == 0, result.stderr
+            return {path: path.read_bytes() for path in Path().glob("arm/*/*")}
+
+    rows = map(json.loads, Path("rows.jsonl").read_text().splitlines())
+    Path("scored.jsonl").write_text(
+        "".join(f"{json.dumps(row | {'score': i % 7})}\n" for i, row in enumerate(rows))
+    )
+    assert built("there", "--cluster", cluster.address) == built("here") != {}
+
+
 def test_a_shared_value_reaches_each_worker_once(cluster, tmp_path):
     class Index:
         def __init__(self, arrivals):

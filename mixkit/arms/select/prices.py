@@ -1,13 +1,13 @@
 """Turn prices into shares: a price for each domain, then boosts, pins and caps."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mixkit.anchors import Anchors
 from mixkit.arms.select.pool import DomainPool
 from mixkit.config import Arm
 from mixkit.errors import Message, MixkitError, Setting, suggest
-from mixkit.units import format_size
+from mixkit.units import format_size, listed
 
 _ROUNDING = 0.0101  # 0.33 three times is a way to write thirds
 _EXACT = 1e-9
@@ -33,10 +33,21 @@ def arm_domains(arm: Arm, known: Iterable[str]) -> list[str]:
             "No domain is defined.",
             Message("Give ", Setting("domains", {"NAME": "PATH"}), ", or run `mixkit init DIR`."),
         )
+
+    def labels(name: str) -> list[str]:
+        """Let the name of a domain that is split stand for all of its labels."""
+        return [name] if name in known else [it for it in known if it.startswith(f"{name}.")] or [name]
+
+    chosen, excluded = (
+        tuple(it for name in own for it in labels(name)) for own in (arm.domains, arm.exclude)
+    )
+    arm = replace(arm, domains=chosen, exclude=excluded)
     for key in ("domains", "exclude", "shares", "boost", "pin", "cap"):
         for name in getattr(arm, key):
             if name not in known:
                 setting = "arm.domains" if key == "domains" else key  # a project has `domains` too
+                if (own := labels(name)) != [name]:
+                    raise MixkitError(f"{name!r} is split.", f"Name its labels: {listed(own)}.", setting=key)
                 raise MixkitError(f"there is no domain {name!r}.", suggest(name, known), setting=setting)
     names = [name for name in known if name in (arm.domains or known) and name not in arm.exclude]
     for key in ("shares", "pin", "boost"):

@@ -49,7 +49,7 @@ def written(
     What the user has changed in the old tree is set aside. With `mend`, so is all else that would be refused.
     """
     paths, state = ArmPaths.of(destination), Path(os.path.realpath(runtime.state))
-    sources = {f"the domain {name}": domain.settings.path for name, domain in plan.domains.items()}
+    sources = {f"the domain {name}": domain.settings.sources for name, domain in plan.domains.items()}
     check_apart(
         paths.tree, sources | {f"the eval set {k}": each.path for k, each in plan.evals.items()}, state
     )

@@ -19,7 +19,7 @@ from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
 from mixkit.corpus.labels.attributes import list_attributes
 from mixkit.corpus.labels.division import Division, divide, sources_of
 from mixkit.corpus.labels.overlap import overlaps_in
-from mixkit.corpus.sample.estimates import FileSize
+from mixkit.corpus.sample.estimates import FileSize, total
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from mixkit.corpus.topics import Topic
 
 T = TypeVar("T")
+
+_STRAY_BYTES, _STRAY_SHARE = 100_000, 0.002
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Listing:
     """Rows that do not pass `where`."""
     topic: "Topic | None" = None
     """The topic whose rows these are."""
+    is_stray: bool = False
+    """Whether it is a label with too little text to be priced, and next to none of its split's."""
 
     @property
     def disk_bytes(self) -> int:
@@ -138,11 +142,19 @@ def _labels(
     if domain.label is not None and domain.label not in division.parts:
         cause = f"Domain {name} is empty: no row has the label {domain.label!r}."
         raise MixkitError(cause, suggest(domain.label, list(division.parts)))
+    sizes = {label: total(part.sizes).text_bytes for label, part in division.parts.items()}
+    least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
     for label in division.parts if domain.label is None else [domain.label]:
         part = division.parts[label]
         notes = replace(whole, filtered_out=division.filtered_out) if whole else Listing(())
         listing, whole = (
-            replace(notes, files=tuple(part.files), sizes=tuple(part.sizes), topic=part.topic),
+            replace(
+                notes,
+                files=tuple(part.files),
+                sizes=tuple(part.sizes),
+                topic=part.topic,
+                is_stray=sizes[label] < least,
+            ),
             None,
         )
         settings = replace(

@@ -140,6 +140,27 @@ def test_a_configured_split_is_held_to_and_built_again(cli, corpus):
     ok(cli("verify", "arms/a"))
 
 
+def test_a_tiny_label_does_not_shrink_an_anchored_arm(cli, corpus):
+    write("shards/3.jsonl", [{"text": "A row that is filed under a slip.", "meta": {"set": "cdoe"}}])
+    put("mixkit.toml", "[anchors]\nwindow = 20_000")
+    result = ok(cli("build-arm", *FLAGS[:4], "--size=100kB", "--out=arm"))
+    assert "left out: web.cdoe" in result.stdout + result.stderr
+    assert mixkit.load_manifest("arm").anchors.price_window == 20_000
+    words = ok(cli("export", "arm", "--to=megatron", "--tokenizer=bytes")).stdout.split()
+    assert "web.Wikipedia%20(en)_text_document" in [Path(word).name for word in words]
+
+
+def test_a_split_domain_stands_for_its_labels(corpus):
+    write("other.jsonl", [{"text": f"Row {i} of another domain."} for i in range(100)])
+    project = mixkit.Project({"web": {"path": "shards", "split_by": "score:2"}, "other": "other.jsonl"})
+    assert list(mixkit.plan_build(project, mixkit.Arm("size", domains="web")).domains) == [
+        "web.under-2",
+        "web.2-up",
+    ]
+    with pytest.raises(mixkit.MixkitError, match=r"'web' is split. Name its labels: web.under-2, web.2-up"):
+        mixkit.plan_build(project, mixkit.Arm(shares={"web": 1}))
+
+
 def test_estimate_names_labels(cli, corpus):
     found = json.loads(
         ok(cli("estimate", *FLAGS[:4], "--task", "web.rare", "--pin=web.code=0.1", "--json")).stdout
