@@ -11,7 +11,7 @@ from mixkit.jit import kernel
 from mixkit.overlap.sample import Sampled
 from mixkit.overlap.shingles import HashSet, Shingles
 
-_HELD = 0.6
+_HELD = 0.55
 """An earlier document with this share of a document's shingles makes it a copy. One changed word in 20
 leaves about 0.72 of them."""
 _SOUGHT = 48

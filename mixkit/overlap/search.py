@@ -17,7 +17,7 @@ from mixkit.runtime import Runtime
 
 R = TypeVar("R")
 
-_HELD = 0.4
+_HELD = 1 / 3
 """A domain with this share of a passage's shingles holds the passage."""
 _BYTES_AT_ONCE = 16_000_000_000
 
