@@ -46,7 +46,7 @@ def _spelling(term: int, text: bytes) -> str:
 
 
 def _is_word(term: str) -> bool:
-    return term[0].isalpha() and len(term.encode()) >= 3
+    return term[0].isalpha() and (len(term) >= 3 or len(term.encode()) >= 6)  # or two ideographs
 
 
 def _name(words: Sequence[str], taken: set[str]) -> str:
