@@ -8,6 +8,8 @@ from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
 
 _POINTS, _LEAST_POINTS, _MOST_POINTS = 64_000, 500, 4000
+_LABELS_POINTS = 8000
+"""For all labels together, so that a split domain costs little more than a whole one."""
 _BYTES_A_SECOND, _FILES_A_SECOND = 150e6, 2500
 
 SizedFiles = Mapping[str, tuple[Sequence[SourceFile], Sequence[FileSize]]]
@@ -51,11 +53,14 @@ def measure_overlap(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOv
 
 
 def _measured(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOverlap]:
-    from mixkit.overlap.sample import parts_of
+    from mixkit.overlap.sample import Part, parts_of
     from mixkit.overlap.search import search
 
-    points = min(max(_POINTS // max(len(domains), 1), _LEAST_POINTS), _MOST_POINTS)
-    parts = [part for number, own in enumerate(domains.values()) for part in parts_of(number, *own, points)]
+    is_label = [any(file.rows for file in files) for files, _ in domains.values()]
+    parts: list[Part] = []
+    for number, own in enumerate(domains.values()):
+        due = _LABELS_POINTS // sum(is_label) if is_label[number] else _POINTS // len(domains)
+        parts += parts_of(number, *own, min(max(due, _LEAST_POINTS), _MOST_POINTS))
     runtime.workers.require_visible([part.file.path for part in parts])
     parts.sort(key=lambda part: part.file.group or "")  # the labels of one file then share a read
     found = {}
