@@ -1,5 +1,6 @@
 """Turn a field's value into a label: part of a domain's name, which no other value has."""
 
+import functools
 import math
 import re
 from typing import Any
@@ -29,6 +30,7 @@ def _encoded(text: str) -> str:
     return "".join(f"%{byte:02X}" for byte in text.encode(errors="surrogatepass"))
 
 
+@functools.lru_cache(maxsize=4096)
 def escaped(text: str, is_last: bool) -> str:
     """Percent-encode what a folder's name or a flag cannot hold. Only the last of a pair keeps dots."""
     text = _RESERVED.sub(lambda found: _encoded(found[0]), text)
