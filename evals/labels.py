@@ -1,11 +1,12 @@
 """Time 20 labels in every shard against the same shards as one domain, and beside filtering with `datasets`.
 
-Usage: python evals/labels.py CORPUS SCRATCH [--gigabytes G] [--format F] [--repeats N] [--only JOB ...]
-       [--no-peer]
+Usage: python evals/labels.py CORPUS EVAL_SET SCRATCH [--gigabytes G] [--format F] [--repeats N]
+       [--only JOB ...] [--ways WAY ...]
 
 CORPUS is as for streams.py, whose documents of about 3 kB are dealt into 8 shards here. Each has one of 20
 labels under `meta.source`. The commonest has a quarter of the rows, and the rarest is only in the last shard.
-Every run starts with nothing cached but the files themselves and the compiled kernels, and the best counts.
+`apart` is the same rows after they were rewritten as a folder for each label, which shows what 20 domains
+cost in any case. Every run starts with nothing cached but the files and the compiled kernels. The best counts.
 """
 
 import argparse
@@ -22,13 +23,21 @@ import pyarrow.parquet as pq
 from streams import CORES, make_corpus
 from timing import MIXKIT, measure, print_table
 
+from mixkit.corpus import read_records, write_rows
+
 LABELS, SHARDS = [f"Source {number} (en)" for number in range(20)], 8
+WAYS = ("one", "labels", "apart", "datasets")
 FORMATS = {"jsonl.zst": "json", "jsonl": "json", "parquet": "parquet"}
 
 
-def make_shards(source, scratch, text_bytes, ending):
-    from mixkit.corpus import read_records, write_rows
+def write_shard(path, table):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table, path, 1000) if path.suffix == ".parquet" else write_rows(
+        path, table.to_batches(1000)
+    )
 
+
+def make_shards(source, scratch, text_bytes, ending):
     if (folder := scratch / ending).exists():
         return folder
     make_corpus(source, scratch / "documents", text_bytes)
@@ -38,13 +47,21 @@ def make_shards(source, scratch, text_bytes, ending):
         weights = 1 / np.arange(1, len(LABELS) + (shard == SHARDS - 1))
         labels = rng.choice(len(weights), len(rows), p=weights / weights.sum())
         meta = [{"source": LABELS[label]} for label in labels]
-        table, path = (
-            pa.table({"text": [texts[row] for row in rows], "meta": meta}),
-            folder / f"{shard}.{ending}",
+        write_shard(
+            folder / f"{shard}.{ending}", pa.table({"text": [texts[row] for row in rows], "meta": meta})
         )
-        folder.mkdir(exist_ok=True)
-        pq.write_table(table, path, 1000) if ending == "parquet" else write_rows(path, table.to_batches(1000))
     return folder
+
+
+def make_apart(folder):
+    """Rewrite the shards as a folder for each label, and give the flags for those."""
+    apart = folder.with_name(f"apart-{folder.name}")
+    for path in () if apart.exists() else folder.iterdir():
+        rows = list(read_records(path))
+        for number, label in enumerate(LABELS):
+            if own := [row for row in rows if row["meta"]["source"] == label]:
+                write_shard(apart / str(number) / path.name, pa.Table.from_pylist(own))
+    return [f"--corpus=web.{each.name}={each}" for each in sorted(apart.iterdir())]
 
 
 def with_datasets(folder, out, job, fraction):
@@ -82,12 +99,17 @@ def best(command, work, repeats):
 
 def check_labels(folder, work):
     """Compare each label's documents with a plain count."""
-    from mixkit.corpus import read_records
-
     expected = Counter(
         f"web.{row['meta']['source']}" for path in folder.iterdir() for row in read_records(path)
     )
-    command = [*MIXKIT, "inspect", f"--corpus=web={folder}", "--split-by=web=meta.source", "--json"]
+    command = [
+        *MIXKIT,
+        "inspect",
+        f"--corpus=web={folder}",
+        "--split-by=web=meta.source",
+        "--no-duplicates",
+        "--json",
+    ]
     found = json.loads(subprocess.run(command, cwd=work, capture_output=True, check=True).stdout)["domains"]
     assert {name: each["documents"] for name, each in found.items()} == expected
     print(f"\nAll {len(found)} labels are counted exactly. The rarest has {min(expected.values())} rows.")
@@ -96,44 +118,45 @@ def check_labels(folder, work):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("eval_set", type=lambda path: Path(path).absolute())
     parser.add_argument("scratch", type=lambda path: Path(path).absolute())
     parser.add_argument("--gigabytes", type=float, default=1)
     parser.add_argument("--format", choices=FORMATS, default="jsonl.zst")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="*")
-    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--ways", nargs="*", choices=WAYS, default=WAYS)
     args = parser.parse_args()
     text_bytes, work = int(args.gigabytes * 1e9), args.scratch / "work"
     folder = make_shards(args.corpus, args.scratch, text_bytes, args.format)
-    build = ("build-arm", "--price=size", "--out=arm")
+    build, half, little = ("build-arm", "--price=size", "--out=arm"), text_bytes // 2, text_bytes // 20
     jobs = {
-        "inspect": (("inspect", "--exact"), ("count", 1)),
-        "stream": ((*build, "--for=stream", f"--size={text_bytes // 2}"), ("mix", 0.5)),
-        "small-stream": ((*build, "--for=stream", f"--size={text_bytes // 20}"), ("mix", 0.05)),
-        "folder": ((*build, f"--size={text_bytes // 2}"), None),
-        "small-folder": ((*build, f"--size={text_bytes // 20}"), None),
+        "count": (("inspect", "--exact", "--no-duplicates"), ("count", 1)),
+        "inspect": (("inspect", "--exact"), None),
+        "stream": ((*build, "--for=stream", f"--size={half}"), ("mix", 0.5)),
+        "stream-eval": ((*build, "--for=stream", f"--size={half}", f"--eval={args.eval_set}"), None),
+        "small-folder": ((*build, f"--size={little}"), None),
+        "folder": ((*build, f"--size={half}"), None),
         "anchors": (("anchors",), None),
     }
     rows = []
     for name in args.only or jobs:
         own, peer = jobs[name]
-        command = [*MIXKIT, *own, f"--corpus=web={folder}"]
-        one = best(command, work, args.repeats)
-        many = best([*command, "--split-by=web=meta.source"], work, args.repeats)
-        costs = [
-            one,
-            many,
-            *(
-                [best([sys.executable, Path(__file__).absolute(), "datasets", folder, work, *peer], work, 1)]
-                if peer and not args.no_peer
-                else []
-            ),
-        ]
-        shown = [f"{it.wall_s:.1f} s ({it.cpu_s:.1f} CPU s, {it.peak_mb:.0f} MB)" for it in costs]
-        ratios = f"{many.wall_s / one.wall_s:.2f} ({many.cpu_s / one.cpu_s:.2f} by CPU)"
-        rows.append([name, *shown[:2], ratios, *(shown[2:] or ["-"])])
-    print_table(["job", "one domain", "20 labels", "ratio", "`datasets`"], rows)
-    check_labels(folder, work)
+        commands = {
+            "one": [*MIXKIT, *own, f"--corpus=web={folder}"],
+            "labels": [*MIXKIT, *own, f"--corpus=web={folder}", "--split-by=web=meta.source"],
+            "apart": "apart" in args.ways and [*MIXKIT, *own, *make_apart(folder)],
+            "datasets": peer and [sys.executable, Path(__file__).absolute(), "datasets", folder, work, *peer],
+        }
+        costs = {way: best(commands[way], work, args.repeats) for way in args.ways if commands[way]}
+        shown = {
+            way: f"{it.wall_s:.1f} s ({it.cpu_s:.1f} CPU s, {it.peak_mb:.0f} MB)" for way, it in costs.items()
+        }
+        if (one := costs.get("one")) and (many := costs.get("labels")):
+            shown["ratio"] = f"{many.wall_s / one.wall_s:.2f} ({many.cpu_s / one.cpu_s:.2f} by CPU)"
+        rows.append([name, *(shown.get(column, "-") for column in (*args.ways, "ratio"))])
+    print_table(["job", *args.ways, "labels / one"], rows)
+    if "count" in (args.only or jobs):
+        check_labels(folder, work)
 
 
 if __name__ == "__main__":
