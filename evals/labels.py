@@ -6,7 +6,8 @@ Usage: python evals/labels.py CORPUS EVAL_SET SCRATCH [--gigabytes G] [--format 
 CORPUS is as for streams.py, whose documents of about 3 kB are dealt into 8 shards here. Each has one of 20
 labels under `meta.source`. The commonest has a quarter of the rows, and the rarest is only in the last shard.
 `apart` is the same rows after they were rewritten as a folder for each label, which shows what 20 domains
-cost in any case. Every run starts with nothing cached but the files and the compiled kernels. The best counts.
+cost in any case. Every run starts with nothing cached but the files and the compiled kernels.
+The best counts.
 """
 
 import argparse

@@ -8,8 +8,8 @@ from mixkit.errors import MixkitError
 
 MOST_LABELS = 1000
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_SPLIT = re.compile(rf"(.+?)(?::[qQ](\d{{1,9}}))?((?::{_NUMBER})*)", re.DOTALL)
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_SPLIT = re.compile(rf"(.+?)(?::[qQ](\d{{1,9}}))?((?::{NUMBER})*)", re.DOTALL)
 
 
 def spell_number(number: float) -> str:

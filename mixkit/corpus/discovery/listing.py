@@ -146,7 +146,11 @@ def _labels(
     least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
     for label in division.parts if domain.label is None else [domain.label]:
         part = division.parts[label]
-        notes = replace(whole, filtered_out=division.filtered_out) if whole else Listing(())
+        notes = Listing(())
+        if whole:
+            notes = replace(
+                whole, cautions=whole.cautions + division.cautions, filtered_out=division.filtered_out
+            )
         listing, whole = (
             replace(
                 notes,

@@ -1,6 +1,6 @@
 """Divide the files of each domain that has labels or a filter into one set of rows for each label."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mixkit.config import Domain
 from mixkit.config.labels import Split
+from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.files import SourceFile, Unreadable, refuse
 from mixkit.corpus.labels import naming
 from mixkit.corpus.labels.attributes import match_attributes, read_entries
@@ -26,6 +27,7 @@ from mixkit.corpus.reader import split_on_disk
 from mixkit.corpus.sample.estimates import FileSize
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
+from mixkit.units import count, listed
 
 if TYPE_CHECKING:
     from mixkit.corpus.topics import Topic
@@ -59,6 +61,7 @@ class Division(NamedTuple):
     """With the edges of its quantiles."""
     topics_digest: str | None
     filtered_out: int
+    cautions: tuple[Caution, ...]
 
 
 def divide(sources: Sequence[Source], runtime: Runtime) -> list[Division]:
@@ -146,7 +149,22 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
     )
     lacking = naming.UNLABELLED if labeller.splits or labeller.topics else ""
     named = {naming.shortened(".".join(label)) or lacking: parts[label] for label in order}
-    return Division(named, tuple(map(str, labeller.splits)), model.digest if model else None, filtered_out)
+    return Division(
+        named,
+        tuple(map(str, labeller.splits)),
+        model.digest if model else None,
+        filtered_out,
+        tuple(_lacking(labeller, by_file.values())),
+    )
+
+
+def _lacking(labeller: Labeller, files: Collection[Sequence[tuple[Job, Labelled]]]) -> Iterator[Caution]:
+    """Caution about the files in which no row has a field, as when some shards spell it otherwise."""
+    with_text = [own for own in files if any(part.text_bytes for _, it in own for part in it.parts)]
+    for name in labeller.fields:
+        if names := [own[0][0].file.name for own in with_text if not any(name in it.seen for _, it in own)]:
+            message = f"No row of {count(len(names), 'file')} has a value in {name!r}: {listed(names)}."
+            yield Caution("field-missing", message, "Check the field's name there, or exclude them.")
 
 
 def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[Label, SourceFile, FileSize]]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from mixkit.config.labels import Split
+from mixkit.config.labels import NUMBER, Split
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.labels.naming import as_text
 from mixkit.corpus.labels.values import decoded
@@ -75,10 +75,6 @@ def _short_values(value: object, name: str, text: set[str]) -> Iterator[tuple[st
             yield field, spelled
 
 
-def _is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", text))
-
-
 def _likeliest(rows: Sequence[Mapping[str, str]]) -> tuple[LabelField, ...]:
     ranked = []
     for field in dict.fromkeys(field for row in rows for field in row):
@@ -86,7 +82,7 @@ def _likeliest(rows: Sequence[Mapping[str, str]]) -> tuple[LabelField, ...]:
         if len(counts) < 2 or 2 * counts.total() < len(rows) or _NO_LABEL.fullmatch(name):
             continue
         is_few = len(counts) <= min(_MOST_VALUES, counts.total() / _ROWS_A_VALUE)
-        is_numeric, is_score = all(map(_is_number, counts)), bool(_SCORE.search(name))
+        is_numeric, is_score = all(re.fullmatch(NUMBER, it) for it in counts), bool(_SCORE.search(name))
         if is_few and (is_score or _LABEL.search(name) or not is_numeric):
             split_by, rank = field, 1 if is_score else 0 if _LABEL.search(name) else 3
         elif is_numeric and is_score:

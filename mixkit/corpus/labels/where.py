@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mixkit.config.labels import NUMBER
 from mixkit.corpus.labels.values import Values
 from mixkit.corpus.names import Fields
 from mixkit.errors import MixkitError
@@ -110,7 +111,10 @@ def _as_types(column: Any, untyped: bool) -> Iterator[Any]:
 
 
 def _example(values: Values) -> str:
-    return repr(next((each for each in values if each is not None), None))[:60]
+    """Show a value: text that is no number if there is any, since that is most often at fault."""
+    given = [each for each in values if each not in (None, "")]
+    words = (each for each in given if isinstance(each, str) and not re.fullmatch(NUMBER, each.strip()))
+    return repr(next(words, given[0] if given else None))[:60]
 
 
 def _first_line(error: Exception | None) -> str:

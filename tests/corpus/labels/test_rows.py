@@ -25,7 +25,7 @@ from mixkit.corpus.formats import json_files
 from mixkit.corpus.labels.naming import escaped, shortened
 from mixkit.corpus.scanning import scans
 from mixkit.runtime import Runtime
-from tests.corpus.shards import documents, jsonl, put, write
+from tests.corpus.shards import documents, jsonl, listed, put, write
 
 ROWS = [
     {
@@ -139,6 +139,7 @@ def test_where_reads_lists_text_and_shards_that_lack_the_field():
     write("web/0.jsonl", rows_with([["en", "fr"], [], ["de"]], "tags"))
     write("web/1.jsonl", [{"text": "Document 33."}])
     assert held(where="NOT array_contains(tags, 'en')") == {"web": [1, 2]}
+    assert "1 file has a value in 'tags': 1.jsonl" in str(listed("web", where="tags IS NOT NULL").cautions[0])
     assert held(where="length(text) > 11") == {"web": [33]}
 
 
