@@ -60,7 +60,7 @@ def inspect_domains(
 ) -> dict[str, InspectedDomain]:
     """Large domains get estimated sizes, unless `exact` asks for every file to be read.
 
-    Duplicates are measured in a corpus of up to about 6 GB, or as `duplicates` says.
+    Duplicates are measured in a corpus of up to about 5 GB, or as `duplicates` says.
     """
     with using(runtime) as runtime:
         listings = list_domains(project.domains, project.trainer, runtime)

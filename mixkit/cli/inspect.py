@@ -34,7 +34,7 @@ _SHOWN_OVERLAP, _SHOWN_OTHERS, _SHOWN_EXAMPLES = 0.01, 3, 2
 @click.option(
     "--duplicates/--no-duplicates",
     default=None,
-    help="Measure duplicates and overlap, which reads all text twice.  [default: up to about 6 GB]",
+    help="Measure duplicates and overlap, which reads all text twice.  [default: up to about 5 GB]",
 )
 @pairs_option(
     "--task",

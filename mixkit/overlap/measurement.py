@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mixkit.corpus import FileSize, SourceFile
+from mixkit.errors import Message, Setting
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
 
-_POINTS, _LEAST_POINTS, _MOST_POINTS = 64_000, 500, 4000
+_POINTS, _LEAST_POINTS, _MOST_POINTS = 24_000, 500, 4000
 _LABELS_POINTS = 8000
 """For all labels together, so that a split domain costs little more than a whole one."""
-_BYTES_A_SECOND, _FILES_A_SECOND = 150e6, 2500
+_BYTES_A_SECOND, _FILES_A_SECOND = 120e6, 2500
+_NOTED_S = 10
 
 SizedFiles = Mapping[str, tuple[Sequence[SourceFile], Sequence[FileSize]]]
 """Each domain's files, with their exact or estimated sizes."""
@@ -47,6 +49,9 @@ def measure_overlap(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOv
     key = fingerprint(keys) if all(key for own in keys.values() for key, _ in own) else None
     (found,) = runtime.cache.get(_MEMO, [key])
     if found is None:
+        if (seconds := seconds_to_measure(domains)) > _NOTED_S:
+            cost = f"Measuring duplicates takes about {seconds:,.0f} s of one core, once. Skip it with "
+            runtime.reporter.note(Message(cost, Setting("duplicates", False), "."))
         found = _measured(domains, runtime)
         runtime.cache.put(_MEMO, [(key, found)])
     return found

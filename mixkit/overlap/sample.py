@@ -80,7 +80,7 @@ def sample_part(part: Part) -> list[Sampled]:
                 own = sketch = hashes[bounds[number + 1] - 1 :][:1]
             middles = (points[owners == number] - start) * len(own) // (stop - start)
             firsts = (middles - _PASSAGE // 2).clip(0, max(len(own) - _PASSAGE, 0))
-            passages = [distinct(own[first : first + _PASSAGE]) for first in firsts.tolist()]
+            passages = [own[first : first + _PASSAGE].copy() for first in firsts.tolist()]
             place = part.number, 0 if part.file.plain else batch.start + start
             found.append(Sampled(place, sketch[:SKETCH].copy(), passages))
     return found

@@ -41,8 +41,9 @@ def shingles_of(data: Bytes, offsets: Positions) -> Shingles:
 
 def distinct(hashes: Hashes) -> Hashes:
     """Do as `np.unique`, several times sooner."""
-    hashes = np.sort(hashes)
-    return np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
+    hashes, is_new = np.sort(hashes), np.empty(len(hashes), bool)
+    is_new[:1], is_new[1:] = True, hashes[1:] != hashes[:-1]
+    return hashes[is_new]
 
 
 class HashSet(NamedTuple):
@@ -74,15 +75,19 @@ def _roll(
 ) -> None:
     filled = 0
     for document in range(len(edges) - 1):
-        rolled, own = np.uint64(0), symbols[edges[document] : edges[document + 1]]
+        rolled, own, found = np.uint64(0), symbols[edges[document] : edges[document + 1]], hashes[filled:]
+        count = np.uint64(0)
         for at in range(len(own)):
             rolled = (rolled << np.uint64(64 // _SYMBOLS)) + by_symbol[own[at]]
-            hashes[np.uint64(filled)] = rolled
-            filled += (rolled < _SAMPLED_BELOW) & (at >= _SYMBOLS - 1)
-        hashes[filled], filled = whole[document], filled + 1
+            found[count] = rolled
+            count += np.uint64((rolled < _SAMPLED_BELOW) & (at >= _SYMBOLS - 1))
+        last = np.uint64(0)
+        for at in range(np.int64(count)):  # a run of one symbol counts once
+            if found[at] != last:
+                last = found[at]
+                hashes[filled], filled = finished(last), filled + 1
+        hashes[filled], filled = finished(whole[document]), filled + 1
         bounds[document + 1] = filled
-    for at in range(filled):
-        hashes[at] = finished(hashes[at])
 
 
 @kernel
