@@ -12,7 +12,7 @@ from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.stream.clean_rows import hash_rows, without_matches
 from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus import Span, require_unchanged
-from mixkit.corpus.batch import Bytes, Positions, Strings
+from mixkit.corpus.batch import Bytes, Positions
 from mixkit.corpus.copying import as_lines
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.corpus.formats.utf8 import LEAD, is_utf8
@@ -21,7 +21,7 @@ from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.errors import MixkitError
 from mixkit.seeds import fingerprint
 
-_ENCODED_BYTES = 1_000_000
+_BLOCK_BYTES = 1_000_000
 _FILE_COST = 16_000
 
 Mask = np.typing.NDArray[np.bool_]
@@ -98,13 +98,9 @@ def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids
     held, size = list[tuple[Chunk, _Run, int]](), 0
 
     def flush() -> None:
-        documents, content = _shuffled(held, text, task)
-        if tokenizer:
-            ids, documents["tokens"] = _tokenized(content, tokenizer)
-            if keeps_ids:
-                content = Strings(ids, np.r_[0, documents["tokens"].cumsum()] * tokenizer.dtype.itemsize)
-        documents["place"] = content.offsets[:-1]
-        paths.extend(Spill(stem.with_name(f"{stem.name}-{len(paths)}.spill")).save(documents, content.data))
+        documents, places = _shuffled(held, task)
+        content = _content(documents, text, places, task, tokenizer, keeps_ids)
+        paths.extend(Spill(stem.with_name(f"{stem.name}-{len(paths)}.spill")).save(content, documents))
         held.clear()
 
     for number, group in groupby(task.chunks, lambda chunk: chunk.source):
@@ -120,17 +116,6 @@ def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids
     if held:
         flush()
     return paths
-
-
-def _tokenized(text: Strings, tokenizer: Tokenizer) -> tuple[Bytes, Positions]:
-    """Give the bytes of the documents' ids, and how many each has."""
-    ids, lengths, (data, offsets) = [], [], text
-    edges = np.r_[offsets.searchsorted(np.arange(0, offsets[-1], _ENCODED_BYTES)), len(offsets) - 1]
-    for first, last in pairwise(np.unique(edges).tolist()):
-        some, starts = tokenizer.encode(Strings(data, offsets[first : last + 1]).texts())
-        ids.append(some)
-        lengths.append(np.diff(starts))
-    return np.concatenate(ids).view(np.uint8), np.concatenate(lengths)
 
 
 def _read(source: FileSlice, spans: Sequence[Span], longest: int) -> Iterator[tuple[int, int, Bytes, _Run]]:
@@ -178,10 +163,12 @@ def _cuts(text: bytes, longest: int) -> Iterator[int]:
         yield start
 
 
-def _shuffled(
-    held: Sequence[tuple[Chunk, _Run, int]], text: Bytes, task: Extraction
-) -> tuple[Documents, Strings]:
-    """Sort documents by their keys. Each run comes with what turns its text offsets into places in `text`."""
+def _shuffled(held: Sequence[tuple[Chunk, _Run, int]], task: Extraction) -> tuple[Documents, Positions]:
+    """Sort documents by their keys, and give their places in the text that is held.
+
+    Each run comes with what turns its offsets into those places. For now, `hash` is the mask that inverts the
+    hash of a row that is not clean.
+    """
     chunks, runs, shifts = zip(*held, strict=True)
     counts, every = [len(run.sizes) for run in runs], _Run(*map(np.concatenate, zip(*runs, strict=True)))
     documents = np.zeros(sum(counts), DOCUMENT)
@@ -197,19 +184,40 @@ def _shuffled(
             clean[own] &= without_matches(scan, every.starts[own], every.stops[own])
     documents["key"] = _mixed(_mixed(salts + every.starts.astype(np.uint64)) + every.stops.astype(np.uint64))
 
+    documents["hash"][~clean] = ~np.uint64(0)
     order = np.argsort(documents["key"], kind="stable")
-    documents, sizes = documents[order], every.sizes[order]
-    padded, places = large_buffer(LEAD + sizes.sum() + len(sizes)), every.starts + np.repeat(shifts, counts)
-    padded[:LEAD] = 0
-    data, offsets = as_lines(text, places[order], sizes, padded[LEAD:])
-    if not is_utf8(padded, LEAD, len(padded)):
-        for document, (start, stop) in zip(documents, pairwise(offsets), strict=True):
-            _require_utf8(
-                data[start:stop].tobytes(), task.sources[document["source"]].file.path, document["start"]
-            )
-    hashes = hash_rows(data, offsets)
-    documents["hash"] = np.where(clean[order], hashes, ~hashes)
-    return documents, Strings(data, offsets)
+    return documents[order], (every.starts + np.repeat(shifts, counts))[order]
+
+
+def _content(
+    documents: Documents,
+    text: Bytes,
+    places: Positions,
+    task: Extraction,
+    tokenizer: Tokenizer | None,
+    keeps_ids: bool,
+) -> Iterator[Bytes]:
+    """Yield a spill's content, in blocks that fit the processor's cache, and complete the records."""
+    ends, written = documents["text_bytes"].cumsum(), 0
+    edges = np.unique(np.r_[ends.searchsorted(np.arange(0, ends[-1], _BLOCK_BYTES)), len(ends)])
+    for first, stop in pairwise(edges.tolist()):
+        some = documents[first:stop]
+        padded = np.empty(LEAD + some["text_bytes"].sum(), np.uint8)
+        padded[:LEAD] = 0
+        data, offsets = lines = as_lines(text, places[first:stop], some["text_bytes"] - 1, padded[LEAD:])
+        if not is_utf8(padded, LEAD, len(padded)):
+            for each, (start, end) in zip(some, pairwise(offsets), strict=True):
+                _require_utf8(
+                    data[start:end].tobytes(), task.sources[each["source"]].file.path, each["start"]
+                )
+        some["hash"] ^= hash_rows(data, offsets)
+        if tokenizer:
+            ids, starts = tokenizer.encode(lines.texts())
+            some["tokens"] = np.diff(starts)
+            if keeps_ids:
+                data, offsets = ids.view(np.uint8), starts * ids.itemsize
+        some["place"], written = written + offsets[:-1], written + len(data)
+        yield data
 
 
 def _require_utf8(text: bytes, path: str, start: int) -> None:

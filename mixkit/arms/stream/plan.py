@@ -77,9 +77,7 @@ class StreamPlan:
     @property
     def disk_bytes(self) -> int:
         """Estimate the most space that the build takes: the spilled text, and then the shards."""
-        return round(
-            self.text_bytes * (2.5 if self.tokenizer else 2 if "parquet" not in self.layout.training else 1.6)
-        )
+        return 2 * self.text_bytes
 
 
 def plan_stream(

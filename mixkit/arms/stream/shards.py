@@ -17,6 +17,7 @@ from mixkit.arms.stream.order import copies_between, interleave
 from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus.batch import Bytes, Positions, Strings, joined
 from mixkit.corpus.copying import copy_ranges
+from mixkit.corpus.formats.parquet import Parquet
 from mixkit.corpus.names import TEXT_FIELD
 from mixkit.corpus.tokenizer import Tokenizer
 from mixkit.stored import replacing
@@ -31,6 +32,8 @@ ROW = np.dtype(
 
 Rows = NDArray[np.void]
 
+_UNCOMPRESSED = Parquet(compression="none")
+"""Even LZ4 would add a quarter to the time of a build."""
 _INDEX_ROWS = 1 << 17
 _TOKEN_FILE_BYTES = 400_000_000
 """The text in one file of tokens, which is then about the 100 million tokens that these trainers use."""
@@ -108,7 +111,8 @@ def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
 def _write_text(path: Path, shard: _Shard, names: Any) -> None:
     (data, offsets), domains = shard.content, _take(names, shard.rows["domain"])
     with replacing(path, durable=False) as scratch, scratch.open("xb") as out:
-        writer = corpus.format_of(path.name).handler.writer(out)
+        handler = corpus.format_of(path.name).handler
+        writer = (_UNCOMPRESSED if isinstance(handler, Parquet) else handler).writer(out)
         for first, stop in pairwise(accumulate(shard.groups, initial=0)):
             columns = [_strings(data, offsets[first : stop + 1]), domains[first:stop]]
             writer.add_rows(pa.record_batch(columns, [TEXT_FIELD, DOMAIN_FIELD]))

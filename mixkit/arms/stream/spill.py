@@ -1,7 +1,7 @@
 """Store some documents of one domain on disk, sorted by their random keys, until a shard takes them."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,8 +40,11 @@ class Spill:
     def content_path(self) -> Path:
         return self.path.with_suffix(".content")
 
-    def save(self, documents: Documents, content: Bytes) -> list[Path]:
-        return [_save(self.path, documents), _save(self.content_path, content)]
+    def save(self, content: Iterable[Bytes], documents: Documents) -> list[Path]:
+        """Write the content and then the records, which making the content may still change."""
+        _save(self.content_path, content)
+        _save(self.path, [documents])
+        return [self.path, self.content_path]
 
     def documents(self) -> Documents:
         return _mapped(self.path, DOCUMENT)
@@ -58,7 +61,7 @@ class Spill:
         """Record how often the stream holds each document."""
         rows = np.argsort(copies, kind="stable")
         keys = (self.documents()["key"][rows] >> np.uint64(64 - KEY_BITS)).astype(np.int64)
-        _save(self.path.with_suffix(".copies"), np.stack([copies[rows], rows, keys]))
+        _save(self.path.with_suffix(".copies"), [copies[rows], rows, keys])
 
     def by_copies(self) -> Iterator[tuple[int, Positions, Positions]]:
         """Yield each number of copies above 0, with the rows that have it and their keys, which rise."""
@@ -74,10 +77,9 @@ def large_buffer(size: int) -> Bytes:
     return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 
-def _save(path: Path, array: NDArray[Any]) -> Path:
-    with replacing(path, durable=False) as scratch:
-        scratch.write_bytes(array.data)
-    return path
+def _save(path: Path, arrays: Iterable[NDArray[Any]]) -> None:
+    with replacing(path, durable=False) as scratch, scratch.open("xb") as file:
+        file.writelines(array.data for array in arrays)
 
 
 def _mapped(path: Path, dtype: Any) -> NDArray[Any]:
