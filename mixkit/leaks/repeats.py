@@ -76,6 +76,8 @@ def find_repeats(
             memo=Memo(f"repeated n-grams {digest}", list[int]),
             key=lambda group: keys[id(group)],
         )
+        runtime.workers.release(ngrams)
+        runtime.workers.release(lines)
         symbols = len(ngrams.text.symbols)
         marked = mask_of(found, symbols + len(lines.hashes))
         spans = (np.stack(ngrams.byte_spans(marked[:symbols]), axis=1), lines.equal_spans(marked[symbols:]))

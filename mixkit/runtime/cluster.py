@@ -18,6 +18,7 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin
 
 from mixkit.errors import Message, MixkitError, Setting, WorkersLost
+from mixkit.runtime.malloc import DEFAULT_MMAP_BYTES, trim_malloc, tune_malloc
 from mixkit.runtime.reporter import Reporter
 
 _CONNECT_S = 10
@@ -67,6 +68,26 @@ class _Share(WorkerPlugin):  # type: ignore[misc]
 
     def teardown(self, worker: object) -> None:
         _shared.pop(self.name, None)
+
+
+class _ReuseMemory(WorkerPlugin):  # type: ignore[misc]
+    """Suspends Dask's setting that hands each freed batch back to the system, until mixkit disconnects."""
+
+    def __init__(self) -> None:
+        self.name = f"mixkit-{uuid.uuid4().hex}"
+
+    def setup(self, worker: object) -> None:
+        if self._trim_bytes():
+            tune_malloc()
+
+    def teardown(self, worker: object) -> None:
+        if trim_bytes := self._trim_bytes():
+            tune_malloc(DEFAULT_MMAP_BYTES, trim_bytes)
+
+    def _trim_bytes(self) -> int:
+        """Give what Dask has set, or 0 if it has not, or if the user has tuned malloc too."""
+        value = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+        return int(value) if value.isdigit() and "MALLOC_MMAP_THRESHOLD_" not in os.environ else 0
 
 
 class _Task:
@@ -133,6 +154,8 @@ class Cluster:
         self._checks: tuple[_MountCheck, ...] = ()
         self._stage = ""
         self._slots, self._counted_at = 0, -_RECOUNT_S
+        self._reuse = _ReuseMemory()
+        self._client.register_plugin(self._reuse)
         if not self._client.nthreads():
             reporter.note(f"Waiting for a worker to join {address}.")
             self._client.wait_for_workers(1)
@@ -163,6 +186,11 @@ class Cluster:
             self._handles[id(value)] = (value, handle)  # holding the value keeps its id from being reused
         return self._handles[id(value)][1]
 
+    def release(self, value: object) -> None:
+        if shared := self._handles.pop(id(value), None):
+            self._client.unregister_worker_plugin(shared[1].name)
+            trim_malloc()  # sending it left several copies in the heap
+
     def require_visible(self, paths: Sequence[str]) -> None:
         """Before its next task, each worker looks for one of `paths` on each file system and top folder."""
         checks: dict[object, _MountCheck] = {}
@@ -178,4 +206,5 @@ class Cluster:
             if self._client.status == "running":
                 for _, handle in self._handles.values():
                     self._client.unregister_worker_plugin(handle.name)
+                self._client.unregister_worker_plugin(self._reuse.name)
         self._client.close()

@@ -26,6 +26,9 @@ class Workers(Protocol):
     def share(self, value: object) -> Any:
         """Send a large value to each worker once. Tasks given the result receive the value."""
 
+    def release(self, value: object) -> None:
+        """Drop a shared value from the workers, once no task needs it."""
+
     def require_visible(self, paths: Sequence[str]) -> None:
         """Fail clearly if a worker cannot see these files."""
 
@@ -56,6 +59,9 @@ class Threads:
 
     def share(self, value: object) -> Any:
         return value
+
+    def release(self, value: object) -> None:
+        """Threads hold no copy."""
 
     def require_visible(self, paths: Sequence[str]) -> None:
         """Threads see what their process sees."""

@@ -73,6 +73,7 @@ def build_stream(
     validation = builder.spill_exactly(
         {name: [(each, 1) for each in domain.validation] for name, domain in plan.domains.items()}
     )
+    runtime.workers.release(builder.tokenizer)
     layout, count = plan.layout, order.count_shards(plan.layout, plan.text_bytes)
     files = builder.write(training, count, layout.training, layout.first_number, tree)
     roles: dict[Path, ShardRole] = {file.path: "training" for file in files}
@@ -118,6 +119,8 @@ class _Builder:
     def __init__(self, plan: StreamPlan, scratch: Path, runtime: Runtime) -> None:
         self.plan, self.scratch, self.runtime = plan, scratch, runtime
         self.in_tokens = bool(plan.tokenizer and plan.in_tokens)
+        self.tokenizer = plan.tokenizer and replace(plan.tokenizer)
+        """The copy that this build sends to the workers, and takes back."""
         self.sources: list[FileSlice] = []
         self._numbers: dict[str, int] = {}
         self._steps = 0
@@ -174,7 +177,8 @@ class _Builder:
             shards.DomainOrder(name, own, order.shard_edges(own, count, self.in_tokens))
             for name, own in spills.items()
         ]
-        split = shards.Split(layout, domains, self.plan.tokenizer, self.in_tokens)
+        tokenizer = self.tokenizer and replace(self.tokenizer, library=None)  # large, and not needed
+        split = shards.Split(layout, domains, tokenizer, self.in_tokens)
         groups, files = shards.group_into_files(layout, count, pattern, self.plan.text_bytes), []
         made = self._tasks(shards.write_file, groups, split, label="Writing shards")
         for number, checksums in enumerate(filter(None, made), first):
@@ -184,6 +188,7 @@ class _Builder:
                 each.rename(path.with_suffix("".join(each.suffixes))): checksums[each] for each in written
             }
             files.append(_Written(path, moved, rows))
+        self.runtime.workers.release(split)
         return files
 
     def used(self, spills: Iterable[Spill]) -> dict[UsedText, Hashes]:
@@ -240,7 +245,7 @@ class _Builder:
         made = self._tasks(
             documents.extract,
             [task for _, task in tasks],
-            plan.tokenizer,
+            self.tokenizer,
             bool(plan.layout.token_format),
             label="Tokenising" if plan.tokenizer else "Shuffling",
             group=lambda job: job[1].group,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,7 +55,7 @@ class Split:
     layout: Layout
     domains: list[DomainOrder]
     tokenizer: Tokenizer | None
-    """Given where the documents were tokenised."""
+    """Given where the documents were tokenised. It describes the ids, and need not be able to encode."""
     in_tokens: bool
 
 
@@ -88,17 +89,16 @@ def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
     layout, tokenizer, rows = split.layout, split.tokenizer, list[Rows]()
     path, indexes = stem.with_suffix(Path(layout.training).suffix), []
 
-    def shards() -> Iterator[_Shard]:
-        for number in numbers:
-            if shard := _gather(number, split):
-                rows.append(shard.rows)
-                yield shard
+    def noted(shard: _Shard) -> _Shard:
+        rows.append(shard.rows)
+        return shard
 
+    shards = map(noted, filter(None, (_gather(number, split) for number in numbers)))
     if layout.token_format and tokenizer:
-        parts = ((each.content.data.view(tokenizer.dtype), each.rows["tokens"]) for each in shards())
+        parts = map(partial(_ids, tokenizer), shards)  # a loop would hold each shard until the next is made
         indexes = corpus.write_tokens(path, layout.token_format, tokenizer, parts)
     else:
-        for shard in shards():
+        for shard in shards:
             _write_text(path, shard, text_array([domain.name for domain in split.domains]))
     if not rows:
         return []
@@ -106,6 +106,10 @@ def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
     with replacing(stem.with_suffix(".rows"), durable=False) as scratch:
         np.concatenate(rows, dtype=ROW).tofile(scratch)
     return [path, *indexes, stem.with_suffix(".rows")]
+
+
+def _ids(tokenizer: Tokenizer, shard: _Shard) -> tuple[Any, Positions]:
+    return shard.content.data.view(tokenizer.dtype), shard.rows["tokens"]
 
 
 def _write_text(path: Path, shard: _Shard, names: Any) -> None:

@@ -267,6 +267,7 @@ def write_tokens(
         for ids, lengths in parts:
             out.write(ids.astype(dtype, copy=False).data)
             counted.append(lengths)
+            del ids  # before the next are made
         lengths = np.concatenate(counted)
         count = int(lengths.sum())
         most = {"llm.c": count, "megatron": lengths.max(initial=0)}.get(token_format, 0)
