@@ -1,6 +1,6 @@
 """Slices of source files, and the set operations on them that selection needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple, Self
 
@@ -39,16 +39,27 @@ class FileSlice(NamedTuple):
         return FileSlice(self.file, self.scan, tuple(joined), sum(span.size for span in joined))
 
     def without(self, holes: Iterable[Span]) -> "FileSlice":
-        end = self.scan.text_bytes
-        return self.only(_gaps(merged([*_gaps(self.spans, end), *holes]), end))
+        kept = tuple(_outside(self.spans, merged(holes)))
+        return FileSlice(self.file, self.scan, kept, sum(stop - start for start, stop in kept))
 
     def read(self) -> bytes:
         return read_slice(self.file, self.spans, self.scan.partitions)
 
 
-def _gaps(spans: Sequence[Span], end: int) -> list[Span]:
-    edges = [0, *(min(edge, end) for span in spans for edge in span), end]
-    return [Span(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
+def _outside(spans: Iterable[Span], holes: Sequence[Span]) -> Iterator[Span]:
+    """Yield what sorted spans have outside sorted holes, in one pass over both."""
+    at = 0
+    for span in spans:
+        start, stop = span
+        while at < len(holes) and (hole := holes[at]).start < stop:
+            if start < hole.start:
+                yield Span(start, hole.start)
+            start = max(start, hole.stop)
+            if hole.stop > stop:
+                break
+            at += 1
+        if start < stop:
+            yield span if start == span.start else Span(start, stop)
 
 
 def total(slices: Iterable[FileSlice]) -> int:

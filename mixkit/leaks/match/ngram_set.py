@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, empty_table
+from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, bucket, empty_table
 from mixkit.leaks.match.normalize import Normalized, normalize, normalize_texts
-from mixkit.leaks.match.simd import load
+from mixkit.leaks.match.simd import load, prefetch
 
 _LENGTH, _STRIDE, _SPARSE_STEP = 48, 16, 5
 _PASSAGE = _LENGTH + _STRIDE * _SPARSE_STEP
+_CACHED_WORDS, _AHEAD = 1 << 18, 12
+"""A larger Bloom filter lies outside the processor's cache, and is fetched so many steps ahead."""
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Mask = NDArray[np.bool_]
@@ -84,9 +86,14 @@ def _hash(symbols: Bytes, at: int) -> np.uint64:
 
 
 @inline
+def _first_slot(hashed: np.uint64, slots: NDArray[np.uint32]) -> np.uint64:
+    return (hashed >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)
+
+
+@inline
 def _slot(text: Bytes, at: int, hashed: np.uint64, symbols: Bytes, slots: NDArray[np.uint32]) -> int:
     """Find the slot that holds the n-gram at `text[at]`, or the empty one where it belongs."""
-    slot = int(np.int64((hashed >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)))
+    slot = int(np.int64(_first_slot(hashed, slots)))
     while slots[slot]:
         difference = np.uint64(0)
         for word in range(0, _LENGTH, 8):
@@ -103,6 +110,10 @@ def _insert(ngrams: NgramSet, step: int) -> None:
     (_, _, symbols, bounds), bloom, slots, firsts = ngrams
     for document in range(len(bounds) - 1):
         for at in range(bounds[document], bounds[document + 1] - _LENGTH + 1, step):
+            if len(bloom) > _CACHED_WORDS and at + _AHEAD * step + _LENGTH <= bounds[-1]:
+                coming = _hash(symbols, at + _AHEAD * step)
+                prefetch(bloom, bucket(bloom, coming))
+                prefetch(slots, _first_slot(coming, slots))
             hashed = _hash(symbols, at)
             slot = _slot(symbols, at, hashed, symbols, slots)
             if not slots[slot]:
@@ -121,6 +132,8 @@ def _search(other: Normalized, ngrams: NgramSet, found: Mask, runs: Positions) -
         at = first = documents[document]
         last = documents[document + 1] - _LENGTH
         while at <= last:
+            if len(bloom) > _CACHED_WORDS and at + _AHEAD * _STRIDE <= last:
+                prefetch(bloom, bucket(bloom, _hash(text, at + _AHEAD * _STRIDE)))
             hashed = _hash(text, at)
             place = (
                 int(np.int64(slots[_slot(text, at, hashed, symbols, slots)]))

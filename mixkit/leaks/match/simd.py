@@ -45,6 +45,19 @@ def _store(typing: Any, data: Any, index: Any, word: Any) -> Any:
     return types.void(data, types.int64, types.uint64), emit
 
 
+def _prefetch(typing: Any, table: Any, index: Any) -> Any:
+    """Start to fetch `table[index]` from memory, so that a later read need not wait."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(table)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), _BYTE.as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(table, types.uint64), emit
+
+
 def _classify(typing: Any, data: Any, index: Any) -> Any:
     """Make two bit masks of the 16 bytes from `data[index]`: ASCII letters and digits; and bytes that
     start something longer, which are `\\`, `&`, `<` and all above ASCII."""
@@ -108,3 +121,4 @@ def _reverse_bits(typing: Any, bits: Any) -> Any:
 
 load, store, classify, shuffle_lower = map(intrinsic, (_load, _store, _classify, _shuffle_lower))
 equal_bits, count_bits, reverse_bits = map(intrinsic, (_equal_bits, _count_bits, _reverse_bits))
+prefetch = intrinsic(_prefetch)
