@@ -212,3 +212,11 @@ def test_topics_label_rows_and_plain_files(cli):
     assert (
         "other topics for web" in cli("build-arm", "--from-manifest=arm.manifest.json", "--out=again").stderr
     )
+
+
+def test_a_search_mixes_labels(cli, corpus):
+    flags = ("--task=web.rare", "--pin=web.code=0.1", "--proxy-runs=3", "--proxy-steps=10")
+    ok(cli("search", *FLAGS[:4], *flags))
+    ratio = json.loads(Path("automix-recommendation.json").read_text())["ratio"]
+    assert ratio.keys() == set(corpus.values())
+    assert ratio["web.code"] == pytest.approx(0.1)
