@@ -241,6 +241,8 @@ class _Builder:
             for name, own in chunks.items()
             for task in documents.extractions(self.sources, own, plan.domains[name].longest, plan.seed, size)
         ]
+        longest = {name: domain.longest for name, domain in plan.domains.items()}
+        tasks += documents.shared_extractions(self.sources, chunks, longest, plan.seed, size)
         spills: dict[str, list[Spill]] = {name: [] for name in chunks}
         made = self._tasks(
             documents.extract,

@@ -1,8 +1,9 @@
 """Read chunks of the sources as documents, tokenise them, and spill them to disk."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,8 +45,8 @@ class Extraction(NamedTuple):
     """The most text bytes in a document."""
     seed: int
     spill_bytes: int
-    group: tuple[str, int] | None
-    """For some rows of a file, what the tasks of other domains have that read the same part of it."""
+    group: int | None = None
+    """Equal for the tasks of the domains that divide the same files, which share one read of them."""
 
 
 class _Run(NamedTuple):
@@ -60,7 +61,7 @@ class _Run(NamedTuple):
 def extractions(
     sources: Sequence[FileSlice], chunks: Sequence[Chunk], longest: int, seed: int, spill_bytes: int
 ) -> Iterator[Extraction]:
-    """Group chunks into tasks. A file is divided only where reading can start, so each is decoded once."""
+    """Group the chunks of whole files into tasks. A file is divided only where reading can start."""
 
     def entry(chunk: Chunk) -> tuple[int, int]:
         file, scan = sources[chunk.source][:2]
@@ -68,23 +69,53 @@ def extractions(
         return chunk.source, place // spill_bytes if file.verbatim else bisect_right(scan.partitions, place)
 
     def task(members: list[Chunk]) -> Extraction:
-        own, file = {each.source: sources[each.source] for each in members}, sources[members[0].source].file
-        if not file.rows:
-            return Extraction(own, members, longest, seed, spill_bytes, None)
-        size = max(round(spill_bytes * file.rows.share), 1)  # a group's tasks all hold their text at once
-        return Extraction(own, members, longest, seed, size, (file.path, entry(members[0])[1]))
+        return Extraction(
+            {it.source: sources[it.source] for it in members}, members, longest, seed, spill_bytes
+        )
 
     members, size = list[Chunk](), 0
-    for (source, _), together in groupby(sorted(chunks, key=lambda chunk: chunk[1:]), entry):
-        if sources[source].file.rows:
-            yield task(list(together))
-            continue
+    whole = (chunk for chunk in chunks if not sources[chunk.source].file.rows)
+    for _, together in groupby(sorted(whole, key=lambda chunk: chunk[1:]), entry):
         members += (added := list(together))
         if (size := size + _FILE_COST + sum(chunk.span.size for chunk in added)) >= spill_bytes // 2:
             yield task(members)
             members, size = [], 0
     if members:
         yield task(members)
+
+
+def shared_extractions(
+    sources: Sequence[FileSlice],
+    chunks: Mapping[str, Sequence[Chunk]],
+    longest: Mapping[str, int],
+    seed: int,
+    spill_bytes: int,
+) -> Iterator[tuple[str, Extraction]]:
+    """Group the chunks of files that domains divide. A group has a few files, and a task for each domain."""
+
+    def place(chunk: Chunk) -> tuple[str, int]:
+        file, scan = sources[chunk.source][:2]
+        return file.path, bisect_right(scan.partitions, chunk.span.start)
+
+    divided = ((name, it) for name, own in chunks.items() for it in own if sources[it.source].file.rows)
+    groups, size = list[dict[str, list[Chunk]]](), spill_bytes
+    for _, together in groupby(sorted((place(it), name, it.span, it) for name, it in divided), itemgetter(0)):
+        if size >= spill_bytes // 2:
+            groups.append({})
+            size = 0
+        for _, name, span, chunk in together:
+            groups[-1].setdefault(name, []).append(chunk)
+            size += span.size
+        size += _FILE_COST
+    for number, group in enumerate(groups):
+        sizes = {name: sum(chunk.span.size for chunk in own) for name, own in group.items()}
+        share = spill_bytes / sum(sizes.values())  # a group's tasks all hold their text at once
+        for name, own in group.items():
+            files, room = (
+                {it.source: sources[it.source] for it in own},
+                max(round(share * sizes[name]), _BLOCK_BYTES),
+            )
+            yield name, Extraction(files, own, longest[name], seed, room, number)
 
 
 def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids: bool) -> list[Path]:
@@ -169,7 +200,7 @@ def _shuffled(held: Sequence[tuple[Chunk, _Run, int]], task: Extraction) -> tupl
     Each run comes with what turns its offsets into those places. For now, `hash` is the mask that inverts the
     hash of a row that is not clean.
     """
-    chunks, runs, shifts = zip(*held, strict=True)
+    chunks, runs, shifts = zip(*sorted(held, key=lambda each: each[0].source), strict=True)
     counts, every = [len(run.sizes) for run in runs], _Run(*map(np.concatenate, zip(*runs, strict=True)))
     documents = np.zeros(sum(counts), DOCUMENT)
     documents["chunk"] = np.repeat([chunk.number for chunk in chunks], counts)
