@@ -178,7 +178,10 @@ class Attributes:
     def finish(self) -> None:
         """Raise `Unreadable` unless each file had one entry for each row, in the rows' order."""
         for source, entries in self.entries.items():
-            if (count := self.counts[source] + sum(1 for _ in entries)) != self.rows:
+            count = self.counts[source] + sum(
+                entry != {source.field: ""} for entry in entries
+            )  # not blank lines
+            if count != self.rows:
                 cause = f"it has {count:,} rows, but {self.shard.path} has {self.rows:,}."
                 raise unreadable(source.file, "field", cause, "Write one for each of the shard's, in order.")
         if self.mismatch:

@@ -145,7 +145,11 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
         name: rank for rank, name in enumerate([*(labeller.topics.names if labeller.topics else ()), *ranked])
     }
     order = sorted(
-        parts, key=lambda label: (not label, [(ranks.get(it, 0), it.casefold(), it) for it in label])
+        parts,
+        key=lambda label: (
+            not label,
+            [(ranks.get(it, 0), it.casefold().zfill(20 * it.isdecimal()), it) for it in label],
+        ),
     )
     lacking = naming.UNLABELLED if labeller.splits or labeller.topics else ""
     named = {naming.shortened(".".join(label)) or lacking: parts[label] for label in order}

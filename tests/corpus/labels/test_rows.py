@@ -278,5 +278,5 @@ def test_attributes_that_do_not_fit_are_refused(name, rows, words):
 def test_a_changed_attribute_file_changes_the_labels():
     write("web/0.jsonl", ROWS[:2])
     for labels in ("xy", "yx"):
-        put("kinds/0.txt", "\r\n".join(labels))
+        put("kinds/0.txt", "\r\n".join([*labels, "", ""]))
         assert held(attributes="kinds", split_by="kinds") == {f"web.{it}": [i] for i, it in enumerate(labels)}
