@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
-from mixkit.corpus import DomainSummary, list_domains, size_domains, summarize
+from mixkit.corpus import DomainSummary, FileSize, Listing, list_domains, size_domains, summarize
 from mixkit.corpus.labels.offers import LabelField, label_fields
 from mixkit.corpus.topics import Topic
 from mixkit.errors import Message, MixkitError, Setting, suggest
@@ -74,12 +74,19 @@ def inspect_domains(
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
             label_fields=offers.get(name, ()),
-            duplicate_share=copies[name].duplicate_share if copies else None,
+            duplicate_share=_with_copied_files(copies[name].duplicate_share, listing, sizes[name]) if copies else None,
             overlap=copies[name].overlap if copies else None,
             topic=listing.topic,
         )
         for name, listing in listings.items()
     }
+
+
+def _with_copied_files(share: float, listing: Listing, sizes: Sequence[FileSize]) -> float:
+    """Count in a duplicate share the whole files that the domain leaves out as copies."""
+    by_name = {file.name: size.text_bytes for file, size in zip(listing.files, sizes, strict=True) if not file.rows}
+    read, copied = sum(by_name.values()), sum(by_name.get(name, 0) for name in listing.copied)
+    return round((share * read + copied) / (read + copied), 4) if copied else share
 
 
 def _overlap(domains: SizedFiles, asked: bool | None, runtime: Runtime) -> dict[str, DomainOverlap]:

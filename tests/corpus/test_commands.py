@@ -74,6 +74,9 @@ def test_inspect_reports_each_domain(cli):
     assert json.loads(cli("inspect", "--corpus", "web=web", "--json").stdout)["domains"]["web"] == {
         "filtered_out": 0,
         "label_fields": [],
+        "duplicate_share": 0,
+        "overlap": {},
+        "topic": None,
         "files": 1,
         "documents": 2,
         "empty": 1,

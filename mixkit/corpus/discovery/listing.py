@@ -47,6 +47,8 @@ class Listing:
     """Rows that do not pass `where`."""
     topic: "Topic | None" = None
     """The topic whose rows these are."""
+    copied: tuple[str, ...] = ()
+    """For each whole file that was left out as a copy, the name of the one that is read."""
     is_stray: bool = False
     """Whether it is a label with too little text to be priced, and next to none of its split's."""
 
@@ -226,7 +228,8 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
         *cautions.about_files(domain, files, left_out),
         *cautions.about_shards(all_files),
     )
-    return Listing(files, tuple(sorted(left_out, key=lambda item: item.name)), notes), bad
+    left_out.sort(key=lambda item: item.name)
+    return Listing(files, tuple(left_out), notes, copied=tuple(copies.values())), bad
 
 
 def _nothing_to_read(name: str, domain: Domain, left_out: list[LeftOut]) -> Problem:
