@@ -1,9 +1,14 @@
-"""Cut the tasks' scored bytes into the chunks on which experts are compared."""
+"""Cut the tasks' scored bytes into the chunks on which experts are compared.
 
-from collections.abc import Iterator, Sequence
+Long chunks, of about a line, show which domain is of the task's kind. That matters most to large models. A
+counter overstates the gaps between domains, so 64 bytes count as 16. Short chunks, of about a token, show
+that one line may need several domains: its digits from one, its words from another.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +16,14 @@ from numpy.typing import NDArray
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Positions, Span
 from mixkit.leaks.repeats import edges_of
+from mixkit.space import Array
 
-CHUNK_BYTES = 64
-"""About a line. Over fewer bytes, which expert does best is mostly luck."""
+T = TypeVar("T")
+
 ORDER = 5
-
+LONG_BYTES, _LONG_SHARPNESS = 64, 16.0
+_SHORT_BYTES, _SHORT_WEIGHT = 4, 0.25
+_GOLDEN = 0.6180339887
 _MOST_BYTES, _MOST_TASK_BYTES = 1 << 21, 1 << 18
 _PIECE_BYTES = 1024
 _LEAST_ITEMS = 32
@@ -29,16 +37,26 @@ class _Run(NamedTuple):
     size: int
 
 
+class Chunks(NamedTuple):
+    """Some ranges of the scored bytes."""
+
+    starts: Positions
+    sizes: Positions
+    items: Positions
+    """Chunks with one number are of one item, so they are held back or resampled together."""
+    weights: Array
+    """Each one's part of its task's loss."""
+    sharpness: Array
+    """The bytes of evidence that each counts for."""
+
+
 @dataclass(frozen=True, eq=False)
 class TaskChunks:
     """All the tasks as one text to score, in which each answer follows the end of its prompt."""
 
     text: bytes
     scored: NDArray[np.bool_]
-    sizes: Positions
-    """How many scored bytes each chunk has."""
-    items: Positions
-    """Chunks with one number are of one item, so they are held back or resampled together."""
+    chunks: Chunks
     bounds: tuple[int, ...]
     """The index of each task's first chunk, and then the number of chunks."""
 
@@ -46,29 +64,51 @@ class TaskChunks:
     def of(cls, texts: Sequence[ScoredText]) -> Self:
         """Cut up the tasks. A long one is thinned evenly, and more so when there are many."""
         most_bytes = min(_MOST_BYTES >> (len(texts) - 1).bit_length(), _MOST_TASK_BYTES)
-        parts, sizes, items, counts = list[bytes](), list[int](), list[int](), []
+        parts, by_task, scored_bytes = list[bytes](), [], 0
         for text in texts:
-            before = len(sizes)
-            for run in _thinned(list(_runs(text)), most_bytes):
-                for start, stop in run.spans:
-                    parts += text.data[max(start - ORDER + 1, 0) : start], text.data[start:stop]
-                count = max(round(run.size / CHUNK_BYTES), 1)
-                sizes += ((run.size + number) // count for number in range(count))
-                items += [run.item] * count
-            counts.append(len(sizes) - before)
+            runs = evenly(list(_runs(text)), most_bytes, lambda run: run.size)
+            for start, stop in (span for run in runs for span in run.spans):
+                parts += text.data[max(start - ORDER + 1, 0) : start], text.data[start:stop]
+            by_task.append(_chunks(runs, scored_bytes, most_bytes))
+            scored_bytes += sum(run.size for run in runs)
         scored = np.repeat(np.tile([False, True], len(parts) // 2), list(map(len, parts)))
-        bounds = tuple(accumulate(counts, initial=0))
-        return cls(b"".join(parts), scored, np.array(sizes), np.array(items), bounds)
+        bounds = tuple(accumulate((len(each.starts) for each in by_task), initial=0))
+        return cls(b"".join(parts), scored, _joined(by_task), bounds)
 
-    def bits_per_byte(self, bits: NDArray[np.float64]) -> NDArray[np.float64]:
+    def bits_per_byte(self, bits: Array) -> Array:
         """Average the bits of `text` over each chunk."""
-        return np.asarray(np.add.reduceat(bits[self.scored], self.sizes.cumsum() - self.sizes) / self.sizes)
+        totals, (starts, sizes, *_) = np.append(0, bits[self.scored].cumsum()), self.chunks
+        return np.asarray((totals[starts + sizes] - totals[starts]) / sizes)
+
+    def task_means(self, values: Array) -> Array:
+        """Average a value of each chunk over each task."""
+        return np.add.reduceat(values * self.chunks.weights, self.bounds[:-1])
+
+
+def _chunks(runs: Sequence[_Run], start: int, most_bytes: int) -> Chunks:
+    """Divide one task into long chunks, and place short ones in each: more, where the task is small."""
+    counts = [max(round(run.size / LONG_BYTES), 1) for run in runs]
+    sizes = np.array([(run.size + k) // n for run, n in zip(runs, counts, strict=True) for k in range(n)])
+    starts, items = start + sizes.cumsum() - sizes, np.repeat([run.item for run in runs], counts)
+    weights = sizes / sizes.sum()
+    long = Chunks(starts, sizes, items, (1 - _SHORT_WEIGHT) * weights, np.full(len(sizes), _LONG_SHARPNESS))
+    each = int(np.clip(2 * most_bytes // sizes.sum(), 1, LONG_BYTES // _SHORT_BYTES))
+    within = np.repeat(np.arange(len(sizes)), each)
+    places = (np.tile(np.arange(each), len(sizes)) + within * _GOLDEN % 1) / each  # evenly, from a new start
+    short_sizes = np.minimum(sizes[within], _SHORT_BYTES)
+    short_starts = starts[within] + (places * (sizes[within] - short_sizes + 1)).astype(np.int64)
+    short_weights = _SHORT_WEIGHT * weights[within] / each
+    return _joined([long, Chunks(short_starts, short_sizes, items[within], short_weights, short_sizes * 1.0)])
+
+
+def _joined(parts: Sequence[Chunks]) -> Chunks:
+    return Chunks._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _runs(text: ScoredText) -> Iterator[_Run]:
     """Split long answers, and join short ones. Text of few items is divided as if it had more."""
     edges = edges_of(text.mask)
-    longest_item = max(int(text.mask.sum()) // _LEAST_ITEMS, CHUNK_BYTES)
+    longest_item = max(int(text.mask.sum()) // _LEAST_ITEMS, LONG_BYTES)
     step = min(_PIECE_BYTES, longest_item)
     item, spans, size = 0, list[Span](), 0
     for first, last in zip(edges[::2], edges[1::2], strict=True):
@@ -77,7 +117,7 @@ def _runs(text: ScoredText) -> Iterator[_Run]:
             start, stop = (first + (last - first) * each // pieces for each in (number, number + 1))
             spans.append(Span(start, stop))
             size += stop - start
-            if 4 * size >= 3 * CHUNK_BYTES:
+            if 4 * size >= 3 * LONG_BYTES:
                 yield _Run(item, spans, size)
                 item += stop == last or (stop - first) // longest_item > (start - first) // longest_item
                 spans, size = [], 0
@@ -85,6 +125,7 @@ def _runs(text: ScoredText) -> Iterator[_Run]:
         yield _Run(item, spans, size)
 
 
-def _thinned(runs: list[_Run], most_bytes: int) -> list[_Run]:
-    count = min(len(runs), max(len(runs) * most_bytes // sum(run.size for run in runs), 1))
-    return [runs[number * len(runs) // count] for number in range(count)]
+def evenly(parts: Sequence[T], most_bytes: int, size: Callable[[T], int]) -> list[T]:
+    """Keep about `most_bytes` of the parts, at equal steps."""
+    count = min(len(parts), max(len(parts) * most_bytes // max(sum(map(size, parts)), 1), 1))
+    return [parts[number * len(parts) // count] for number in range(count)]

@@ -1,9 +1,9 @@
 """Predict a task's loss under a mix from what each domain's expert makes of the task's text.
 
-A domain's *affinity* for a chunk is 1 if its expert scores the chunk best, and halves for every 1/14 bit per
-byte that it lies behind. A mix is predicted to lose
+A domain's *affinity* for a chunk is 1 if its expert scores the chunk best, and halves for every 1/s bit per
+byte that it lies behind, where s is the chunk's sharpness. A mix is predicted to lose
 
-    the best expert's bits per byte  -  log2( sum over domains of share x affinity ) / 14
+    the best expert's bits per byte  -  log2( sum over domains of share x affinity ) / s
 
 on that chunk. This is the loss of a mixture of the experts, as in MixMin (Thudi et al.) and the mixture of
 data experts (Belenki et al.), with their probabilities tempered. It is convex in the shares.
@@ -20,8 +20,6 @@ from numpy.typing import NDArray
 from mixkit.experts.chunks import TaskChunks
 from mixkit.space import Array
 
-SHARPNESS = 14.0
-"""The bytes of evidence that a chunk counts for. More suits larger models, which transfer less."""
 _LEAST_AFFINITY = 1e-5
 """No text is worthless to a model, whatever a counter finds."""
 _BLOCK = 4_000_000  # numbers in one array of chunks by mixes
@@ -34,20 +32,19 @@ class TaskEstimate:
     affinities: NDArray[np.float32]
     """By chunk and domain."""
     weights: NDArray[np.float32]
-    """Each chunk's part of the task's bytes."""
+    sharpness: NDArray[np.float32]
     items: NDArray[np.intp]
     """Each chunk's item, numbered from 0."""
     least_loss: float
     """The loss if each chunk had its best expert."""
-    expert_losses: Array
-    """Each domain's expert's own loss."""
     draw_noise: Array
     """Half the gap between the halves of each expert: a typical change in its loss from another sample."""
 
     def chunk_losses(self, mixes: Array) -> NDArray[np.float32]:
         """Predict by how much each chunk's loss is above its best expert's: (chunk, mix)."""
         useful = self.affinities @ mixes.T.astype(np.float32)
-        return np.asarray(np.log2(np.maximum(useful, _LEAST_AFFINITY, out=useful), out=useful) / -SHARPNESS)
+        np.log2(np.maximum(useful, _LEAST_AFFINITY, out=useful), out=useful)
+        return np.asarray(useful / -self.sharpness[:, None])
 
     def losses(self, mixes: Array) -> Array:
         blocks = np.array_split(mixes, 1 + len(mixes) * len(self.weights) // _BLOCK)
@@ -74,14 +71,17 @@ class Estimate:
         """Make it from the bits per byte by (domain, chunk), and the noise by (domain, task)."""
         by_task = {}
         for task, noise, (first, stop) in zip(tasks, draw_noise.T, pairwise(chunks.bounds), strict=True):
-            own, sizes = bits[:, first:stop].T.astype(np.float32, order="C"), chunks.sizes[first:stop]
-            weights, least = sizes / sizes.sum(), own.min(1, keepdims=True)
+            own, every = bits[:, first:stop].T, chunks.chunks
+            weights = every.weights[first:stop].astype(np.float32)
+            sharpness = every.sharpness[first:stop].astype(np.float32)
+            least = own.min(1).astype(np.float32)
+            behind = np.subtract(own, least[:, None], order="C") * sharpness[:, None]
             by_task[task] = TaskEstimate(
-                np.exp2(np.maximum(SHARPNESS * (least - own), -60)) + np.float32(_LEAST_AFFINITY),
-                weights.astype(np.float32),
-                np.unique(chunks.items[first:stop], return_inverse=True)[1],
-                float(weights @ least[:, 0]),
-                weights @ own,
+                np.exp2(-np.minimum(behind, 60), dtype=np.float32) + np.float32(_LEAST_AFFINITY),
+                weights,
+                sharpness,
+                np.unique(every.items[first:stop], return_inverse=True)[1],
+                float(weights @ least),
                 noise,
             )
         return cls(domains, by_task)

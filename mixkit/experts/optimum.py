@@ -10,7 +10,7 @@ from mixkit.experts.estimate import Estimate
 from mixkit.space import Array, Space
 
 _STEPS = 400
-_TOLERANCE = 1e-7  # nats gained by a step
+_TOLERANCE = 2e-8  # nats a byte that a step gains
 _LONGEST_STEP = 64.0
 
 
@@ -19,7 +19,7 @@ class Weighting:
     """One task's part in several versions of the problem. Each array has a column for each version."""
 
     chunks: NDArray[np.float32]
-    """The weight of each chunk. Over all tasks, a column adds up to 1."""
+    """The weight of each chunk."""
     domains: NDArray[np.float32] | float = 1.0
     """A factor on each domain's affinities."""
 
@@ -53,11 +53,12 @@ def best_mixes(estimate: Estimate, space: Space, weightings: Sequence[Weighting]
 
 
 def _log_affinity(estimate: Estimate, weightings: Sequence[Weighting], mixes: Array) -> tuple[Array, Array]:
-    """Compute, for each version, the mean log of its mix's affinity, and that mean's slope in each share."""
+    """Compute, for each version, how far its mix's loss lies below a constant, and the relative slopes."""
     shares = mixes.T.astype(np.float32)
     values, slopes = np.zeros(len(mixes)), np.zeros(shares.shape)
     for task, weighting in zip(estimate.by_task.values(), weightings, strict=True):
         useful = task.affinities @ (shares * weighting.domains)
-        values += (weighting.chunks * np.log(useful)).sum(0, dtype=float)
-        slopes += task.affinities.T @ (weighting.chunks / useful) * weighting.domains
-    return values, slopes.T
+        weights = weighting.chunks / task.sharpness[:, None]
+        values += (weights * np.log(useful)).sum(0, dtype=float)
+        slopes += task.affinities.T @ (weights / useful) * weighting.domains
+    return values, (slopes / (slopes * shares).sum(0)).T

@@ -6,6 +6,7 @@ difference shows the noise of the draw. Where the domain is itself a task, some 
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -14,9 +15,10 @@ from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, spread
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Matcher, Span, merged
 from mixkit.corpus.batch import plain_batch
+from mixkit.experts.chunks import evenly
 
 HALF_BYTES = 1_000_000
-"""The text that each half of an expert is trained on. Twice as much ranks runs no better."""
+"""The text that each half of an expert is trained on."""
 
 _STRETCHES, _LEAST_STRETCHES = 128, 8
 _STRETCH_BYTES = 1 << 18
@@ -54,12 +56,13 @@ class Stretches:
     def halves(self) -> list[bytes]:
         """Read the two halves of the text to train on."""
         kept = [parts for number, parts in enumerate(self._parts()) if not self._is_held_out(number)]
-        return [b"".join(_evenly(kept[half::2], HALF_BYTES)) for half in range(2)]
+        halves: list[list[bytes]] = [list(chain(*kept[half::2])) for half in range(2)]
+        return [b"".join(evenly(half, HALF_BYTES, len)) for half in halves]
 
     def held_out(self) -> list[bytes]:
         """Read the parts that are held out."""
         held = [parts for number, parts in enumerate(self._parts()) if self._is_held_out(number)]
-        return _evenly(held, _HELD_OUT_BYTES)
+        return evenly(list(chain(*held)), _HELD_OUT_BYTES, len)
 
     def _is_held_out(self, number: int) -> bool:
         return self.holds_out and number % _HOLD_OUT_EVERY == _HOLD_OUT_EVERY // 2
@@ -84,12 +87,6 @@ def _near_the_front(group: WindowGroup, reached: float) -> WindowGroup:
         places.append(replace(place, offset=max(int(place.offset * reached), stop)))
         stop = places[-1].offset + group.size
     return replace(group, source=(file, replace(size, exact=True)), places=places)
-
-
-def _evenly(stretches: Sequence[list[bytes]], most_bytes: int) -> list[bytes]:
-    parts = [part for each in stretches for part in each]
-    count = min(len(parts), len(parts) * most_bytes // max(sum(map(len, parts)), 1))
-    return [parts[number * len(parts) // count] for number in range(count)]
 
 
 def as_task(parts: Sequence[bytes]) -> ScoredText:

@@ -59,7 +59,7 @@ def estimate_losses(
     chunks = TaskChunks.of(_task_texts(texts, stretches, runtime))
     matchers: list[tuple[Matcher, int]] = [(index, _ITEM_MARGIN)] if index else []
     matchers.append((HeldOutMatcher([chunks.text, *held_out]), 0))
-    inputs = fingerprint(xxhash.xxh3_128_hexdigest(chunks.scored.data), chunks.sizes, chunks.bounds)
+    inputs = fingerprint(xxhash.xxh3_128_hexdigest(chunks.scored.data), chunks.chunks.items, chunks.bounds)
     scores = runtime.map(
         _score,
         list(stretches.values()),
@@ -107,10 +107,8 @@ def _task_texts(
 def _score(stretches: Stretches, chunks: TaskChunks, matchers: Sequence[tuple[Matcher, int]]) -> _Scores:
     halves = [without_matches(half, matchers) for half in stretches.halves()]
     first, second = (chunks.bits_per_byte(counter.train(half, ORDER).bits(chunks.text)) for half in halves)
-    starts = chunks.bounds[:-1]
-    gaps = np.add.reduceat((first - second) * chunks.sizes, starts) / np.add.reduceat(chunks.sizes, starts)
     bits = ((first + second) / 2).astype(np.float16)
-    return _Scores(bits.tobytes(), (gaps / 2).tolist(), sum(map(len, halves)))
+    return _Scores(bits.tobytes(), chunks.task_means((first - second) / 2).tolist(), sum(map(len, halves)))
 
 
 def _note_samples(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixkit.experts.estimate import SHARPNESS, Estimate, TaskEstimate
+from mixkit.experts.estimate import Estimate, TaskEstimate
 from mixkit.experts.optimum import Weighting, best_mixes
 from mixkit.space import Array, Space
 
@@ -65,7 +65,8 @@ def _signs(estimate: Estimate, count: int, rng: np.random.Generator) -> Array:
 
 
 def _redrawn(task: TaskEstimate, signs: Array) -> Array:
-    return np.exp2(np.clip(SHARPNESS * task.draw_noise[:, None] * signs, -20, 20))
+    sharpness = 1 / (task.weights @ (1 / task.sharpness))
+    return np.exp2(np.clip(sharpness * task.draw_noise[:, None] * signs, -20, 20))
 
 
 def _resampled(task: TaskEstimate, count: int, rng: np.random.Generator) -> Array:

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mixkit.benchmarks.scored_text import ScoredText
+from mixkit.experts import Estimate, best_mix
+from mixkit.experts.chunks import LONG_BYTES, TaskChunks
+from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
+from mixkit.search.surrogates import Z90, Runs, Surrogate
+from mixkit.search.validation import rank_correlation
+from mixkit.space import Space
+
+seeds = st.integers(0, 2**32)
+
+
+def drawn(means, items, rng, noise=0.0):
+    """An estimate whose chunks cost `means`, by (domain, task), plus each chunk's and each sample's noise."""
+    domains, tasks = means.shape
+    item = ScoredText(
+        (b"x" * LONG_BYTES + b"\n") * items, np.tile(np.arange(LONG_BYTES + 1) < LONG_BYTES, items)
+    )
+    chunks = TaskChunks.of([item] * tasks)
+    first, second = rng.normal(0, noise, (2, domains, 1)) * np.ones(tasks)
+    bits = np.repeat(means + (first + second) / 2, np.diff(chunks.bounds), 1)
+    names = tuple(f"d{k}" for k in range(domains)), tuple(f"t{k}" for k in range(tasks))
+    return Estimate.of(*names, chunks, bits + rng.normal(0, 0.2, bits.shape), (first - second) / 2)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 3000)), min_size=1, max_size=30), seeds)
+def test_every_scored_byte_is_in_one_long_chunk(items, seed):
+    mask = np.repeat(np.tile([False, True], len(items)), np.ravel(items))
+    data = np.random.default_rng(seed).integers(0, 256, len(mask), np.uint8)
+    chunks = TaskChunks.of([ScoredText(data.tobytes(), mask)])
+    values = np.frombuffer(chunks.text, np.uint8)
+    assert values[chunks.scored].tolist() == data[mask].tolist()
+    starts, sizes, _, weights, sharpness = chunks.chunks
+    long = sharpness == sharpness[0]
+    assert chunks.bits_per_byte(values.astype(float))[long] @ sizes[long] == pytest.approx(data[mask].sum())
+    assert sizes.max() <= 2 * LONG_BYTES
+    assert (starts + sizes).max() == mask.sum()
+    assert weights.sum() == pytest.approx(1)
+
+
+@given(seeds, st.integers(2, 6))
+def test_no_allowed_mix_is_better_than_the_best(seed, domains):
+    rng = np.random.default_rng(seed)
+    estimate, weights = drawn(rng.normal(3, 0.1, (domains, 2)), 40, rng), rng.dirichlet([1, 1])
+    space = Space.within(estimate.domains, {"d0": rng.uniform(0, 0.4)}, {"d1": rng.uniform(0.1, 1)})
+    best = best_mix(estimate, space, weights)
+    assert best.sum() == pytest.approx(1)
+    assert np.all((best >= space.lower - 1e-9) & (best <= space.upper + 1e-9))
+    steps = np.geomspace(0.001, 1, 400)[:, None]  # the loss is convex, so any better mix has one near `best`
+    others = best + steps * (space.sample(400, 0.5, rng) - best)
+    assert estimate.task_losses(best)[0] @ weights <= min(estimate.task_losses(others) @ weights) + 1e-5
+
+
+def test_the_intervals_cover_the_truth():
+    means, one = np.array([[3.0], [3.05], [3.1]]), np.ones(1)
+    rng = np.random.default_rng(0)
+    truth, space = drawn(means, 4000, rng), Space.within(("d0", "d1", "d2"))
+    true_best, shares, gains = best_mix(truth, space, one), [], []
+    for _ in range(80):
+        estimate = drawn(means, 200, rng, noise=0.02)
+        best = best_mix(estimate, space, one)
+        low, high = np.quantile(resampled_mixes(estimate, space, one, best, rng), [0.05, 0.95], axis=0)
+        shares.append((low <= true_best) & (true_best <= high))
+        gain, again = held_back_gains(estimate, space, one, space.uniform()[None], rng)
+        true_gain = np.subtract(*truth.task_losses(np.array([space.uniform(), best])))
+        gains.append(abs(gain - true_gain).item() <= Z90 * again.std())
+    assert 0.8 <= np.mean(shares) <= 0.98
+    assert 0.78 <= np.mean(gains) <= 0.99
+
+
+def test_the_surrogate_follows_a_right_estimate_at_once_and_a_wrong_one_not_for_long():
+    rng = np.random.default_rng(0)
+    right, wrong = (drawn(rng.normal(3, 0.3, (8, 3)), 100, rng) for _ in range(2))
+    mixes = rng.dirichlet(np.full(8, 0.5), 140)
+    runs = Runs(
+        right.domains, right.tasks, mixes, 2 * right.task_losses(mixes) + rng.normal(0, 0.01, (140, 3))
+    )
+
+    def rank(estimate, count):
+        posterior = Surrogate(estimate=estimate).fit(runs.take(np.arange(count)))
+        return rank_correlation(posterior.mean(mixes[40:]), runs.losses[40:].mean(1))
+
+    assert rank(right, 3) > 0.95 > rank(None, 3)
+    assert rank(wrong, 40) > rank(None, 40) - 0.02
