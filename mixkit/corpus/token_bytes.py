@@ -69,18 +69,24 @@ def _copy(
     ends: Positions,
 ) -> bool:
     """Fill `out`, of which `words` is a view. False if it is too small."""
-    at, room, one = np.uint64(0), np.uint64(len(out) - _HEAD), np.uint64(1)
+    at, room, one, head = np.uint64(0), np.uint64(len(out) - _HEAD), np.uint64(1), np.uint64(_HEAD)
     for document in range(len(offsets) - 1):
-        for i in range(offsets[document], offsets[document + 1]):
-            token = np.uint64(ids[np.uint64(i)])
-            size = np.uint64(sizes[token])
-            if at + size >= room:
+        i, stop = np.uint64(offsets[document]), np.uint64(offsets[document + 1])
+        while i < stop:
+            token = size = np.uint64(0)
+            while i < stop and size <= head and at < room:  # with long tokens in it, it takes twice as long
+                token = np.uint64(ids[i])
+                size, first, second = (
+                    np.uint64(sizes[token]),
+                    heads[token + token],
+                    heads[token + token + one],
+                )
+                words[at], words[at + np.uint64(8)] = first, second
+                at, i = at + size, i + one
+            if at >= room:
                 return False
-            words[at], words[at + np.uint64(8)] = heads[token + token], heads[token + token + one]
-            if size > np.uint64(_HEAD):
-                for k in range(_HEAD, np.int64(size)):
-                    out[np.int64(at) + k] = data[starts[token] + k]
-            at += size
+            for k in range(_HEAD, np.int64(size)):
+                out[np.int64(at - size) + k] = data[starts[token] + k]
         if at > ends[document]:
             out[at] = ord("\n")
             at += one

@@ -53,17 +53,18 @@ class StoredArray:
         return int(self.read(i, i + 1)[0])
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
-        found = np.empty(max(0, min(stop, self.count) - start), self.dtype)
-        with open(self.path, "rb", buffering=0) as stored:
-            size = os.preadv(
-                stored.fileno(), [found.view(np.uint8).data], self.offset + start * found.itemsize
-            )
-        if size < found.nbytes:
-            raise OSError(errno.EIO, f"{os.path.basename(self.path)} became shorter while it was read")
-        return found
+        return next(self.chunks(start, max(stop - start, 1)), np.empty(0, self.dtype))[: max(stop - start, 0)]
 
-    def chunks(self) -> Iterator[NDArray[Any]]:
-        return (self.read(start, start + _CHUNK) for start in range(0, self.count, _CHUNK))
+    def chunks(self, start: int = 0, size: int = _CHUNK) -> Iterator[NDArray[Any]]:
+        """Read on from `start`. The file stays open, so that the system reads ahead."""
+        with open(self.path, "rb", buffering=0) as stored:
+            for at in range(start, self.count, size):
+                found = np.empty(min(size, self.count - at), self.dtype)
+                place = self.offset + at * found.itemsize
+                if os.preadv(stored.fileno(), [found.view(np.uint8).data], place) < found.nbytes:
+                    name = os.path.basename(self.path)
+                    raise OSError(errno.EIO, f"{name} became shorter while it was read")
+                yield found
 
 
 @dataclass(frozen=True)

@@ -112,11 +112,12 @@ def _documents(file: SourceFile, tokenizer: Tokenizer, on_disk: Span | None) -> 
             check_index(file, layout)
         held: list[NDArray[Any]] = []
         start = None if first else 0  # of the document that is not yet whole
-        ends = _indexed_ends(layout, max(0, first - 1))
-        for at in range(max(0, first - 1), len(stored), _BATCH_TOKENS):
+        begin = max(0, first - 1)
+        batches, ends = stored.chunks(begin, _BATCH_TOKENS), _indexed_ends(layout, begin)
+        for at in range(begin, len(stored), _BATCH_TOKENS):
             if (at if start is None else start) >= last:
                 return
-            ids = _checked_ids(file, tokenizer, layout, at, ends)
+            _check_ids(file, tokenizer, layout, at, ids := next(batches), ends)
             starts = np.flatnonzero(ids == tokenizer.end_of_text) + at + (not layout.end_comes_first)
             starts = starts[(starts >= max(1, first)) & (starts < len(stored))]
             starts = np.append(starts, len(stored)) if at + len(ids) == len(stored) else starts
@@ -148,11 +149,15 @@ def _indexed_ends(layout: TokenLayout, start: int) -> Iterator[Positions]:
         yield within // unit
 
 
-def _checked_ids(
-    file: SourceFile, tokenizer: Tokenizer, layout: TokenLayout, at: int, indexed: Iterator[Positions]
-) -> NDArray[Any]:
-    """Read one batch of ids. The index must put an end-of-text token last in each document."""
-    ids = layout.ids.read(at, at + _BATCH_TOKENS)
+def _check_ids(
+    file: SourceFile,
+    tokenizer: Tokenizer,
+    layout: TokenLayout,
+    at: int,
+    ids: NDArray[Any],
+    indexed: Iterator[Positions],
+) -> None:
+    """Check one batch of ids. The index must put an end-of-text token last in each document."""
     if ids.max() >= tokenizer.vocab_size or (ids.dtype.kind == "i" and ids.min() < 0):
         i = int(np.argmax((ids < 0) | (ids.astype(np.int64) >= tokenizer.vocab_size)))
         cause = f"token {at + i:,} is the id {ids[i]}, but {tokenizer.name} has {tokenizer.vocab_size:,} ids."
@@ -163,7 +168,6 @@ def _checked_ids(
         ends = np.append(ends, stop) if stop == len(layout.ids) else ends
         if len(wrong := ends[ids.take(ends - at - 1, mode="clip") != tokenizer.end_of_text]):
             raise _no_end(file, tokenizer, bounds.path, int(wrong[0]))
-    return ids
 
 
 def _no_end(file: SourceFile, tokenizer: Tokenizer, index: str, place: int) -> Unreadable:
