@@ -73,6 +73,14 @@ class GateFailed(MixkitError):
     """A step needed a verified arm, and the gate found errors in it (exit status 1)."""
 
 
+class BadTokenizer(MixkitError):
+    """A tokenizer cannot be used. `name` is the tokenizer as it was given, which shows who gave it."""
+
+    def __init__(self, cause: str, remedy: str, name: str = "") -> None:
+        super().__init__(cause, remedy, setting="tokenizer")
+        self.name = name
+
+
 class WorkersLost(MixkitError):
     """A cluster gave up on a task. Nothing is wrong with the input, so the same command may succeed."""
 

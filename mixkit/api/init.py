@@ -11,7 +11,6 @@ from pathlib import Path
 
 from mixkit.arms.outputs import check_output
 from mixkit.config import CONFIG_NAME, Domain, Project, Trainer
-from mixkit.config.corpus import TrainerName
 from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
 from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
@@ -20,6 +19,7 @@ from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
+from mixkit.trainer_names import TrainerName
 from mixkit.units import count, format_size, printable
 
 _EVAL_NAMES = re.compile(r"evals?|evaluations?|benchmarks?|tasks", re.IGNORECASE)

@@ -74,7 +74,9 @@ def inspect_domains(
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
             label_fields=offers.get(name, ()),
-            duplicate_share=_with_copied_files(copies[name].duplicate_share, listing, sizes[name]) if copies else None,
+            duplicate_share=_with_copied_files(copies[name].duplicate_share, listing, sizes[name])
+            if copies
+            else None,
             overlap=copies[name].overlap if copies else None,
             topic=listing.topic,
         )
@@ -84,7 +86,9 @@ def inspect_domains(
 
 def _with_copied_files(share: float, listing: Listing, sizes: Sequence[FileSize]) -> float:
     """Count in a duplicate share the whole files that the domain leaves out as copies."""
-    by_name = {file.name: size.text_bytes for file, size in zip(listing.files, sizes, strict=True) if not file.rows}
+    by_name = {
+        file.name: size.text_bytes for file, size in zip(listing.files, sizes, strict=True) if not file.rows
+    }
     read, copied = sum(by_name.values()), sum(by_name.get(name, 0) for name in listing.copied)
     return round((share * read + copied) / (read + copied), 4) if copied else share
 

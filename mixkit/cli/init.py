@@ -9,8 +9,8 @@ import click
 from mixkit.cli.options import json_option, trainer_options, with_runtime
 
 if TYPE_CHECKING:
-    from mixkit.config.corpus import TrainerName
     from mixkit.runtime import Runtime
+    from mixkit.trainer_names import TrainerName
 
 
 @click.command()

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from mixkit.errors import GateFailed, Message
+from mixkit.errors import BadTokenizer, GateFailed, Message
+from mixkit.trainer_names import TrainerName
 
 if TYPE_CHECKING:
     from mixkit.config import Project
@@ -61,17 +62,7 @@ def corpus_option(command: F) -> F:
 
 def trainer_options(command: F) -> F:
     """`--for` and `--tokenizer`, which `with_project` folds into the project's trainer."""
-    names = (
-        "folder",
-        "stream",
-        "nanochat",
-        "litgpt",
-        "nanogpt",
-        "modded-nanogpt",
-        "megatron",
-        "nanotron",
-        "olmo-core",
-    )
+    names = get_args(TrainerName)
     about = f"The trainer: {', '.join(names)}."
     trainer = click.option("--for", "trainer_name", type=click.Choice(names), metavar="TRAINER", help=about)
     about = "The trainer's: a tokenizer.json, its folder, a name on the Hugging Face Hub, or bytes."
@@ -132,8 +123,23 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
 
             error.remedy = Message(error.remedy, remedy_for(error))
             raise
+        except BadTokenizer as error:
+            _blame_configuration(error, config)
+            raise
 
     return run
+
+
+def _blame_configuration(error: BadTokenizer, config: str | None) -> None:
+    """Name the file and the key in place of the flag, if the configuration gave this tokenizer."""
+    from mixkit.config import CONFIG_NAME
+
+    project = configured()
+    given = {f"domains.{name}": domain.tokenizer for name, domain in project.domains.items()}
+    for table, name in {"trainer": project.trainer.tokenizer, **given}.items():
+        if name == error.name:
+            error.path, error.setting = config or CONFIG_NAME, f"{table}.tokenizer"
+            return
 
 
 def _project(config: str | None, corpus: dict[str, str], seed: int | None) -> Project:

@@ -2,15 +2,11 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from mixkit.config.labels import Split
 from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
-
-TrainerName = Literal[
-    "folder", "stream", "nanochat", "litgpt", "nanogpt", "modded-nanogpt", "megatron", "nanotron", "olmo-core"
-]
+from mixkit.trainer_names import TrainerName
 
 _RAW_FORMATS = ("jsonl", "json", "csv", "tsv")
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Positions, Strings, joined
-from mixkit.errors import MixkitError, require
+from mixkit.errors import BadTokenizer, require
 from mixkit.seeds import fingerprint
 
 if TYPE_CHECKING:
@@ -151,10 +151,15 @@ def load_tokenizer(name: str, counting: bool = False) -> Tokenizer:
         return Tokenizer(name, name, 257, 256)
     source, _, end = (name, "", "") if os.path.exists(name) else name.partition("#")
     source = os.path.join(source, "tokenizer.json") if os.path.isdir(source) else source
+    stamp = None
     if os.path.exists(source):
         status = os.stat(source)
-        return _load(os.path.abspath(source), end, (status.st_size, status.st_ctime_ns), counting)
-    return _load(source, end, None, counting)
+        source, stamp = os.path.abspath(source), (status.st_size, status.st_ctime_ns)
+    try:
+        return _load(source, end, stamp, counting)
+    except BadTokenizer as error:
+        error.name = name
+        raise
 
 
 @functools.lru_cache(8)
@@ -168,19 +173,17 @@ def _load(source: str, end: str, stamp: object, counting: bool) -> Tokenizer:
         loaded.padding = loaded.truncation = None  # a saved one may pad or cut every text to one length
         library = loaded.compile()
     except Exception as error:  # the library raises plain Exception
-        raise MixkitError(
+        raise BadTokenizer(
             f"{source} could not be loaded ({error}).",
             f"Give a tokenizer.json, its folder, a name on the Hugging Face Hub, or {BYTE_TOKENIZER!r}.",
-            setting="tokenizer",
         ) from error
     special = [token.content for token in library.added_tokens.values() if token.special]
     usual = (*_END_OF_TEXT, *(special if len(special) == 1 else ()))
     ids = (library.token_to_id(token) for token in ([end] if end else usual))
     if (end_of_text := next((each for each in ids if each is not None), 0 if counting else None)) is None:
-        raise MixkitError(
+        raise BadTokenizer(
             f"{source} has no token {end!r}." if end else f"{source} has no usual end-of-text token.",
             f"Name the token that ends a document, as in '{source}#{special[0] if special else 'TOKEN'}'.",
-            setting="tokenizer",
         )
     # Hash what it does and not its file, which another version of the library may save otherwise.
     vocabulary = sorted((number, token) for token, number in library.get_vocab().items())

@@ -164,9 +164,7 @@ def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evi
         if layout:
             stream = read_stream(tree, content, layout, manifest, runtime)
         if manifest:
-            held_out = search_held_out(
-                tree, content, manifest, sets, listed, stream.validation if stream else (), index, runtime
-            )
+            held_out = search_held_out(tree, content, manifest, sets, listed, stream, index, runtime)
     run_sizes = (request.run_bytes, manifest.run_bytes if manifest else None)
     return Evidence(
         tree=tree,

@@ -25,8 +25,10 @@ from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
 from mixkit.errors import MixkitError
 from mixkit.gate.content import Content
 from mixkit.gate.pieces import true_pieces
+from mixkit.gate.row_index import RowMask
 from mixkit.gate.shard_scans import ShardMatcher
-from mixkit.gate.traced_rows import RowMask, from_other_sources, scan_rows
+from mixkit.gate.stream import Stream
+from mixkit.gate.traced_rows import scan_rows
 from mixkit.gate.tree import Tree
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
@@ -96,11 +98,12 @@ def search_held_out(
     manifest: Manifest,
     stored: Mapping[str, ValidationSet],
     listed: Mapping[str, ArmFile | Shard],
-    validation: Sequence[str],
+    stream: Stream | None,
     index: EvalIndex | None,
     runtime: Runtime,
 ) -> HeldOutSearch:
-    """Search each file that could hold such text, except the `validation` files, which are meant to."""
+    """Search each file that could hold such text, except a stream's validation files, which are meant to."""
+    validation = stream.validation if stream else ()
     wanted, kept = [name for name, domain in manifest.domains.items() if id_in(domain)], dict(stored)
     held = {each.digest for domain in manifest.domains.values() for each in domain.held_out}
     final = [set(each.known) for each in kept.values() if each.repeats is not None]
@@ -139,7 +142,7 @@ def search_held_out(
     scanned = content.held_out
     if scanned and not any(scanned[file.path].matches for file in suspects.values()):
         return HeldOutSearch()
-    others = from_other_sources(tree.root, manifest) if manifest.stream else {}
+    others = stream.index.from_other_sources(manifest) if stream else {}
     found = _scored_copies(suspects, sets, others, scanned, runtime)
     if any(sets[copy.of].repeats is None for own in found.values() for copy in own):
         found = _without_repeats(found, sets, sources)

@@ -13,16 +13,14 @@ from numpy.typing import NDArray
 from mixkit import corpus
 from mixkit.arms import Manifest
 from mixkit.arms.layouts import DOMAIN_FIELD, Layout
-from mixkit.arms.paths import ROW_INDEX, manifest_path
 from mixkit.corpus import ReadOptions, SourceFile
 from mixkit.corpus.duplicates.hashes import HASHED
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
 from mixkit.gate.content import Content
+from mixkit.gate.row_index import Numbers, RowIndex, load_row_index
 from mixkit.gate.tree import Tree
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import file_digest
-
-Numbers = NDArray[np.int32]
 
 
 class Rows(NamedTuple):
@@ -52,7 +50,7 @@ class Stream:
     """For each file in which the domain of every document is known."""
     unlike_index: list[str]
     """The files whose documents are not those that the row index lists."""
-    index_problem: str | None
+    index: RowIndex
 
     @property
     def labelled(self) -> bool:
@@ -123,7 +121,7 @@ def read_stream(
         memo=Memo(f"documents {counter and counter.digest}", _Measured, lambda found: found.readable),
         key=lambda job: job[0].key,
     )
-    problem, index = _read_index(tree.root, manifest)
+    index, names = load_row_index(tree.root, manifest), list(manifest.domains) if manifest else []
     recorded = {shard.checksum: shard.path for shard in manifest.shards} if manifest else {}
     rows, unlike = {}, []
     for name, each in zip(files, measured, strict=True):
@@ -131,14 +129,15 @@ def read_stream(
         has_sizes = not (files[name].plain or files[name].reading.tokenizer)
         sizes = np.frombuffer(content.scans[name].hashes if has_sizes else b"", HASHED)["size"]
         own = Rows(each.names, domains, sizes.astype(np.int32), tokens, each.groups)
-        listed = index.get(recorded.get(checksums.get(name, ""), "")) if each.readable else None
+        it = index.files.get(recorded.get(checksums.get(name, ""), "")) if each.readable else None
+        listed = it and Rows(names, it.domains, it.text_bytes, it.tokens, whole=it.whole)
         if listed and not _agree(own, listed):
             unlike.append(name)
         elif listed:
             own = own._replace(whole=listed.whole) if own.names else listed
         if own.names:
             rows[name] = own
-    return Stream(layout, in_tokens, *layout.split(stamps), checksums, rows, unlike, problem)
+    return Stream(layout, in_tokens, *layout.split(stamps), checksums, rows, unlike, index)
 
 
 def _agree(own: Rows, listed: Rows) -> bool:
@@ -198,38 +197,3 @@ def _domain_column(file: SourceFile) -> bytes:
     except corpus.Unreadable:  # it has no such column
         return b""
     return bytes(labels)
-
-
-def _read_index(root: str, manifest: Manifest | None) -> tuple[str | None, dict[str, Rows]]:
-    """Load each file's rows from the row index, or say why that cannot be used."""
-    import pyarrow.parquet as pq
-
-    if not (manifest and manifest.stream):
-        return None, {}
-    path = manifest_path(root, ROW_INDEX)
-    if not path.is_file() or file_digest(path) != manifest.stream.index_checksum:
-        return (
-            f"The row index, {path.name}, is {'not the one that was built' if path.exists() else 'gone'}.",
-            {},
-        )
-    names, parts = list(manifest.domains), dict[str, list[list[Numbers]]]()
-    with path.open("rb") as opened:
-        index = pq.ParquetFile(opened, read_dictionary=["file", "domain"])
-        for number in range(index.num_row_groups):  # each lies within one file
-            group = index.read_row_group(
-                number, ["file", "domain", "text_bytes", "tokens", "whole"], use_threads=False
-            )
-            file, domain, *sizes = (column.chunk(0) for column in group.combine_chunks().columns)
-            numbers = np.array(list(map(names.index, domain.dictionary.to_pylist())))
-            columns = [
-                numbers[np.from_dlpack(domain.indices).astype(int)],
-                *(np.from_dlpack(each.cast("int32")) for each in sizes),
-            ]
-            parts.setdefault(file[0].as_py(), []).append([column.astype(np.int32) for column in columns])
-    joined = {
-        name: [np.concatenate(column) for column in zip(*own, strict=True)] for name, own in parts.items()
-    }
-    return None, {
-        name: Rows(names, domains, sizes, tokens, whole=whole > 0)
-        for name, (domains, sizes, tokens, whole) in joined.items()
-    }

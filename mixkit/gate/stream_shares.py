@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.arms.layouts import checked_fraction
-from mixkit.gate.stream import Numbers, Stream
+from mixkit.gate.row_index import Numbers
+from mixkit.gate.stream import Stream
 from mixkit.jit import kernel
 
 Floats = NDArray[np.float64]

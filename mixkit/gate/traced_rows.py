@@ -1,43 +1,16 @@
-"""Tell, by a stream's row index, which rows come from a source that gave up held-out text."""
+"""Search only some rows of a stream: those from a source that gave up held-out text."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from mixkit import corpus
-from mixkit.arms import Manifest
-from mixkit.arms.paths import ROW_INDEX, manifest_path
 from mixkit.corpus import FileScan, SourceFile
 from mixkit.corpus.scanning.matches import FileMatches, Matcher
+from mixkit.gate.row_index import RowMask
 from mixkit.gate.shard_scans import only_rows
 from mixkit.runtime import Memo, Runtime
-
-RowMask = NDArray[np.bool_]
-
-
-def from_other_sources(root: str, manifest: Manifest) -> dict[str, RowMask]:
-    """Mark each file's rows whose source holds nothing out. Without a row index, there are none."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    path, others = manifest_path(root, ROW_INDEX), dict[str, list[RowMask]]()
-    held = {os.path.realpath(each.source) for domain in manifest.domains.values() for each in domain.held_out}
-    is_other: dict[str, bool] = {}
-    with suppress(OSError, pa.ArrowException), path.open("rb") as opened:
-        index = pq.ParquetFile(opened, read_dictionary=["file", "source"])
-        for number in range(index.num_row_groups):  # each lies within one file
-            group = index.read_row_group(number, ["file", "source"], use_threads=False).combine_chunks()
-            file, source = (column.chunk(0) for column in group.columns)
-            names = source.dictionary.to_pylist()
-            for name in set(names).difference(is_other):
-                is_other[name] = os.path.realpath(path.parent / name) not in held
-            marks = np.array([is_other[name] for name in names])[np.from_dlpack(source.indices).astype(int)]
-            others.setdefault(file[0].as_py(), []).append(marks)
-    return {name: np.concatenate(marks) for name, marks in others.items()}
 
 
 def scan_rows(

@@ -11,8 +11,8 @@ import pytest
 
 from mixkit.api.export import export_weights
 from mixkit.config import Project, override
-from mixkit.config.corpus import TrainerName
 from mixkit.errors import GateFailed, MixkitError
+from mixkit.trainer_names import TrainerName
 from mixkit.trainers import TRAINERS
 from tests.arms.corpora import build, project_of, read, snapshot, texts_in
 

@@ -46,9 +46,8 @@ def earlier_stages(after: PathLike | None) -> dict[str, Manifest]:
             stages[tree] = load_manifest(tree)
         except MixkitError as error:
             remedy = "The stages are counted from their manifests. Build that stage first, or restore it."
-            raise MixkitError(
-                f"an earlier stage has {error.cause.removeprefix('not a ')}", remedy, path=error.path
-            ) from error
+            cause = f"an earlier stage cannot be counted: {error.cause}"
+            raise MixkitError(cause, remedy, path=error.path) from error
         after = stages[tree].settings.after
     return dict(reversed(stages.items()))
 

@@ -9,6 +9,6 @@ from mixkit.gate.tree import TOP
 def wrong_index(evidence: Evidence) -> Assertions:
     """A stream's row index is the one that was built, and has each document's true size and domain."""
     if stream := evidence.stream:
-        yield wrong_index.finding(TOP, stream.index_problem, REBUILD) if stream.index_problem else None
+        yield wrong_index.finding(TOP, stream.index.problem, REBUILD) if stream.index.problem else None
         wrong = dict.fromkeys(stream.unlike_index, "Its documents are not those that the row index lists.")
         yield from wrong_index.each(dict.fromkeys([*stream.rows, *wrong]), wrong, REBUILD)

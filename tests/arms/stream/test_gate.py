@@ -57,6 +57,13 @@ def test_another_tokenizer_fails(corpus, bpe, cli):
     assert "changed-tokenizer" in failed()
 
 
+def test_a_bad_tokenizer_is_blamed_on_the_file_or_the_flag_that_named_it(corpus, bpe, cli):
+    Path("mixkit.toml").write_text('[domains]\nweb = "web"\n[trainer]\ntokenizer = "gone.json"\n')
+    build = ("build-arm", "--for=nanogpt", "--price=size", "--out=arm")
+    assert "error: mixkit.toml: trainer.tokenizer: " in cli(*build).stderr
+    assert "error: --tokenizer: " in cli(*build, "--tokenizer", "other.json").stderr
+
+
 @pytest.mark.parametrize("trainer", LAYOUTS)
 def test_a_leak_is_found_after_decoding_and_can_be_waived_by_its_source(trainer, corpus):
     corpus.documents["books"] = [f"{text} {QUESTION}" for text in corpus.documents["books"]]
