@@ -1,6 +1,6 @@
 """Cautions about a domain's anchor: the ways in which it could mislead, each with a remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from mixkit.anchors.results import NOTHING_UNSEEN, AnchorProtocol, DomainAnchor, MeanScores
 from mixkit.corpus import Caution
@@ -13,20 +13,19 @@ _FORMAT_SHARE = 0.01
 
 def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
     """Cautions about one domain's windows as a whole."""
-    text = format_size(anchor.text_bytes)
     if protocol.front and anchor.window_bytes < anchor.text_bytes:
         yield Caution(
             "front-window",
-            f"Only the first {format_size(anchor.window_bytes)} of {text} was measured, "
-            f"from {anchor.windows[0].file} on.",
+            f"Only the first {format_size(anchor.window_bytes)} of {format_size(anchor.text_bytes)} "
+            f"was measured, from {anchor.windows[0].file} on.",
             Message("Use ", Setting("front", False), " for figures that stand for the whole domain."),
         )
     if anchor.window_bytes < protocol.window:
         yield Caution(
             "small-domain",
-            f"Its {text} is less than a {format_size(protocol.window)} window, so its BPB and unseen rate "
+            f"With less text than a {format_size(protocol.window)} window, BPB and unseen rate "
             f"read high beside a larger domain's. All prices are at {format_size(price_window)} windows.",
-            "Pin its share, or leave it out, to price the others on more text.",
+            "Pin the smallest, or leave it out, to price the others on more text.",
         )
     if anchor.modes:
         low, high = (f"{mode.share:.0%} of its bytes at {mode.bpb:.2f} BPB" for mode in anchor.modes)
@@ -48,6 +47,15 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
             f"{anchor.unigram_bpb:.2f}), as on base64 or hashes, so its high price means nothing.",
             "An anchored arm leaves it out, unless you pin its share.",
         )
+
+
+def grouped(findings: Mapping[str, Iterable[Caution]]) -> Iterator[tuple[str, Caution]]:
+    """Yield each caution once, after the names of the domains that it is about."""
+    names: dict[Caution, list[str]] = {}
+    for name, own in findings.items():
+        for finding in own:
+            names.setdefault(finding, []).append(name)
+    return ((", ".join(own), finding) for finding, own in names.items())
 
 
 def format_disagreement(

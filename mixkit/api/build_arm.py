@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mixkit import arms
 from mixkit.anchors import Anchors, measure
+from mixkit.anchors.cautions import grouped
 from mixkit.arms import ArmPlan, Manifest
 from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
@@ -208,11 +209,9 @@ def _anchors(pool: arms.DataPool, names: Sequence[str], runtime: Runtime) -> Anc
         return None
     project = pool.project
     anchors = measure({name: pool.listings[name] for name in names}, project.anchors, project.seed, runtime)
-    for name, anchor in anchors.domains.items():
-        for finding in anchor.findings:  # the listing and the pricing have said the others
-            if (
-                finding.check not in ("needs-pin", "not-learned")
-                and finding not in pool.listings[name].cautions
-            ):
-                runtime.reporter.note(f"{name}: {finding}")
+    # The listing and the pricing have said the others.
+    listed_already = {caution for name in names for caution in pool.listings[name].cautions}
+    for about, finding in grouped({name: anchor.findings for name, anchor in anchors.domains.items()}):
+        if finding.check not in ("needs-pin", "not-learned") and finding not in listed_already:
+            runtime.reporter.note(f"{about}: {finding}")
     return anchors

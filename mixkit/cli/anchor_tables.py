@@ -1,6 +1,7 @@
 """Anchors as tables."""
 
 from mixkit.anchors import Anchors, DomainAnchor, MeanScores
+from mixkit.anchors.cautions import grouped
 from mixkit.anchors.statistics import STEADY_SPREAD
 from mixkit.cli import inspect, terminal
 from mixkit.errors import Message
@@ -24,9 +25,8 @@ def show(anchors: Anchors, each_window: bool = False) -> None:
     _sweep(anchors.domains)
     _scored_on(anchors.domains)
     _ranking(anchors.domains)
-    for name, anchor in anchors.domains.items():
-        for finding in anchor.findings:
-            terminal.say(Message(f"{name}: {finding.message} ", finding.fix), color="yellow")
+    for names, finding in grouped({name: anchor.findings for name, anchor in anchors.domains.items()}):
+        terminal.say(Message(f"{names}: {finding.message} ", finding.fix), color="yellow")
 
 
 def _between(bounds: tuple[float, float] | None) -> str:
