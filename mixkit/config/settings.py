@@ -6,7 +6,7 @@ import glob
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -111,10 +111,11 @@ def _convert(value: Any, hint: Any) -> Any:
     if origin is dict:
         if not isinstance(value, Mapping):
             raise MixkitError(f"expected a table of NAME = value, not {value!r}.")
-        return {key: _convert_at(key, item, args[1]) for key, item in value.items()}
+        items = _dotted(value) if args[1] in (Share, Positive) else value.items()
+        return {key: _convert_at(key, item, args[1]) for key, item in items}
     if origin is tuple:
-        items = value if isinstance(value, list | tuple) else [value]
-        return tuple(_convert(item, args[0]) for item in items)
+        listed = value if isinstance(value, list | tuple) else [value]
+        return tuple(_convert(item, args[0]) for item in listed)
     if origin is Literal:
         if value not in args:
             raise MixkitError(f"{value!r} is not a choice.", suggest(str(value), args))
@@ -122,6 +123,15 @@ def _convert(value: Any, hint: Any) -> Any:
     if isinstance(hint, type) and issubclass(hint, Settings):
         return from_table(hint, value)
     return _scalar(value, hint)
+
+
+def _dotted(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Flatten a table. TOML reads a label's bare name, as in `web.en = 0.5`, as a nested one."""
+    for key, item in table.items():
+        if item and isinstance(item, Mapping):
+            yield from ((f"{key}.{name}", value) for name, value in _dotted(item))
+        else:
+            yield key, item
 
 
 def _scalar(value: Any, hint: Any) -> Any:
