@@ -107,7 +107,7 @@ def init_project(
             check_output(path, Project(domains=asked), runtime.state, evals=chain(*evals.values()))
         listings, problems = try_listing(asked, profile, runtime) if asked else ({}, {})
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
-        offers = label_fields({name: listing.files for name, listing in listings.items()}, runtime)
+        offers = label_fields({name: (asked[name], it.files) for name, it in listings.items()}, runtime)
     summaries, faults = {}, {}
     for name, listing in listings.items():
         summary, found = summarize(listing, sizes[name]), problems[name] + errors({name: sizes[name]})
@@ -127,7 +127,12 @@ def init_project(
         lines += _described(summary, faults[name], name in dna)
         for offer in offers[name]:
             lines += _comment(f"{offer} For a domain of each, add:")
-            lines.append(f"#   split_by = {json.dumps(offer.split_by)}")
+            files = (
+                f"attributes = {json.dumps(_path_from(path.parent, it))}, "
+                if (it := offer.attributes)
+                else ""
+            )
+            lines.append(f"#   {files}split_by = {json.dumps(offer.split_by)}")
         lines.append(_entry(name, asked[name].path, path.parent, ", text = false" if name in dna else ""))
     lines += _comment(f"Left out, since no text was found: {', '.join(skipped)}.") if skipped else ()
     for item in left_out:

@@ -66,7 +66,7 @@ def inspect_domains(
         listings = list_domains(project.domains, project.trainer, runtime)
         sizes = size_domains(listings, runtime, exact)
         whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
-        offers = label_fields({name: listings[name].files for name in whole}, runtime)
+        offers = label_fields({it: (project.domains[it], listings[it].files) for it in whole}, runtime)
         copies = _overlap(
             {name: (listings[name].files, sizes[name]) for name in listings}, duplicates, runtime
         )

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mixkit.api.inspect import InspectedDomain, TaskSummary
     from mixkit.config import Project
     from mixkit.corpus import DomainSummary
+    from mixkit.corpus.labels.offers import LabelField
     from mixkit.runtime import Runtime
 
 _SHOWN_END = 90
@@ -87,15 +88,18 @@ def command(
         show_cautions(domains)
         for name, domain in domains.items():
             for offer in domain.label_fields:
-                terminal.note(
-                    Message(
-                        f"{name}: {offer} Split by it with ", Setting("split_by", {name: offer.split_by}), "."
-                    )
-                )
+                terminal.note(_offer(name, offer))
     for name, summary in summaries.items():
         _show_task(name, summary, examples=len(summary.examples) if tasks else 1)
     if domains:
         terminal.next_step("measure them", "mixkit", "anchors", *terminal.repeated("corpus", "config"))
+
+
+def _offer(name: str, offer: LabelField) -> Message:
+    files = Message(Setting("attributes", {name: offer.attributes}), " ") if offer.attributes else ""
+    return Message(
+        f"{name}: {offer} Split by it with ", files, Setting("split_by", {name: offer.split_by}), "."
+    )
 
 
 def _show_duplicates(domains: Mapping[str, InspectedDomain]) -> None:
@@ -173,7 +177,8 @@ def show(domains: Mapping[str, DomainSummary]) -> None:
     lines = []
     if not all(domain.exact for domain in domains.values()):
         lines.append("~ marks an estimate. Arms use exact sizes, which `mixkit inspect --exact` shows.")
-    for name, domain in domains.items():
+    for own_name, domain in domains.items():
+        name = domain.split_from or own_name
         if domain.empty:
             lines.append(
                 f"{name}: skipped {'' if domain.exact else '~'}{count(domain.empty, 'row')} without text"
@@ -194,4 +199,4 @@ def show_cautions(domains: Mapping[str, DomainSummary]) -> None:
 
     for name, domain in domains.items():
         for caution in domain.cautions:
-            terminal.note(Message(f"{name}: ", str(caution)))
+            terminal.note(Message(f"{domain.split_from or name}: ", str(caution)))

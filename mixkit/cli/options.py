@@ -170,7 +170,8 @@ def _with_key(project: Project, key: str, values: dict[str, str]) -> Project:
     domains = dict(project.domains)
     for name, typed in values.items():
         if name not in domains:
-            raise MixkitError(f"{name!r} is no domain.", suggest(name, domains), setting=key)
+            remedy = f"{suggest(name, domains)} The form is NAME={DOMAIN_FLAGS[key][0]}."
+            raise MixkitError(f"{name!r} is no domain.", remedy, setting=key)
         value = typed if key in ("where", "topics") else [part.strip() for part in typed.split(",")]
         domains[name] = override(domains[name], **{key: value})
     return override(project, domains=domains)

@@ -1,9 +1,10 @@
 """Where the text is, and what the trainer makes of it."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 
-from mixkit.config.labels import Split
+from mixkit.config.labels import NUMBER, Split
 from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
 from mixkit.trainer_names import TrainerName
@@ -91,6 +92,9 @@ class Domain(Settings):
             raise MixkitError(
                 f"expected names that are not empty, each once, not {list(self.field)}.", setting="field"
             )
+        if any(re.fullmatch(NUMBER, each) for each in self.split_by[1:]) and ":" in self.split_by[0]:
+            remedy = f"Put a colon before each edge: {':'.join(self.split_by)}."
+            raise MixkitError("a comma begins another field.", remedy, setting="split_by")
         if len(self.split_by) > 2:
             raise MixkitError(f"expected one field or two, not {list(self.split_by)}.", setting="split_by")
         object.__setattr__(self, "split_by", tuple(str(Split.parse(each)) for each in self.split_by))

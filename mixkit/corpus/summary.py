@@ -29,6 +29,8 @@ class DomainSummary:
     cautions: tuple[Caution, ...]
     filtered_out: int = field(default=0, kw_only=True)
     """Rows that do not pass `where`."""
+    split_from: str | None = field(default=None, kw_only=True)
+    """The domain that it is a label of."""
 
 
 def size_domains(
@@ -54,4 +56,5 @@ def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
         listing.left_out,
         listing.cautions,
         filtered_out=listing.filtered_out,
+        split_from=listing.split_from,
     )

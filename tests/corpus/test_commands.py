@@ -73,6 +73,7 @@ def test_inspect_reports_each_domain(cli):
     put("web/README.md", "About")
     assert json.loads(cli("inspect", "--corpus", "web=web", "--json").stdout)["domains"]["web"] == {
         "filtered_out": 0,
+        "split_from": None,
         "label_fields": [],
         "duplicate_share": 0,
         "overlap": {},

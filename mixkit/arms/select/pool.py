@@ -203,7 +203,7 @@ def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str,
     listings = list_domains(project.domains, trainer, runtime)
     for name, listing in listings.items():
         for caution in listing.cautions:
-            runtime.reporter.note(f"{name}: {caution}")
+            runtime.reporter.note(f"{listing.split_from or name}: {caution}")
     return listings
 
 

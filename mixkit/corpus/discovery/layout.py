@@ -10,6 +10,7 @@ from mixkit.config import Domain
 from mixkit.corpus.discovery.non_data import BESIDE_TOKENS, NOT_TEXT, cache_clutter, clutter, not_data
 from mixkit.corpus.discovery.walking import LeftOut, Walk
 from mixkit.corpus.files import SourceFile, Unreadable
+from mixkit.corpus.labels.attributes import attributes_near
 from mixkit.corpus.ranges import read_text
 from mixkit.errors import MixkitError
 
@@ -38,6 +39,10 @@ def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut
         clutter(it, it in folders) or (it in folders and not _SIDE_FOLDER.fullmatch(it)) for it in names
     )
     left_out = [] if is_clear else _beside_the_data(folder, folders)
+    if "documents" in folders:
+        near = attributes_near(Walk(Domain((os.path.join(folder, "documents"),))).files)
+        tops = sorted({os.path.relpath(each, folder).partition("/")[0] for each in near})
+        left_out += [LeftOut(f"{name}/", "attribute files") for name in tops]
     gone = {item.name.rstrip("/") for item in left_out}
     entries = [name for name in names if name not in gone and not clutter(name, name in folders)]
     groups = defaultdict(list, {entry: [entry] for entry in entries if entry in folders})

@@ -12,7 +12,7 @@ from mixkit.corpus.discovery import cautions
 from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, Caution
 from mixkit.corpus.discovery.copies import find_copies
 from mixkit.corpus.discovery.disguised import with_true_formats
-from mixkit.corpus.discovery.non_data import NOT_TEXT, not_data
+from mixkit.corpus.discovery.non_data import ATTRIBUTE_FILE, NOT_TEXT, not_data
 from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
@@ -45,6 +45,8 @@ class Listing:
     """Each file's exact size, where labelling has read them all."""
     filtered_out: int = 0
     """Rows that do not pass `where`."""
+    split_from: str | None = None
+    """The domain that it is a label of. The first label has what is said of that domain's whole files."""
     topic: "Topic | None" = None
     """The topic whose rows these are."""
     copied: tuple[str, ...] = ()
@@ -158,6 +160,7 @@ def _labels(
                 notes,
                 files=tuple(part.files),
                 sizes=tuple(part.sizes),
+                split_from=domain.split_from(name) if label else None,
                 topic=part.topic,
                 is_stray=sizes[label] < least,
             ),
@@ -192,10 +195,8 @@ def try_listing(
 def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tuple[Listing, list[Problem]]:
     walk = Walk(domain)
     runtime.workers.require_visible([file.path for file in walk.files])
-    if beside := {identity(file) for files in list_attributes(domain) for file in files}:
-        walk.left_out += [
-            LeftOut(it.name, "an attribute file") for it in walk.files if identity(it) in beside
-        ]
+    if beside := {identity(file) for files in list_attributes(domain.attributes) for file in files}:
+        walk.left_out += [LeftOut(it.name, ATTRIBUTE_FILE) for it in walk.files if identity(it) in beside]
         walk.files = [file for file in walk.files if identity(file) not in beside]
     walk.files = with_true_formats(walk.files, runtime)
     walk.leave_out(not_data(walk.files, bool(domain.tokenizer)))

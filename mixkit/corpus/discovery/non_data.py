@@ -20,6 +20,7 @@ from mixkit.corpus.names import is_usual
 
 NOT_TEXT = "not text"
 OTHER_SPLIT = "another split than train"
+ATTRIBUTE_FILE = "an attribute file"
 BESIDE_TOKENS = "text beside files of tokens"
 
 _DESCRIBES = "describes the data"
@@ -143,7 +144,8 @@ def not_data(files: Sequence[SourceFile], has_tokenizer: bool = False) -> dict[s
     """
     rest = _by_kind(files)
     reasons: dict[str, str] = {}
-    for rule in (_logs_and_lists, _notes, _programs, _other_splits, partial(_text_or_tokens, has_tokenizer)):
+    text_or_tokens = partial(_text_or_tokens, has_tokenizer)
+    for rule in (_attributes, _logs_and_lists, _notes, _programs, _other_splits, text_or_tokens):
         if found := dict(rule(rest)):
             reasons |= found
             rest = _Kinds(*([file for file in kind if file.path not in found] for kind in rest))
@@ -189,6 +191,16 @@ def _lacks_text(file: SourceFile) -> bool:
     keys = re.findall(r'"([\w ]+)" ?:', head) or re.findall(r"\w+", head.partition("\n")[0])
     may_describe = re.match(r"\s*\{\s*\n", head) or _NOTES.fullmatch(_base(file)) or _LOGS.search(file.name)
     return bool(head and may_describe) and not any(map(is_usual, keys))
+
+
+def _attributes(kinds: _Kinds) -> _Reasons:
+    """Find Dolma's attributes: the shards in a folder `attributes` beside one called `documents`."""
+    names = {file.path: f"/{file.name}" for file in kinds.shards}
+    roots = {name.partition("/documents/")[0] for name in names.values()}
+    for path, name in names.items():
+        root, found, _ = name.partition("/attributes/")
+        if found and root in roots:
+            yield path, ATTRIBUTE_FILE
 
 
 def _logs_and_lists(kinds: _Kinds) -> _Reasons:

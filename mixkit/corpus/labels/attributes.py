@@ -1,8 +1,10 @@
 """Read labels from files that lie beside the shards, row for row: Dolma's attributes, or NumPy arrays."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from mixkit.config import Domain
 from mixkit.corpus.discovery.walking import Walk
-from mixkit.corpus.files import Problem, SourceFile, refuse
+from mixkit.corpus.files import Problem, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.streams import decoding, require_unchanged, unreadable
 from mixkit.corpus.labels.values import Rows, Values, first_given, lookup_all
 from mixkit.corpus.names import Fields, Record, splits_of
@@ -41,14 +43,35 @@ def _shared_folders(first: str, second: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def list_attributes(domain: Domain) -> list[list[SourceFile]]:
+def list_attributes(paths: Sequence[str]) -> list[list[SourceFile]]:
     """List the files that each of a domain's `attributes` paths reaches."""
-    walks = [Walk(Domain((path,))) for path in domain.attributes]
+    walks = [Walk(Domain((path,))) for path in paths]
     refuse(problem for walk in walks for problem in walk.problems)
     return [walk.files for walk in walks]
 
 
-def match_attributes(domain: Domain, shards: Sequence[SourceFile]) -> dict[str, tuple[AttributeFile, ...]]:
+def attributes_near(shards: Sequence[SourceFile]) -> list[str]:
+    """List the folders that have an attribute file for each shard, beside the shards' folder `documents`.
+
+    Those are Dolma's `attributes/NAME`, and WebOrganizer's folders of arrays.
+    """
+    if not shards or "/documents/" not in shards[0].path:
+        return []
+    root = glob.escape(shards[0].path.rpartition("/documents/")[0])
+    folders = glob.glob(f"{root}/attributes/*/") or glob.glob(f"{root}/attributes/")
+    others = (it for it in glob.glob(f"{root}/*/") if not it.endswith(("/documents/", "/attributes/")))
+    folders += [it for it in others if any(glob.iglob("**/*.npy", root_dir=it, recursive=True))]
+    found = []
+    for folder in sorted(map(os.path.normpath, folders)):
+        with suppress(Unreadable):
+            match_attributes([folder], shards)
+            found.append(folder)
+    return found
+
+
+def match_attributes(
+    paths: Sequence[str], shards: Sequence[SourceFile]
+) -> dict[str, tuple[AttributeFile, ...]]:
     """Find, by each shard's path, the attribute files that are named after it. Each path must have one.
 
     Of shards with the same name, a file goes with the one whose folders end most like its own.
@@ -57,7 +80,7 @@ def match_attributes(domain: Domain, shards: Sequence[SourceFile]) -> dict[str, 
     for shard in shards:
         by_stem.setdefault(_stem(shard), []).append(shard)
     matched: dict[str, tuple[AttributeFile, ...]] = {shard.path: () for shard in shards}
-    for path, files in zip(domain.attributes, list_attributes(domain), strict=True):
+    for path, files in zip(paths, list_attributes(paths), strict=True):
         found: dict[str, list[tuple[int, AttributeFile]]] = {shard.path: [] for shard in shards}
         for file in files:
             name = os.path.basename(file.path)
@@ -107,6 +130,8 @@ def read_entries(source: AttributeFile) -> Iterator[Record]:
         for start in range(0, len(array), _ARRAY_ROWS):
             some = array[start : start + _ARRAY_ROWS]
             some = some if some.ndim == 1 else some[:, 0] if some.shape[1] == 1 else some.argmax(axis=1)
+            if some.dtype.kind == "f" and some.itemsize < 8:  # so that a stored 3.1 is not under 3.1
+                some = some.astype(str).astype(float)
             yield from ({source.field: value} for value in some.tolist())
     require_unchanged(file)
 
@@ -124,7 +149,7 @@ def _load(file: SourceFile) -> Any:
     return array
 
 
-def _score(value: Any) -> Any:
+def span_score(value: Any) -> Any:
     """Turn `[start, end, score]` spans into their mean score by length, and an empty list into None."""
     if not isinstance(value, list):
         return value
@@ -160,7 +185,7 @@ class Attributes:
             own = [taken[place] for place in places]
             self._check_ids(source, own, rows)
             for name in self.names:
-                found[name] = first_given(list(map(_score, lookup_all(own, name))), found[name])
+                found[name] = first_given(list(map(span_score, lookup_all(own, name))), found[name])
         self.rows += count
         return found
 
@@ -178,9 +203,8 @@ class Attributes:
     def finish(self) -> None:
         """Raise `Unreadable` unless each file had one entry for each row, in the rows' order."""
         for source, entries in self.entries.items():
-            count = self.counts[source] + sum(
-                entry != {source.field: ""} for entry in entries
-            )  # not blank lines
+            blank_line = {source.field: ""}
+            count = self.counts[source] + sum(entry != blank_line for entry in entries)
             if count != self.rows:
                 cause = f"it has {count:,} rows, but {self.shard.path} has {self.rows:,}."
                 raise unreadable(source.file, "field", cause, "Write one for each of the shard's, in order.")

@@ -86,7 +86,7 @@ def _jobs(source: Source, number: int) -> Iterator[Job]:
         if file.plain and (domain.where or domain.attributes):
             cause = f"it is plain text, which has no rows or fields for {name!r} to be chosen by."
             raise MixkitError(cause, "Exclude it, or give it a domain of its own.", path=file.path)
-    attributes = match_attributes(domain, files) if domain.attributes else {}
+    attributes = match_attributes(domain.attributes, files) if domain.attributes else {}
     for file in files:
         parts = (None,) if file.plain else tuple(split_on_disk(file))
         if domain.attributes:

@@ -1,15 +1,17 @@
 """Give each row of a file its label, in one cached pass that serves every domain over that file."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.config.labels import MOST_LABELS, Split
+from mixkit.config.labels import MOST_LABELS, NUMBER, Split
 from mixkit.corpus.batch import Positions, Span, Strings
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.streams import require_unchanged
@@ -171,6 +173,8 @@ def _axes(labeller: Labeller, judged: _Judged) -> Iterator[tuple[Positions, Sequ
             places = np.searchsorted(split.edges, numbers, "right")
             yield np.where(np.isnan(numbers), len(ranges), places), [*ranges, None]
         else:
+            if bool in set(map(type, values)):  # as keys, True and 1 are equal
+                values = list(map(naming.as_text, values))
             distinct = {value: place for place, value in enumerate(dict.fromkeys(values))}
             texts, is_last = map(naming.as_text, distinct), number == len(labeller.splits)
             names = [text and naming.escaped(text, is_last) for text in texts]
@@ -225,17 +229,17 @@ def require_few(labeller: Labeller, labels: "dict[Label, Any] | set[Label]") -> 
     if len(labels) - (() in labels) <= MOST_LABELS:
         return
     fields = [split.field for split in labeller.splits]
-    examples = ", ".join(repr(".".join(label)[:40]) for label in sorted(filter(None, labels))[:3])
+    some = sorted(filter(None, labels))[:3]
+    examples = ", ".join(repr(unquote(".".join(label))[:40]) for label in some)
+    remedy = Message("Name a coarser field, or keep some values with ", Setting("where"), ".")
+    for place, name in enumerate(fields, bool(labeller.topics)):
+        if all(re.fullmatch(NUMBER, unquote(label[place])) for label in some):
+            ranges = Setting("split_by", {labeller.domain: f"{name}:q4"})
+            remedy = Message("Split its numbers into ranges, as with ", ranges, f", or at edges: {name}:2:3.")
     raise MixkitError(
         f"{' with '.join(map(repr, fields)) or 'it'} has more than {MOST_LABELS:,} values in "
         f"{labeller.domain}, such as {examples}, and each would be a domain.",
-        Message(
-            "Name a coarser field, split numbers into ranges with ",
-            Setting("split_by", {labeller.domain: f"{(fields or ['FIELD'])[-1]}:q4"}),
-            ", or keep some values with ",
-            Setting("where"),
-            ".",
-        ),
+        remedy,
         setting="split_by",
     )
 

@@ -6,9 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
+from mixkit.config import Domain
 from mixkit.config.labels import NUMBER, Split
 from mixkit.corpus.files import SourceFile, Unreadable
+from mixkit.corpus.labels.attributes import (
+    AttributeFile,
+    attributes_near,
+    match_attributes,
+    read_entries,
+    span_score,
+)
 from mixkit.corpus.labels.naming import as_text
 from mixkit.corpus.labels.values import decoded
 from mixkit.corpus.names import last_part, selected, values
@@ -17,7 +26,7 @@ from mixkit.runtime import Memo, Runtime
 _FILES, _ROWS, _FIELDS = 8, 256, 200
 _LONGEST_VALUE, _MOST_VALUES, _ROWS_A_VALUE = 80, 120, 4
 _OFFERED, _EXAMPLES = 3, 3
-_LABEL = re.compile(r"set_name|source|domain|subset|topic|categor|genre|dump|lang|label|class|year")
+_LABEL = re.compile(r"set_name|source|domain|subset|topic|categor|genre|dump|lang|label|class|choice|year")
 _SCORE = re.compile(r"score|quality|prob|perplexity|ppl|rating")
 _NO_LABEL = re.compile(r"role|from|speaker|(.*_)?(id|answer\w*|date|time\w*|created|added|version)")
 
@@ -32,35 +41,68 @@ class LabelField:
     """How many different ones a sample holds."""
     examples: tuple[str, ...]
     """The commonest."""
+    attributes: str | None = None
+    """The folder of the attribute files that hold it, if the rows do not."""
 
     def __str__(self) -> str:
         field, examples = Split.parse(self.split_by).field, ", ".join(map(repr, self.examples))
         return f"{field} has {self.values:,} values in a sample, such as {examples}."
 
 
+class _Sampled(NamedTuple):
+    """A shard, or one of its attribute files, with the path that reached that."""
+
+    domain: str
+    attributes: str | None
+    source: AttributeFile
+
+
 def label_fields(
-    domains: Mapping[str, Sequence[SourceFile]], runtime: Runtime
+    domains: Mapping[str, tuple[Domain, Sequence[SourceFile]]], runtime: Runtime
 ) -> dict[str, tuple[LabelField, ...]]:
-    """Offer a few fields of each domain, the likeliest first."""
-    with_rows = {
-        name: [it for it in own if it.format.is_linkable and not it.plain] for name, own in domains.items()
-    }
-    sampled = {name: own[:: len(own) // _FILES + 1] for name, own in with_rows.items()}
-    files, memo = [file for own in sampled.values() for file in own], Memo("labels", list[dict[str, str]])
-    found = iter(
-        runtime.map(_first_rows, files, label="Looking for labels", memo=memo, key=lambda it: it.key)
+    """Offer a few fields of each domain's rows and attribute files, the likeliest first."""
+    sampled = [each for name, own in domains.items() for each in _sampled(name, *own)]
+    found = runtime.map(
+        _first_rows,
+        [each.source for each in sampled],
+        label="Looking for labels",
+        memo=Memo("labels", list[dict[str, str]]),
+        key=lambda it: it.file.key and f"{it.file.key} {it.field}",
     )
+    rows: dict[tuple[str, str | None, str], list[dict[str, str]]] = {}
+    for each, own in zip(sampled, found, strict=True):
+        rows.setdefault((each.domain, each.attributes, each.source.field), []).extend(own)
+    ranked: dict[str, dict[str, tuple[int, LabelField]]] = {name: {} for name in domains}
+    for (name, attributes, _), own in rows.items():
+        for rank, offer in _likely(own, attributes):
+            ranked[name].setdefault(offer.split_by, (rank, offer))
     return {
-        name: _likeliest([row for rows in islice(found, len(own)) for row in rows])
-        for name, own in sampled.items()
+        name: tuple(offer for _, offer in sorted(own.values(), key=_order)[:_OFFERED])
+        for name, own in ranked.items()
     }
 
 
-def _first_rows(file: SourceFile) -> list[dict[str, str]]:
+def _order(ranked: tuple[int, LabelField]) -> tuple[int, int, str]:
+    """Of equal ranks the shortest name comes first, as `score` before `language_score`."""
+    return ranked[0], len(ranked[1].split_by), ranked[1].split_by
+
+
+def _sampled(name: str, domain: Domain, files: Sequence[SourceFile]) -> Iterator[_Sampled]:
+    with_rows = [it for it in files if it.format.is_linkable and not it.plain]
+    some = with_rows[:: len(with_rows) // _FILES + 1]
+    yield from (_Sampled(name, None, AttributeFile(file, "")) for file in some)
+    for path in domain.attributes or attributes_near(with_rows):
+        matched = match_attributes([path], with_rows)
+        yield from (_Sampled(name, path, each) for file in some for each in matched[file.path])
+
+
+def _first_rows(source: AttributeFile) -> list[dict[str, str]]:
     """Read the first short value of each field of some rows."""
-    rows, text = [], selected(file.reading.fields)
+    rows, text = [], selected(source.file.reading.fields)
     with suppress(Unreadable):  # the scan reports it
-        for record in islice(file.handler.records(file), _ROWS):
+        for record in islice(read_entries(source), _ROWS):
+            if isinstance(record.get("attributes"), dict):  # these are there under their bare names too
+                record = {key: span_score(value) for key, value in record.items() if key != "attributes"}
             rows.append(dict(reversed(list(islice(_short_values(record, "", text), _FIELDS)))))
     return rows
 
@@ -75,20 +117,19 @@ def _short_values(value: object, name: str, text: set[str]) -> Iterator[tuple[st
             yield field, spelled
 
 
-def _likeliest(rows: Sequence[Mapping[str, str]]) -> tuple[LabelField, ...]:
-    ranked = []
+def _likely(rows: Sequence[Mapping[str, str]], attributes: str | None) -> Iterator[tuple[int, LabelField]]:
+    """Yield the fields that may be labels or scores, each with a rank. Any attribute is likely to be one."""
     for field in dict.fromkeys(field for row in rows for field in row):
         counts, name = Counter(row[field] for row in rows if field in row), last_part(field)
         if len(counts) < 2 or 2 * counts.total() < len(rows) or _NO_LABEL.fullmatch(name):
             continue
         is_few = len(counts) <= min(_MOST_VALUES, counts.total() / _ROWS_A_VALUE)
         is_numeric, is_score = all(re.fullmatch(NUMBER, it) for it in counts), bool(_SCORE.search(name))
-        if is_few and (is_score or _LABEL.search(name) or not is_numeric):
+        examples = [value for value, _ in counts.most_common(_EXAMPLES)]
+        if is_few and (is_score or attributes or _LABEL.search(name) or not is_numeric):
             split_by, rank = field, 1 if is_score else 0 if _LABEL.search(name) else 3
-        elif is_numeric and is_score:
-            split_by, rank = f"{field}:q4", 2
+        elif is_numeric and (is_score or attributes):
+            split_by, rank, examples = f"{field}:q4", 2, [f"{float(it):.3g}" for it in examples]
         else:
             continue
-        examples = tuple(value for value, _ in counts.most_common(_EXAMPLES))
-        ranked.append((rank, split_by, LabelField(split_by, len(counts), examples)))
-    return tuple(offer for *_, offer in sorted(ranked)[:_OFFERED])
+        yield rank, LabelField(split_by, len(counts), tuple(examples), attributes)

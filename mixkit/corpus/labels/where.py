@@ -22,6 +22,10 @@ _OTHER_ROWS = re.compile(
     r"(?i)\(\s*select\b|\b(avg|sum|min|max|count|median|mode|corr|var|variance|lag|lead|over|\w+_agg"
     r"|(stdd?ev|var_|covar|quantile|percentile|approx|first|last|bool_)\w*)\s*\("
 )
+_INNERMOST = re.compile(r"\([^()]*\)")
+_CLAUSE_END = re.compile(r"(?i),|\b(?:and|or|xor|when|then|else)\b")
+_NO_COMPARISON = re.compile(r"--.*|#?->>?|#>>?|<<|>>|\|\|")
+_COMPARISON = re.compile(r"[<>=!]+")
 _MOST_TRIES = 256
 _QUOTING = "Text goes in single quotes, as in language = 'en', and an unusual field name in double quotes."
 
@@ -41,7 +45,24 @@ def _expression(sql: str) -> Any:
     if _OTHER_ROWS.search(_QUOTED.sub("", sql)):
         remedy = "Compare with a number, or split at quantiles, as in score:q4."
         raise _refusal(sql, "depends on other rows, and each row is judged alone.", remedy)
+    if any(map(_is_run_on, _clauses(_NO_COMPARISON.sub(" ", _QUOTED.sub("", sql))))):
+        remedy = "Join comparisons with AND or OR, as in score >= 3 AND score < 4."
+        raise _refusal(sql, "does not mean in SQL what it means in Python.", remedy)
     return expression
+
+
+def _clauses(sql: str) -> Iterator[str]:
+    """Yield the parts between brackets, commas and logical keywords."""
+    while inner := _INNERMOST.search(sql):
+        yield from _CLAUSE_END.split(inner[0])
+        sql = sql.replace(inner[0], " ")
+    yield from _CLAUSE_END.split(sql)
+
+
+def _is_run_on(clause: str) -> bool:
+    """Notice `3 <= score < 4` and `score > 3 & kept`, which polars takes, and which pass the wrong rows."""
+    comparisons = len(_COMPARISON.findall(clause))
+    return comparisons > 1 or (comparisons == 1 and ("&" in clause or "|" in clause))
 
 
 def fields_in(sql: str) -> Fields:
@@ -73,7 +94,10 @@ def passing(sql: str, columns: Mapping[str, Values], untyped: bool) -> NDArray[n
     except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
         failure = error
     shown = (f"{name} = {_example(columns[name])}" for name in fields_in(sql))
-    raise _refusal(sql, f"cannot be judged on rows such as {', '.join(shown)} ({_first_line(failure)}).", "")
+    cause = f"cannot be judged on rows such as {', '.join(shown)} ({_first_line(failure)})."
+    raise _refusal(
+        sql, cause, "Compare each field with a value of its kind, and write an inner one as meta.source."
+    )
 
 
 def _tries(first: list[Any], others: list[Iterator[Any]]) -> Iterator[tuple[Any, ...]]:

@@ -190,6 +190,29 @@ def test_inspect_and_init_offer_label_fields(cli):
     assert '#   split_by = "score:q4"' in Path("mixkit.toml").read_text()
 
 
+def test_attribute_files_beside_the_documents_are_offered_and_are_no_text(cli):
+    write("dolma/documents/cc/0.json.gz", [{"id": i, "text": f"Document {i}."} for i in range(60)])
+    rows = [{"id": i, "attributes": {"ft__hq": [[0, 9, i / 7]]}} for i in range(60)]
+    write("dolma/attributes/quality/cc/0.json.gz", rows)
+    Path("dolma/topics/cc").mkdir(parents=True)
+    np.save("dolma/topics/cc/0__choice.npy", np.arange(60) % 3)
+    notes = ok(cli("inspect", "--corpus=web=dolma")).stderr
+    offers = re.findall(r"Split by it with (.*)\.", notes)
+    assert [offer.rpartition("=")[2] for offer in offers] == ["topics.choice", "ft__hq:q4"]
+    for offer, size in zip(offers, (20, 15), strict=True):
+        found = json.loads(ok(cli("inspect", "--corpus=web=dolma", *offer.split(), "--json")).stdout)
+        assert {(it["documents"], it["split_from"]) for it in found["domains"].values()} == {(size, "web")}
+    made = mixkit.init_project("dolma")
+    assert (list(made.domains), made.problems) == (["documents"], ())
+    assert 'attributes = "dolma/attributes/quality", split_by = "ft__hq:q4"' in made.path.read_text()
+
+
+def test_a_label_needs_no_quotes_in_a_table_of_shares(cli, corpus):
+    put("mixkit.toml", CONFIG.replace('price = "size"', "shares = { web.code = 0.7, web.rare = 0.3 }"))
+    ok(cli("build-arm"))
+    assert set(mixkit.load_manifest("arms/a").domains) == {"web.code", "web.rare"}
+
+
 def test_topics_label_rows_and_plain_files(cli):
     rng = np.random.default_rng(0)
     words = [

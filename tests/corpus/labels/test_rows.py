@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -160,6 +161,9 @@ def test_numbers_in_a_csv_file_compare_as_numbers():
         ({"where": "kind = a"}, "Text goes in single quotes"),
         ({"where": "score >"}, "is not a SQL expression"),
         ({"where": "score > avg(score)"}, "depends on other rows"),
+        ({"where": "2 <= score < 4"}, "Join comparisons with AND"),
+        ({"where": "kind = 'a' OR (score > 2 & kept)"}, "Join comparisons with AND"),
+        ({"split_by": ["score:2", "3"]}, "Put a colon before each edge: score:2:3"),
         ({"where": "score + 1"}, "not true or false"),
         ({"where": "kind > 3"}, "cannot be judged on rows such as kind = 'a'"),
         ({"where": "score > 99"}, "none of its 11 rows passes"),
@@ -187,9 +191,29 @@ def opened(monkeypatch):
 def test_too_many_values_are_refused_before_all_is_read(opened):
     for shard in range(30):
         write(f"web/{shard:02}.jsonl", rows_with([f"{shard}-{i}" for i in range(400 + shard)]))
-    with pytest.raises(MixkitError, match=r"more than 1,000 values in web.*meta:q4"):
+    with pytest.raises(MixkitError, match=r"more than 1,000 values in web.*a coarser field"):
         held(split_by="meta")
     assert opened.count("29.jsonl") < opened.count("00.jsonl")
+
+
+def test_too_many_numbers_are_to_be_split_into_ranges():
+    write("web/0.jsonl", rows_with([i / 7 for i in range(1100)]))
+    with pytest.raises(MixkitError, match="meta:q4"):
+        held(split_by="meta")
+
+
+def test_true_and_one_are_two_labels():
+    write("web/0.jsonl", rows_with([1, True, 1.0, False, 0]))
+    assert held(split_by="meta") == {"web.0": [4], "web.1": [0, 2], "web.false": [3], "web.true": [1]}
+
+
+def test_single_precision_scores_are_the_numbers_that_they_show():
+    scores = np.array([3.1, 2.7], np.float32)
+    Path("web").mkdir()
+    pq.write_table(pa.table({"text": ["Document 0.", "Document 1."], "score": scores}), "web/0.parquet")
+    np.save("web/0__more.npy", scores)
+    assert held(where="(score >= 3.1) & (score <= 3.1)") == {"web": [0]}
+    assert held(split_by="more", attributes="web/*.npy") == {"web.2.7": [1], "web.3.1": [0]}
 
 
 def test_one_read_serves_every_label_and_every_filter(opened, runtime):
