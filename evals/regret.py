@@ -4,28 +4,27 @@
 
 CORPUS has a folder for each domain. TASKS holds gsm8k_test.jsonl and HumanEval.jsonl.gz. Every method starts
 from the uniform mix and sees noisy runs. Its regret is the true score of the mix that it recommends, less the
-best true score that any method found. Needs lightgbm, optuna and torch.
+best true score that any method found. mixkit has its defaults: the floor, the held-back items, and
+repeats within the budget. Needs lightgbm, optuna and torch.
 """
 
 import argparse
 import functools
 import json
 import warnings
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import regressors
+import simulated_search
 from counter_truth import objectives
 from scipy.stats import spearmanr
 from timing import print_table
 
-from mixkit import search
 from mixkit.runtime import Runtime
-from mixkit.search.samplers.bayesian import BayesianSampler
-from mixkit.search.surrogates import Runs, Surrogate
-from mixkit.seeds import fingerprint
+from mixkit.search.surrogates import Runs
+from mixkit.seeds import code_digest, fingerprint
 from mixkit.space import Space
 from mixkit.stored import to_json, write_text
 
@@ -53,23 +52,21 @@ class Trial:
 
 
 def mixkit(counted, seed):
-    """Also gives each proposal's expected and measured improvement.
-
-    Searches with different budgets agree until the shorter one's last run, so they share those runs.
-    """
-    trial, recommended, gains = Trial(counted, seed), [], []
-    own = {name: name for name in counted.texts if name in counted.pools}
-    for budget in BUDGETS:
-        sampler = BayesianSampler(trial.space, seed, Surrogate(own_domains=own))
-        while not (proposal := sampler.ask(trial.runs, budget)).stop:
-            best = trial.runs.losses.mean(1).min(initial=np.inf)
-            score = trial.run(proposal.mix)
-            if proposal.expected_improvement is not None:
-                gains.append((proposal.expected_improvement, max(best - score, 0)))
-        finished = copy(trial)
-        finished.run(proposal.mix)
-        recommended.append(sampler.surrogate.fit(finished.runs).incumbent)
-    return recommended, gains
+    """One whole search for each budget. Also gives the longest's expected and measured improvements."""
+    sampler = counted.sampler(seed)
+    outcomes = [
+        simulated_search.search(
+            sampler, lambda mix, run: counted.metrics(mix, 1000 * (seed + 1) + run - 1), budget
+        )
+        for budget in BUDGETS
+    ]
+    runs = outcomes[-1].scored
+    gains = [
+        (run.expected_improvement, max(min(each.score for each in runs[:place]) - run.score, 0))
+        for place, run in enumerate(runs)
+        if run.source == "propose"
+    ]
+    return [sampler.space.mix(outcome.best.ratio) for outcome in outcomes], gains
 
 
 @functools.cache
@@ -123,10 +120,8 @@ METHODS = {
 
 
 def measure(cache, method, counted, seed):
-    """The true score at each budget. mixkit's are measured again when its sampler or surrogate changes."""
-    folder = Path(search.__file__).parent
-    own = sorted([folder / "space.py", *folder.glob("samplers/*.py"), *folder.glob("surrogates/*.py")])
-    code = [path.read_text() for path in own] if method == "mixkit" else []
+    """The true score at each budget. mixkit's are measured again when its code changes."""
+    code = code_digest() if method == "mixkit" else []
     path = cache / f"{fingerprint(method, list(counted.pools), list(counted.texts), seed, code)}.json"
     if not path.exists():
         mixes, gains = METHODS[method](counted, seed)
@@ -163,12 +158,12 @@ def main():
     arguments = parser.parse_args()
     with Runtime(arguments.cache / "state") as runtime:
         problems = objectives(arguments.corpus, arguments.tasks, runtime)
-    for title, counted in problems.items():
-        results = {
-            method: [measure(arguments.cache, method, counted, seed) for seed in range(arguments.seeds)]
-            for method in arguments.methods
-        }
-        report(title, counted, results)
+        for title, counted in problems.items():
+            results = {
+                method: [measure(arguments.cache, method, counted, seed) for seed in range(arguments.seeds)]
+                for method in arguments.methods
+            }
+            report(title, counted, results)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from mixkit.arms import ArmPlan, Manifest
 from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike
+from mixkit.arms.select.prices import within_epochs
 from mixkit.arms.select.stages import earlier_stages, used_text
 from mixkit.config import Arm, Project, Trainer, Unconfigured, project_here
 from mixkit.corpus import list_domains, split_domains
@@ -103,6 +104,8 @@ def plan_build(
             arm, _ = resolved(asked, project, units)
             notes.append("The recommended shares are of text bytes, and were turned into shares of tokens.")
         pricing = arms.price_shares(arm, pool.domains, anchors, units)
+        if arm.run_bytes != asked.run_bytes and not (asked.pin or asked.cap):  # sized by its recommendation
+            pricing = within_epochs(pricing, arm, pool.domains)
         plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
         repeated = arms.repeated_shares(pool, runtime)
     notes += (*pricing.notes, *plan.notes)

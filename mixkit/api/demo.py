@@ -57,6 +57,8 @@ pin = { unicode = 0.05 }
 [search]
 proxy_runs = 10
 proxy_steps = 200
+target_bytes = "10MB"  # what the real run will read,
+max_epochs = 4         # and how often it may read a domain
 """
 
 

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit.arms import check_output, converts, load_pool
-from mixkit.benchmarks.sets import remember_tasks
+from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.bounds import allowed_mixes
 from mixkit.config import Arm, Project, Task
+from mixkit.corpus import split_domains
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
 from mixkit.search import priors
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
+from mixkit.search.held_out import held_out_samples
 from mixkit.search.loop import Search, run_search
 from mixkit.search.outliers import outliers
 from mixkit.search.proxies import make_proxy
+from mixkit.search.proxies.scoring import for_choosing
 from mixkit.search.recommendation import (
     RECOMMENDATION_NAME,
     Recommendation,
@@ -56,16 +58,17 @@ def search_mixture(
     `tasks` names which of the project's tasks to score, by default all. Each of the project's tasks and eval
     sets, and each path of `evals`, is kept out of the arms.
     """
-    report_path, chosen = Path(out), check_tasks(project, tasks)
+    report_path = Path(out)
     recommendation_path = report_path.parent / RECOMMENDATION_NAME
     if convert := converts(project.trainer, Arm()):  # then the proxies' folders may hold any format too
         project = replace(project, trainer=replace(project.trainer, extensions=(), raw=(), nested=True))
     with using(runtime) as runtime:
-        sets = eval_sets(project, evals, runtime.state)
+        project = split_domains(project, runtime)
+        chosen = check_tasks(project, tasks)
+        kept_out = unconfigured_paths(project, evals, runtime.state)
         for output in (report_path, recommendation_path):
             check_output(output, project, runtime.state, evals=evals)
         _check_outputs(report_path, recommendation_path)
-        kept_out = [path for name, each in sets.items() if name not in project.evals for path in each.path]
         with open_report(report_path) as report:
             builder = ArmBuilder(load_pool(project, runtime, evals, convert), runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
@@ -94,11 +97,16 @@ def _check_outputs(report: Path, recommendation: Path) -> None:
 
 def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report) -> Search:
     """Make the search's parts. Everything that can be refused is refused here, before the first run."""
-    project, runtime = builder.project, builder.runtime
+    project, pool, runtime = builder.project, builder.pool, builder.runtime
     settings, seed = project.search, project.seed
     space = allowed_mixes(settings, builder.available_bytes)
-    texts = scored_texts(tasks, builder.pool, runtime) if settings.trainer is None else {}
-    proxy = make_proxy(replace(project, tasks=tasks), texts, tasks_optional=not named)
+    texts = scored_texts(tasks, pool, runtime) if settings.trainer is None else {}
+    own = own_domains(project)
+    scored_domains = frozenset(
+        name for name in texts if not tasks or (own.get(name) == name and not tasks[name].path)
+    )
+    unscored = held_out_samples(pool, runtime, scored_domains) if settings.trainer is None else {}
+    proxy = make_proxy(replace(project, tasks=tasks), texts, unscored, tasks_optional=not named)
     setup = describe(builder, tasks, texts)
     report.require(setup)
     earlier = priors.earlier_runs(project, space.domains, runtime)
@@ -107,17 +115,22 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
     if report.records:
         runtime.reporter.note(f"Resuming after {count(len(report.records), 'run')} in {report.path}.")
     builder.note_repeats(space)
+    if not settings.target_bytes and not report.records:
+        ask = Message("How much text will your real run read? Give ", Setting("target_bytes"), " and ")
+        risk = ", or the mix may want more of a small domain than it has."
+        runtime.reporter.note(Message(ask, Setting("max_epochs"), risk))
 
+    weights = {name: task.weight for name, task in tasks.items()}
+    estimate = None
+    if settings.counter_prior and settings.proxy_runs > 1 and space.dimensions:
+        texts = texts or priors.stand_in_texts(tasks, pool, runtime)
+        choosing = {name: for_choosing(text) for name, text in texts.items()}
+        estimate = priors.estimate_of(choosing, pool, runtime) if texts else None
+    surrogate = Surrogate(settings.surrogate, weights, own, estimate=estimate).with_prior(earlier)
+    is_counter = settings.trainer is None and settings.proxy == "counter"
+    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement, is_counter)
     place = os.path.relpath(report.path, runtime.state.parent)
     folder = runtime.state / "search" / fingerprint(place, setup)[:8]
-    weights = {name: task.weight for name, task in tasks.items()}
-    surrogate = Surrogate(settings.surrogate, weights, own_domains(project))
-    is_costly = settings.trainer is not None or settings.proxy != "counter"
-    if is_costly and settings.counter_prior and settings.proxy_runs > 1 and space.dimensions:
-        runtime.reporter.note("The counter scores some mixes first, to guide the proxy's runs.")
-        texts = texts or priors.counter_texts(tasks, builder)
-        cheap = priors.counter_runs(builder, space, seed, texts, setup, folder / "prior")
-        surrogate = surrogate.with_prior(cheap)
-    surrogate = surrogate.with_prior(earlier)
-    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement)
-    return Search(settings, seed, space, sampler, surrogate, builder, proxy, setup, folder, runtime)
+    return Search(
+        settings, seed, space, sampler, surrogate, builder, proxy, setup, folder, runtime, scored_domains
+    )

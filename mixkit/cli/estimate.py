@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import task_options, with_tasks
+from mixkit.cli.tasks import run_bounds_options, task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.estimate import EstimatedMix
@@ -25,12 +25,7 @@ _USEFUL_SHOWN, _LEAST_USEFUL = 4, 0.02
     "What the mix is for: gsm8k, humaneval, bfcl, a file of prompts and answers, or a domain.  "
     "[default: each domain's held-out text]"
 )
-@options.bounds_options
-@click.option(
-    "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
-)
-@click.option("--target-bytes", metavar="SIZE", help="Text that the full-scale run will read.")
-@click.option("--max-epochs", metavar="N", help="Times that run may read a domain.  [default: 1]")
+@run_bounds_options
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Estimate these mixes' losses too.")
 @options.eval_option
 @options.seed_option

@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mixkit.cli import options
+from mixkit.cli.tasks import run_bounds_options, task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.search import SearchResult
     from mixkit.config import Project
     from mixkit.runtime import Runtime
-    from mixkit.search.surrogates import Interval
+
+_ENOUGH_RUNS = 12
 
 
 @click.command("search")
 @options.corpus_option
-@options.pairs_option(
-    "--task",
-    "tasks",
-    metavar="NAME[=PATH]",
-    help="What to score: gsm8k, humaneval, bfcl, a file of prompts and answers, a domain, or a metric of "
-    "your trainer.  [default: each domain's held-out text]",
+@task_options(
+    "What to score: gsm8k, humaneval, bfcl, a file of prompts and answers, a domain, or a metric of "
+    "your trainer.  [default: each domain's held-out text]"
 )
-@options.pairs_option("--weight", metavar="TASK=NUMBER", help="A task's weight in the score.  [default: 1]")
-@options.pairs_option(
-    "--choices", metavar="TASK=FIELDS", help="A task's choices, with commas.  [default: found]"
-)
-@options.pairs_option("--label", metavar="TASK=FIELD", help="Which choice is right.  [default: found]")
 @click.option("--proxy-runs", metavar="N", help="The whole budget of runs.  [default: 12]")
 @click.option("--proxy-steps", metavar="N", help="Steps in each run.  [default: 2000]")
 @click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
@@ -44,16 +39,11 @@ if TYPE_CHECKING:
 @click.option("--time-limit", "time_limit_s", metavar="SECONDS", help="End a run that takes longer.")
 @click.option("--parallel", metavar="N", help="Runs to keep going at once.  [default: 1]")
 @click.option("--gpus", metavar="N", help="GPUs that each run has to itself.")
-@options.bounds_options
-@click.option(
-    "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
-)
-@click.option("--target-bytes", metavar="SIZE", help="Text that the full-scale run will read.")
-@click.option("--max-epochs", metavar="N", help="Times that run may read a domain.  [default: 1]")
+@run_bounds_options
 @click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
 @click.option("--min-improvement", metavar="PART", help="When to stop early; 0 for never.  [default: 0.001]")
 @click.option(
-    "--counter-prior/--no-counter-prior", default=None, help="Let the counter guide a costly proxy."
+    "--counter-prior/--no-counter-prior", default=None, help="Start from the estimate that needs no run."
 )
 @click.option(
     "--earlier-runs",
@@ -85,10 +75,11 @@ def command(
     \b
     Example:
       mixkit search --corpus code=code/ --corpus web=web/ \\
-          --task humaneval --proxy-runs 12
+          --task humaneval --target-bytes 20GB --max-epochs 4
     """
     from mixkit.api.search import search_mixture
     from mixkit.cli import terminal
+    from mixkit.cli.search_tables import show
 
     project = _with_flags(project, tasks, flags)
     result = search_mixture(project, out, tasks=list(tasks), evals=evals, runtime=runtime)
@@ -96,80 +87,48 @@ def command(
         terminal.print_json(result.recommendation)
     else:
         show(result)
-    build = [f"--recommendation={result.recommendation_path}"]
-    if target := project.search.target_bytes:
-        build += [f"--run-bytes={target}", f"--max-epochs={project.search.max_epochs:g}"]
-    build += terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
-    terminal.next_step("build this mix", "mixkit", "build-arm", *build, *terminal.new_place())
+    for why, words in _next_steps(project, result):
+        terminal.next_step(why, "mixkit", *words)
+
+
+def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, list[str]]]:
+    """Suggest building the mix only where it was shown to be better."""
+    from mixkit.cli import terminal
+
+    settings, best = project.search, result.recommendation
+    build = (
+        terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name") + terminal.new_place()
+    )
+    if not best.predicted_lift.within_noise or (len(best.at_bounds) == len(best.ratio) and best.runs == 1):
+        yield "build this mix", ["build-arm", f"--recommendation={result.recommendation_path}", *build]
+        return
+    flags = [str(option.name) for option in click.get_current_context().command.params]
+    same = terminal.repeated(*(name for name in flags if name not in ("proxy_runs", "as_json")))
+    yield "measure with more runs", ["search", *same, f"--proxy-runs={max(2 * best.runs, _ENOUGH_RUNS)}"]
+    if settings.floor or settings.cap or settings.pin:
+        shares = [f"--share={name}={share:.9g}" for name, share in best.baseline.items()]
+    else:
+        shares = [f"--price={'unimax' if settings.target_bytes else 'uniform'}"]
+    if settings.target_bytes:
+        shares += [f"--run-bytes={settings.target_bytes}", f"--max-epochs={settings.max_epochs:g}"]
+    yield "or build the baseline", ["build-arm", *shares, *terminal.repeated("evals"), *build]
 
 
 def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str, Any]) -> Project:
     from dataclasses import replace
 
-    from mixkit.config import Task, override
-    from mixkit.errors import MixkitError, suggest
+    from mixkit.config import override
+    from mixkit.errors import MixkitError
 
-    tasks = project.tasks | {
-        name: override(project.tasks.get(name, Task()), path=path) for name, path in paths.items()
-    }
     if both := set(flags["maximize"]) & set(flags["minimize"]):
         raise MixkitError(f"{min(both)!r} is also to be maximised.", "Keep one.", setting="minimize")
     flags["maximize"] = dict.fromkeys(flags["maximize"], True)
     flags["minimize"] = dict.fromkeys(flags["minimize"], False)
-    flags["choices"] = {name: typed.split(",") for name, typed in flags["choices"].items()}
-    keys = {"evaluator": "command"} | {key: key for key in ("weight", "metric", "choices", "label")}
-    keys |= dict.fromkeys(("maximize", "minimize"), "higher_is_better")
-    for flag, key in keys.items():
-        for name, value in flags.pop(flag).items():
-            if name not in (scored := paths or tasks):
-                raise MixkitError(f"no --task is named {name!r}.", suggest(name, scored), setting=flag)
-            tasks[name] = override(tasks[name], **{key: value})
+    directions = dict.fromkeys(("maximize", "minimize"), "higher_is_better")
+    project = with_tasks(project, paths, flags, evaluator="command", metric="metric", **directions)
     trainer = override(project.trainer, step_bytes=flags.pop("step_bytes"))
     search = project.search
     if flags["proxy"] or flags["trainer"]:
         search = replace(search, proxy="counter", trainer=None)
     bounds = options.take_bounds(project, flags)
-    return replace(project, tasks=tasks, trainer=trainer, search=override(search, **flags, **bounds))
-
-
-def show(result: SearchResult) -> None:
-    from mixkit.cli.terminal import say, table
-
-    best, lift = result.recommendation, result.recommendation.predicted_lift
-    table(
-        ["run", "source", "status", "score", "predicted", "expected gain"],
-        (
-            [row.run, row.source, row.status, *map(_figure, (row.score, row.predicted)),
-             _figure(row.expected_improvement, 2)]
-            for row in result.rows
-        ),
-        align="rll",
-    )  # fmt: skip
-    table(
-        ["domain", "share", "uniform", "effect of 10% more", "90% interval"],
-        (
-            [name, f"{share:.1%}", f"{best.baseline[name]:.1%}", *_interval(best.effects[name])]
-            for name, share in best.ratio.items()
-        ),
-        title=f"Recommended mix, as measured by run {best.run} (a lower score is better)",
-    )
-    rows = [[name, _figure(best.metrics[name]), *_interval(gain)] for name, gain in lift.tasks.items()]
-    rows.append(["score", _figure(best.score), *_interval(lift.overall)])
-    table(["task", "measured", "lift over uniform", "90% interval"], rows)
-    say(best.verdict, color="yellow" if lift.within_noise else "green")
-    say(best.scale.assumption)
-    if best.scale.repeats:
-        each = ", ".join(f"{name} {times:,.2f} times" for name, times in best.scale.repeats.items())
-        say(f"That run repeated text: it read {each}.")
-    say(f"Stopped because {best.stopped_because}.")
-    if best.improvement_correlation is not None:
-        say(f"Expected and measured improvement correlate at {best.improvement_correlation:.2f}.")
-    say(f"Wrote {result.report_path} and {result.recommendation_path}.")
-
-
-def _figure(value: float | None, digits: int = 5) -> str:
-    return "" if value is None else f"{value:#.{digits}g}"
-
-
-def _interval(interval: Interval) -> tuple[str, str]:
-    return f"{interval.mean:+.3g}", f"{interval.low:+.3g} to {interval.high:+.3g}"
+    return replace(project, trainer=trainer, search=override(search, **flags, **bounds))

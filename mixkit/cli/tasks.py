@@ -1,11 +1,13 @@
-"""The flags that name tasks, and say how they are read and weighed."""
+"""The flags that name tasks, say how they are read and weighed, and bound the mix for them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mixkit.cli.options import F, pairs_option
+import click
+
+from mixkit.cli.options import F, bounds_options, pairs_option
 
 if TYPE_CHECKING:
     from mixkit.config import Project
@@ -24,6 +26,17 @@ def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
         return pairs_option("--task", "tasks", metavar=f"{name}[=PATH]", help=about)(command)
 
     return add
+
+
+def run_bounds_options(command: F) -> F:
+    """The bounds on each share, with `--default-floor` and those that the real run's size sets."""
+    for flag, metavar, text in (
+        ("--max-epochs", "N", "Times that run may read a domain.  [default: 1]"),
+        ("--target-bytes", "SIZE", "Text that your real run will read. It bounds the mix."),
+        ("--default-floor", "PART", "Of its uniform share, what any other keeps.  [default: 0.1]"),
+    ):
+        command = click.option(flag, metavar=metavar, help=text)(command)
+    return bounds_options(command)
 
 
 def with_tasks(project: Project, paths: dict[str, str | None], flags: dict[str, Any], **more: str) -> Project:

@@ -40,7 +40,7 @@ class SearchSettings(Settings):
     trainer: str | None = None
     """The user's own training command, which then is the proxy."""
     proxy_runs: Count = 12
-    """The whole budget, the confirming run included."""
+    """The whole budget, with the runs that repeat the baseline and confirm the result."""
     proxy_steps: Count = 2000
     preset: Literal["tiny", "small", "medium", "large"] = "tiny"
     """The transformer's size."""
@@ -61,7 +61,7 @@ class SearchSettings(Settings):
     min_improvement: Share = 0.001
     """Stop when the expected improvement is below this part of the scores' standard deviation."""
     counter_prior: bool = True
-    """Whether the counter scores some mixes first, to guide a transformer's or a trainer's runs."""
+    """Whether the search starts from the estimate that one counter for each domain gives."""
     earlier_runs: tuple[Location, ...] = ()
     """Runs to learn from: a search report, or a table of ratios and a table of metrics."""
     default_floor: Share = 0.1

@@ -7,7 +7,20 @@ from matplotlib.text import Text
 
 from mixkit.anchors import Anchors
 from mixkit.anchors.results import UNIFORM_BPB
-from mixkit.report.drawing import BLUE, GREY, ORANGE, PALE, WIDE, label, largest_first, plot, rows, svg
+from mixkit.report.drawing import (
+    BLUE,
+    GREY,
+    MOST_ROWS,
+    ORANGE,
+    PALE,
+    WIDE,
+    both_ends,
+    label,
+    largest_first,
+    plot,
+    rows,
+    svg,
+)
 
 _LABEL_SIDES = (
     (6, 0, "left", "center"),
@@ -22,8 +35,8 @@ def hardest_first(anchors: Anchors) -> list[str]:
 
 
 def ladders(anchors: Anchors) -> Markup:
-    names = hardest_first(anchors)
-    axes = rows(names, WIDE, "bits per byte")
+    names = both_ends(hardest_first(anchors))
+    axes = rows(names, len(anchors.domains), WIDE, "bits per byte")
     for place, name in enumerate(names):
         domain = anchors.domains[name]
         windows = [window.bpb for window in domain.windows]
@@ -44,7 +57,7 @@ def ladders(anchors: Anchors) -> Markup:
 def hardness_against_novelty(anchors: Anchors) -> Markup:
     names = largest_first({name: domain.price for name, domain in anchors.domains.items()})
     points = np.array([(anchors.domains[name].unseen, anchors.domains[name].bpb) for name in names])
-    axes = plot(WIDE, 3.4 + len(names) / 20, "q: share of n-grams unseen", "g: bits per byte")
+    axes = plot(WIDE, 3.4 + min(len(names), MOST_ROWS) / 20, "q: share of n-grams unseen", "g: bits per byte")
     axes.plot(*points.T, "o", color=BLUE, clip_on=False)
     axes.margins(0.12, 0.18)
     q, g = np.meshgrid(np.linspace(*axes.get_xlim(), 60), np.linspace(*axes.get_ylim(), 60))
@@ -62,7 +75,7 @@ def _name_points(axes: Axes, names: list[str], points: np.ndarray) -> None:
     figure.draw_without_rendering()
     dots = axes.transData.transform(points)
     placed: list[Text] = []
-    for name, point in zip(names, points, strict=True):
+    for name, point in zip(names[:MOST_ROWS], points, strict=False):
         for x, y, across, along in _LABEL_SIDES:
             text = axes.annotate(label(name), point, (x, y), textcoords="offset points", ha=across, va=along)
             text.set_in_layout(False)

@@ -16,6 +16,8 @@ from mixkit.units import printable
 BLUE, ORANGE, GREEN, GREY, PALE = "#0072b2", "#d55e00", "#00805e", "#6b7280", "#cfd4dc"
 WIDE, HALF = 10.0, 4.9
 """Figure widths, in inches."""
+MOST_ROWS = 80
+"""A chart names no more domains than this. The tables have all."""
 
 _ROW_INCHES = 0.27
 _LONGEST_LABEL = 26
@@ -56,8 +58,14 @@ def plot(width: float, height: float, x: str, y: str = "") -> Axes:
     return Figure(figsize=(width, height)).add_subplot(xlabel=x, ylabel=y)
 
 
-def rows(names: Sequence[str], width: float, x: str) -> Axes:
-    """Axes with name number `i` at height `i`, from the top."""
+def both_ends(names: list[str]) -> list[str]:
+    """Keep as many of the first and the last names as a chart has room for."""
+    return names if len(names) <= MOST_ROWS else names[: MOST_ROWS // 2] + names[-MOST_ROWS // 2 :]
+
+
+def rows(names: Sequence[str], among: int, width: float, x: str) -> Axes:
+    """Make axes with name number `i` at height `i`, from the top. They say if `among` domains is more."""
+    x += f" ({len(names)} of {among:,} domains)" if among > len(names) else ""
     axes = plot(width, 1.0 + _ROW_INCHES * len(names), x)
     axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -83,14 +91,14 @@ def largest_first(values: Mapping[str, float]) -> list[str]:
 
 def shares(bars: Mapping[str, float], marks: Mapping[str, float], legend: Iterable[str]) -> Markup:
     """One mix as bars, with a mark on each where another mix has that domain."""
-    names, (bar_name, mark_name) = largest_first(bars), legend
-    axes, places = rows(names, HALF, "share of text bytes"), range(len(names))
+    names, (bar_name, mark_name) = largest_first(bars)[:MOST_ROWS], legend
+    axes, places = rows(names, len(bars), HALF, "share of text bytes"), range(len(names))
     axes.barh(places, [bars[name] for name in names], 0.62, color=BLUE, alpha=0.75, label=bar_name)
     axes.plot([marks[name] for name in names], places, "|", ms=15, mew=2, color=ORANGE, label=mark_name)
     for place, name in enumerate(names):
         end = (max(bars[name], marks[name]), place)
         axes.annotate(percent(bars[name]), end, (5, 0), textcoords="offset points", va="center", color=GREY)
-    axes.set_xlim(0, 1.22 * max(*bars.values(), *marks.values()))
+    axes.set_xlim(0, 1.22 * max(max(bars[name], marks[name]) for name in names))
     axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return svg(axes)

@@ -6,7 +6,19 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from mixkit.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, PALE, largest_first, plot, rows, svg
+from mixkit.report.drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    HALF,
+    ORANGE,
+    PALE,
+    both_ends,
+    largest_first,
+    plot,
+    rows,
+    svg,
+)
 from mixkit.search.report import RunRecord
 from mixkit.search.surrogates.posterior import Z90, Interval
 
@@ -20,6 +32,8 @@ def progress(runs: Sequence[RunRecord]) -> Markup:
     for row, score in zip(runs, scores, strict=True):
         if np.isnan(score):
             axes.plot(row.run, 0.97, "x", color=ORANGE, transform=axes.get_xaxis_transform(), label="failed")
+        elif row.source == "confirm":
+            axes.plot(row.run, score, "o", color=GREEN, label="confirming")
         elif row.predicted is None:
             axes.plot(row.run, score, "o", color=GREY, mfc="white", label="opening")
         else:
@@ -43,8 +57,8 @@ def calibration(runs: Sequence[RunRecord]) -> Markup | None:
 
 
 def effects(by_domain: Mapping[str, Interval]) -> Markup:
-    names = largest_first({name: -effect.mean for name, effect in by_domain.items()})
-    axes = rows(names, HALF, "change in score")
+    names = both_ends(largest_first({name: -effect.mean for name, effect in by_domain.items()}))
+    axes = rows(names, len(by_domain), HALF, "change in score")
     axes.axvline(0, color=GREY, lw=0.8)
     for place, name in enumerate(names):
         effect = by_domain[name]

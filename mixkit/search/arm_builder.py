@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from mixkit.arms import DataPool, plan_arm, write_arm
+from mixkit.arms.select.slices import shuffled
 from mixkit.config import Arm, Project
 from mixkit.errors import Message, Setting
 from mixkit.gate import VerifiedArm, verify_mixture
@@ -37,6 +39,16 @@ class ArmBuilder:
     @property
     def available_bytes(self) -> dict[str, int]:
         return {name: domain.available_bytes for name, domain in self.pool.domains.items()}
+
+    def redrawn(self, seed: int) -> Self:
+        """Draw other text for the same shares. The held-out text stays as it is."""
+        domains = {
+            name: replace(domain, slices=tuple(shuffled(domain.slices, seed, "draw")))
+            for name, domain in self.pool.domains.items()
+        }
+        return replace(
+            self, pool=replace(self.pool, project=replace(self.project, seed=seed), domains=domains)
+        )
 
     def arm(
         self, ratio: Mapping[str, float], run_bytes: int, path: Path, for_trainer: bool = False

@@ -4,50 +4,72 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
+from mixkit.arms.select.sizing import largest_size
+from mixkit.compare.baselines import anchored_mix, simple_baselines
+from mixkit.search.changes import held_out_changes, unscored_changes
 from mixkit.search.loop import Search
-from mixkit.search.outliers import usable
-from mixkit.search.recommendation import PredictedLift, Recommendation, Scale
+from mixkit.search.outcome import Outcome, mean_score, runs_of
+from mixkit.search.recommendation import Alternative, Recommendation, Scale
 from mixkit.search.report import RunRecord
 from mixkit.search.setup import proxy_name
-from mixkit.search.surrogates import Z90, Interval, Runs, intervals
-from mixkit.units import format_size
-
-_FITTED = 3  # degrees of freedom that any fit uses up: a level, a slope and a direction
-_SIGNIFICANCE = 0.05
+from mixkit.search.surrogates import intervals
+from mixkit.units import count, format_size
 
 
 def conclude(
     search: Search, records: Sequence[RunRecord], stopped_because: str, report: str, evals: Sequence[str]
 ) -> Recommendation:
-    """Recommend the measured mix that the surrogate rates best, or the uniform mix if that scored as well."""
-    space, scored = search.space, usable(records)
-    posterior = search.surrogate.fit(Runs.from_records(space.domains, scored))
-    best, baseline = scored[posterior.best_run], space.uniform()
-    lift = posterior.lift(posterior.incumbent, baseline)
-    uniform = next((record for record in scored if record.source == "uniform"), None)
-    if uniform and (uniform.score or 0.0) <= (best.score or 0.0):
-        best, lift = uniform, posterior.lift(baseline, baseline)
-    doubt, effects = _why_within_noise(lift.overall, len(scored)), posterior.effects(baseline)
+    """Gather the mix to recommend with the evidence for it."""
+    space, outcome = search.space, Outcome.of(search.space, search.surrogate, records)
+    best, contrast, baseline = outcome.best, outcome.contrast, space.uniform()
+    mix, effects = space.mix(best.ratio), outcome.posterior.effects(baseline)
     return Recommendation(
         ratio=best.ratio,
         run=best.run,
         score=best.score or 0.0,
         metrics=best.metrics,
         baseline=space.ratio(baseline),
-        baseline_score=uniform.score if uniform else None,
-        predicted_lift=PredictedLift(lift.overall, lift.tasks, within_noise=doubt is not None),
+        baseline_score=next((each.score for each in runs_of(baseline, space, outcome.scored)), None),
+        predicted_lift=outcome.lift,
         effects=intervals(space.domains, effects.mean, effects.sd),
-        verdict=_verdict(lift.overall, doubt, is_baseline=best is uniform, runs=len(scored)),
+        verdict=_verdict(outcome),
         scale=_scale(search, best),
         stopped_because=stopped_because,
-        improvement_correlation=_improvement_correlation(scored),
+        improvement_correlation=_improvement_correlation(outcome.scored),
         runs=len(records),
         failed_runs=sum(not record.ok for record in records),
         report=report,
         evals=tuple(evals),
+        at_bounds=space.at_bounds(mix),
+        mixes=_alternatives(search, outcome),
+        held_out={} if outcome.is_baseline else held_out_changes(search, contrast, mix),
+        unscored=unscored_changes(contrast) if contrast and search.settings.trainer else {},
     )
+
+
+def _alternatives(search: Search, outcome: Outcome) -> dict[str, Alternative]:
+    """Set the simple baselines beside the recommended mix."""
+    space, settings, pool = search.space, search.settings, search.builder.pool
+    available = search.builder.available_bytes
+    mixes = {"recommended": space.mix(outcome.best.ratio), **simple_baselines(settings, available)}
+    if (anchored := anchored_mix(pool.project, pool.listings, search.runtime)) is not None:
+        mixes["g x q"] = anchored
+    predicted = outcome.posterior.predict(np.array(list(mixes.values())))
+    modelled = intervals(list(mixes), predicted.mean, predicted.sd)
+    room = {name: settings.max_epochs * size for name, size in available.items()}
+    alternatives = {}
+    for name, mix in mixes.items():
+        ratio, runs = space.ratio(mix), runs_of(mix, space, outcome.scored)
+        largest = largest_size(room, {domain: share for domain, share in ratio.items() if share})
+        alternatives[name] = Alternative(
+            ratio,
+            mean_score(runs) if runs else None,
+            tuple(each.run for each in runs),
+            modelled[name],
+            *largest,
+        )
+    return alternatives
 
 
 def _improvement_correlation(records: Sequence[RunRecord]) -> float | None:
@@ -63,29 +85,24 @@ def _improvement_correlation(records: Sequence[RunRecord]) -> float | None:
     return float(np.corrcoef(np.transpose(pairs))[0, 1])
 
 
-def _why_within_noise(lift: Interval, runs: int) -> str | None:
-    """Say why the lift cannot be told from noise, or None if it can.
-
-    The interval alone is too lenient: the mix is the best of several, and the noise is estimated from the
-    same few runs. So the lift must also pass Student's test, with Bonferroni's correction for the choice.
-    """
-    if lift.low <= 0:
-        return "the interval reaches zero"
-    sd = (lift.high - lift.mean) / Z90
-    if runs <= _FITTED or lift.mean <= sd * stdtrit(runs - _FITTED, 1 - _SIGNIFICANCE / (runs - 1)):
-        return f"{runs} runs are too few to rule out luck"
-    return None
-
-
-def _verdict(lift: Interval, doubt: str | None, is_baseline: bool, runs: int) -> str:
-    if runs == 1:
+def _verdict(outcome: Outcome) -> str:
+    lift, contrast = outcome.lift, outcome.contrast
+    if len(outcome.scored) == 1:
         return "Only one mix was scored, so any lift is within the noise: nothing was compared."
-    if is_baseline:
+    if outcome.is_baseline:
         return "No mix was shown to beat the uniform one: any lift is within the noise."
-    figure = f"{lift.mean:.3g} (90% interval {lift.low:.3g} to {lift.high:.3g})"
-    if doubt:
-        return f"The lift over the uniform mix, {figure}, is within the noise: {doubt}."
-    return f"At the proxy's scale, this mix beats the uniform mix by {figure}."
+    figure = f"{lift.overall.mean:.3g} (90% interval {lift.overall.low:.3g} to {lift.overall.high:.3g})"
+    if lift.basis == "modelled" or not contrast:
+        return (
+            f"The modelled lift over the uniform mix, {figure}, is within the noise: "
+            "too few runs of the two mixes succeeded to measure it."
+        )
+    evidence = (
+        f"{count(len(contrast.mix), 'run')} of this mix and {len(contrast.baseline)} of the uniform mix"
+    )
+    if lift.within_noise:
+        return f"The lift over the uniform mix, {figure}, is within the noise of {evidence}."
+    return f"At the proxy's scale, this mix beats the uniform mix by {figure}, as measured by {evidence}."
 
 
 def _scale(search: Search, best: RunRecord) -> Scale:
@@ -100,4 +117,6 @@ def _scale(search: Search, best: RunRecord) -> Scale:
         builder.repeats(best.ratio),
         f"Measured with the {proxy} on {format_size(builder.run_bytes)} a run. Carrying it to {target} "
         "assumes that small proxies rank mixes as large models do. The size of the lift does not carry over.",
+        settings.max_epochs,
+        sum(builder.available_bytes.values()),
     )

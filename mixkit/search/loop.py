@@ -16,13 +16,13 @@ from mixkit.config import SearchSettings
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.search.arm_builder import ArmBuilder
-from mixkit.search.outliers import usable
+from mixkit.search.confirmation import next_run
 from mixkit.search.proxies import Metrics, Proxy, RunFailed, log_path
 from mixkit.search.proxies.launcher import Start, launcher
 from mixkit.search.recorder import Recorder
 from mixkit.search.report import Report, RunRecord, Setup
 from mixkit.search.samplers.interface import Proposal, Sampler
-from mixkit.search.surrogates import Runs, Surrogate
+from mixkit.search.surrogates import Surrogate
 from mixkit.space import Space
 from mixkit.units import count, format_size, listed
 
@@ -45,6 +45,8 @@ class Search:
     setup: Setup
     folder: Path
     runtime: Runtime
+    scored_domains: frozenset[str]
+    """The domains whose held-out text is a task of a built-in proxy."""
 
     def own(self, records: Sequence[RunRecord]) -> list[RunRecord]:
         """Keep this search's runs. A report may also hold runs that failed under earlier settings."""
@@ -90,8 +92,8 @@ def _loop(search: Search, start: Start, recorder: Recorder) -> str:
         records = search.own(finished)
         gave_up = len(finished) - finished_before >= PATIENCE and not any(record.ok for record in records)
         proposal = None if gave_up else _ask(search, records, pending)
-        if proposal and proposal.stop and _has_run(search, records, proposal):
-            return proposal.stop
+        if isinstance(proposal, str):
+            return proposal
         if proposal:
             record = _new_record(search, proposal, [*finished, *pending])
             recorder.add(_build_and_start(search, start, record), record)
@@ -101,29 +103,19 @@ def _loop(search: Search, start: Start, recorder: Recorder) -> str:
             return f"the budget of {count(search.settings.proxy_runs, 'run')} is spent"
 
 
-def _ask(search: Search, records: Sequence[RunRecord], pending: Sequence[RunRecord]) -> Proposal | None:
-    """Ask the sampler for the next mix. Returns None if no run may start now."""
-    budget, space = search.settings.proxy_runs, search.space
-    is_full = len(pending) >= search.settings.parallel or len(records) + len(pending) >= budget
-    if is_full or any(record.source == "confirm" for record in pending):
+def _ask(search: Search, records: Sequence[RunRecord], pending: Sequence[RunRecord]) -> Proposal | str | None:
+    """Choose the next run, or say why the search is over. Returns None if no run may start now."""
+    budget = search.settings.proxy_runs
+    if len(pending) >= search.settings.parallel or len(records) + len(pending) >= budget:
         return None
     first_failures = len(list(takewhile(lambda record: not record.ok, records)))
     if first_failures >= PATIENCE:  # the trainer was at fault and not the mixes, so they are tried again
         records, budget = records[first_failures:], budget - first_failures
-    scored = usable(records)
-    failed = [space.mix(record.ratio) for record in records if record not in scored]
-    running = [space.mix(record.ratio) for record in pending]
-    return search.sampler.ask(Runs.from_records(space.domains, scored), budget, running, failed)
-
-
-def _has_run(search: Search, records: Sequence[RunRecord], final: Proposal) -> bool:
-    """Whether the last run already was this final one. A last run that a larger budget adds is new."""
-    is_added = len(records) + 1 == search.settings.proxy_runs and search.space.dimensions
-    return bool(records) and records[-1].ok and records[-1].source == final.stage and not is_added
+    return next_run(search.sampler, search.space, records, pending, budget)
 
 
 def _new_record(search: Search, proposal: Proposal, others: Sequence[RunRecord]) -> RunRecord:
-    """Number a run and give it a seed of its own, so that the scores show the noise between runs."""
+    """Number a run and give it a seed of its own, for its text and its proxy, so that repeats show noise."""
     taken = {record.run for record in others}
     run = min(set(range(1, len(taken) + 2)) - taken)
     return RunRecord(
@@ -144,7 +136,7 @@ def _build_and_start(search: Search, start: Start, record: RunRecord) -> Future[
     """Build and verify the run's arm, and start the proxy on it."""
     builder, folder = search.builder, search.run_folder(record.run)
     try:
-        arm = builder.arm(
+        arm = builder.redrawn(record.seed).arm(
             record.ratio, builder.run_bytes, folder / "arm", search.settings.trainer is not None
         )
     except TooCoarse:  # recorded as a failed run, or a resumed search would only propose it again

@@ -1,27 +1,16 @@
-"""Gather runs that a search can learn from before its first: the counter's, and the user's earlier ones."""
+"""Gather what a search knows before its first run: the experts' estimate, and the user's earlier runs."""
 
-import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-import numpy as np
-
-from mixkit.config import Project, Task, Trainer
+from mixkit.arms import DataPool
+from mixkit.config import Project, Task
 from mixkit.errors import MixkitError
-from mixkit.gate import VerifiedArm
-from mixkit.runtime import Memo, Runtime
-from mixkit.search.arm_builder import ArmBuilder
-from mixkit.search.proxies import Proxy, ScoredText, make_proxy
-from mixkit.search.report import Setup
-from mixkit.search.setup import texts_digest
+from mixkit.experts import Estimate, estimate_losses
+from mixkit.runtime import Runtime
+from mixkit.search.proxies import ScoredText
 from mixkit.search.surrogates import Runs
 from mixkit.search.tasks import held_out_texts, scored_texts
-from mixkit.seeds import fingerprint, generator
-from mixkit.space import Array, Space
-
-_LARGEST_RUN = 2_000_000  # enough for the counter to rank mixes, in a few hundredths of a second
-_LOSSES = Memo("counter prior", list[dict[str, float]])
 
 
 def earlier_runs(project: Project, domains: Sequence[str], runtime: Runtime) -> Runs | None:
@@ -39,45 +28,15 @@ def earlier_runs(project: Project, domains: Sequence[str], runtime: Runtime) -> 
     return earlier.runs.reordered(domains)
 
 
-def counter_texts(tasks: dict[str, Task], builder: ArmBuilder) -> dict[str, ScoredText]:
-    """Choose what the counter scores in place of a trainer's metrics: the tasks' files, or held-out text."""
+def stand_in_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> dict[str, ScoredText]:
+    """Choose what the experts score in place of a trainer's metrics: the tasks' files, or held-out text."""
     if tasks:
         with suppress(MixkitError):  # a trainer's tasks need no text that mixkit can score
-            return scored_texts(tasks, builder.pool, builder.runtime)
-    return held_out_texts(builder.pool, builder.runtime)
+            return scored_texts(tasks, pool, runtime)
+    return held_out_texts(pool, runtime)
 
 
-def counter_mixes(space: Space, seed: int) -> Array:
-    """Draw mixes from all over the space, enough to fit a prior on."""
-    rng, each = generator(seed, "prior"), min(space.dimensions + 4, 32)
-    draws = np.vstack([space.sample(each, concentration, rng) for concentration in (0.7, 3.0)])
-    return np.vstack([space.uniform(), *map(space.drop_tiny_shares, draws)])
-
-
-def counter_runs(
-    builder: ArmBuilder, space: Space, seed: int, texts: dict[str, ScoredText], setup: Setup, folder: Path
-) -> Runs | None:
-    """Score a few dozen small arms with the counter. The losses are cached, so resuming costs nothing."""
-    if not texts:
-        return None
-    runtime, mixes = builder.runtime, counter_mixes(space, seed)
-    key = fingerprint(setup, list(map(space.ratio, mixes)), texts_digest(texts))
-    losses = runtime.cache.get(_LOSSES, [key])[0]
-    if losses is None:
-        run_bytes = min(builder.run_bytes, _LARGEST_RUN)
-        counter = make_proxy(Project(trainer=Trainer(step_bytes=run_bytes)), texts)
-        arms = []
-        with runtime.reporter.progress("Arms for the counter's prior", len(mixes)) as advance:
-            for index, mix in enumerate(mixes):
-                arms.append(builder.arm(space.ratio(mix), run_bytes, folder / str(index) / "arm"))
-                advance(1)
-        losses = runtime.map(_losses, arms, counter, seed, label="Counter's prior")
-        runtime.cache.put(_LOSSES, [(key, losses)])
-        shutil.rmtree(folder)
-    return Runs(
-        space.domains, tuple(texts), mixes, np.array([[run[name] for name in texts] for run in losses])
-    )
-
-
-def _losses(arm: VerifiedArm, counter: Proxy, seed: int) -> dict[str, float]:
-    return {name: metric.value for name, metric in counter.run(arm, 1, seed, arm.path.parent).items()}
+def estimate_of(texts: Mapping[str, ScoredText], pool: DataPool, runtime: Runtime) -> Estimate:
+    """Estimate the loss on these texts, by experts that see none of the pool's eval or held-out text."""
+    held_out = [domain.validation.text for domain in pool.domains.values() if domain.validation]
+    return estimate_losses(pool.listings, texts, pool.index, held_out, pool.project.seed, runtime)

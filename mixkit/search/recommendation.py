@@ -1,20 +1,79 @@
 """The recommendation that a search stores beside its report."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from mixkit import stored
 from mixkit.search.surrogates import Interval, Lift
+from mixkit.space import Bound
 
 RECOMMENDATION_NAME = "automix-recommendation.json"
-_KIND, _VERSION = "recommendation", 1
+_KIND, _VERSION = "recommendation", 2
+
+Basis = Literal["measured", "modelled"]
+"""Where a figure comes from: runs of the very mixes, or a prediction."""
 
 
 @dataclass(frozen=True)
 class PredictedLift(Lift):
     within_noise: bool
     """True unless the runs show that the lift is above zero."""
+    basis: Basis = "modelled"
+    noise: tuple[str, ...] = ()
+    """What a measured interval allows for: `runs`, each with its own text and seed, and `items`."""
+
+    @property
+    def noise_in_words(self) -> str:
+        if not self.noise:
+            return ""
+        runs = "The interval allows for each run's draw of text and its seed"
+        if "items" in self.noise:
+            return f"{runs}, and for the tasks' items."
+        return f"{runs}, but not for the tasks' items: the results give no standard error for some task."
+
+
+@dataclass(frozen=True)
+class Change:
+    """A figure under the baseline and under the recommended mix."""
+
+    baseline: float
+    recommended: float
+    interval: tuple[float, float] | None
+    """Of `recommended` less `baseline`, at 90%. None where the runs do not show the noise."""
+    higher_is_better: bool | None
+    basis: Basis
+
+    @property
+    def change(self) -> float:
+        return self.recommended - self.baseline
+
+    @property
+    def outcome(self) -> str:
+        """`better` or `worse`, or `higher` or `lower` for want of a direction. `unclear` within the noise."""
+        low, high = self.interval or (self.change, self.change)
+        if low <= 0 <= high:
+            return "unclear"
+        if self.higher_is_better is None:
+            return "higher" if low > 0 else "lower"
+        return "better" if (low > 0) == self.higher_is_better else "worse"
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A mix to set beside the others: the recommended one, or a simple baseline."""
+
+    ratio: dict[str, float]
+    measured: float | None
+    """The mean score of its `runs`."""
+    runs: tuple[int, ...]
+    modelled: Interval
+    """Its score, as the surrogate predicts it."""
+    limited_by: str
+    """The domain that runs out first."""
+    largest_arm_bytes: int
+    """The most text that it gives, where no domain is read more than `max_epochs` times."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +87,8 @@ class Scale:
     repeats: dict[str, float]
     """For each domain whose text the recommended mix's proxy run repeated, how many times it read it."""
     assumption: str
+    max_epochs: float | None = None
+    corpus_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -36,16 +97,16 @@ class Recommendation:
 
     ratio: dict[str, float]
     run: int
-    """The run that measured this mix."""
+    """The last run that measured this mix. `score` and `metrics` are that run's."""
     score: float
     metrics: dict[str, float]
     baseline: dict[str, float]
     """The uniform mix, or the nearest to it that the bounds allow."""
     baseline_score: float | None
-    """As measured. None if no run of it succeeded."""
+    """As its first run measured it. None if no run of it succeeded."""
     predicted_lift: PredictedLift
     effects: dict[str, Interval]
-    """How the score changes when a tenth of the baseline is handed to each domain. Below zero helps."""
+    """Modelled: how the score changes when a tenth of the baseline goes to each domain. Below 0 helps."""
     verdict: str
     scale: Scale
     stopped_because: str
@@ -57,6 +118,14 @@ class Recommendation:
     """The report's name, in the same folder."""
     evals: tuple[str, ...] = ()
     """The tasks' files, which an arm built from this recommendation keeps out."""
+    at_bounds: dict[str, Bound] = field(default_factory=dict)
+    """The domains that a floor or a cap holds."""
+    mixes: dict[str, Alternative] = field(default_factory=dict)
+    """The `recommended` mix, and the simple baselines."""
+    held_out: dict[str, Change] = field(default_factory=dict)
+    """Each domain's held-out loss, in bits per byte."""
+    unscored: dict[str, Change] = field(default_factory=dict)
+    """The other metrics that the user's trainer and evaluators reported."""
 
 
 def save_recommendation(path: Path, recommendation: Recommendation) -> None:

@@ -64,19 +64,35 @@ class Recorder:
     def _scored(self, record: RunRecord, future: Future[Metrics]) -> RunRecord:
         first = next((other for other in self._report.records if other.ok), None)
         try:
-            metrics = dict(sorted(future.result().items()))
+            measured = dict(sorted(future.result().items()))
         except RunFailed as error:
             if isinstance(error, UnclearResults) and not first:  # not recorded, so the mix is run again
                 raise MixkitError(error.message, f"The run's log is {record.log}.") from error
             return replace(record, status=error.status, error=error.message)
-        total = sum(self._weights.get(name, 1.0) for name in metrics)
-        weights = {name: each.sign * self._weights.get(name, 1.0) / total for name, each in metrics.items()}
-        if first and first.weights != weights:
-            cause = (
-                f"It reported {', '.join(weights)}, but run {first.run} reported {', '.join(first.weights)}."
-            )
+        scored = with_metrics(record, measured, self._weights)
+        if first and first.weights != scored.weights:
+            these, those = (", ".join(each.weights) for each in (scored, first))
+            cause = f"It reported {these}, but run {first.run} reported {those}."
             remedy = " Report the same metrics, with the same directions, in every run, or choose some with "
             return replace(record, error=Message(cause, remedy, Setting("tasks"), "."))
-        values = {name: metric.value for name, metric in metrics.items()}
-        score = sum(weights[name] * value for name, value in values.items())
-        return replace(record, status="ok", metrics=values, score=score, weights=weights)
+        return scored
+
+
+def with_metrics(record: RunRecord, measured: Metrics, weights: Mapping[str, float]) -> RunRecord:
+    """Give a run its metrics and its score. A task's weight is 1 unless it is given."""
+    tasks = {name: each for name, each in measured.items() if each.scored}
+    others = {name: each for name, each in measured.items() if not each.scored}
+    total = sum(weights.get(name, 1.0) for name in tasks)
+    signed = {name: each.sign * weights.get(name, 1.0) / total for name, each in tasks.items()}
+    return replace(
+        record,
+        status="ok",
+        metrics={name: each.value for name, each in tasks.items()},
+        score=sum(signed[name] * each.value for name, each in tasks.items()),
+        weights=signed,
+        unscored={name: each.value for name, each in others.items()},
+        higher_is_better={
+            name: each.higher_is_better for name, each in others.items() if each.higher_is_better is not None
+        },
+        items={name: each.items for name, each in measured.items() if each.items},
+    )

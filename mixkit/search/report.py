@@ -17,15 +17,28 @@ from mixkit.errors import Message, MixkitError, Setting
 from mixkit.stored import check_version, to_builtins, to_json
 
 REPORT_NAME = "automix-report.jsonl"
-_FORMAT, _VERSION = "mixkit-run", 1
+_FORMAT, _VERSION = "mixkit-run", 2
 _OPENING = to_json({"format": _FORMAT}).encode()[:-1]
 _LONGEST_LINE = 64_000_000
 _OUT = Setting("out")
 
 Status = Literal["ok", "failed", "timeout", "nan"]
-Stage = Literal["uniform", "initial", "propose", "confirm"]
-"""Why a mix was run: as the baseline, as a random draw, for its expected improvement, or as the best."""
+Stage = Literal["uniform", "estimate", "initial", "propose", "confirm"]
+"""Why a mix was run: as the baseline, the estimate's best or a random draw, for its expected improvement,
+or as the search's best."""
 Setup = dict[str, str]
+
+
+@dataclass(frozen=True)
+class ItemScores:
+    """What a run shows of how one metric varies over its items."""
+
+    chosen_on: float | None = None
+    """The metric on the items that may choose the mix."""
+    held_back: tuple[float, ...] = ()
+    """The metric on each group of the other items."""
+    stderr: float | None = None
+    """The metric's standard error, as an evaluation harness gave it."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,11 @@ class RunRecord:
     log: str | None = None
     setup: Setup = field(default_factory=dict)
     """The corpora and settings of the search. All scored runs of a report have the same."""
+    unscored: dict[str, float] = field(default_factory=dict)
+    """What was measured besides the tasks: each domain's held-out loss, or a trainer's other metrics."""
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
+    """The direction of each unscored metric, where it is known."""
+    items: dict[str, ItemScores] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:

@@ -130,6 +130,17 @@ def reweighted(shares: Mapping[str, float], arm: Arm, names: Sequence[str]) -> d
     return pins | _spread(max(1 - sum(pins.values()), 0), weights, caps)
 
 
+def within_epochs(pricing: Pricing, arm: Arm, pools: Mapping[str, DomainPool]) -> Pricing:
+    """Fit recommended shares to the run, where a domain turns out to have less text than they need."""
+    shares, run = pricing.shares, arm.run_bytes or 1
+    caps = {name: arm.max_epochs * pools[name].available_bytes / run for name in shares}
+    short = [name for name in shares if shares[name] > (1 + _ROUNDING) * caps[name]]
+    if not short or sum(caps.values()) < 1:
+        return pricing
+    note = f"{listed(short)}: too little text for the recommended share. The other domains make up the rest."
+    return Pricing(_spread(1, shares, caps), (*pricing.notes, note))
+
+
 def _check_caps(shares: Mapping[str, float], arm: Arm) -> None:
     for name, share in shares.items():
         if share > arm.cap.get(name, 1):

@@ -9,9 +9,16 @@ from mixkit.search.proxies.launcher import run_proxy
 __all__ = ["Metrics", "Proxy", "RunFailed", "ScoredText", "log_path", "make_proxy", "run_proxy"]
 
 
-def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional: bool = False) -> Proxy:
+def make_proxy(
+    project: Project,
+    texts: dict[str, ScoredText],
+    unscored: dict[str, ScoredText] | None = None,
+    *,
+    tasks_optional: bool = False,
+) -> Proxy:
     """Make the project's proxy. The built-in ones are scored on `texts`; a trainer reports for itself.
 
+    They measure the `unscored` texts too.
     With `tasks_optional`, a trainer that reports none of the tasks is scored on all that it does report.
     """
     settings, step_bytes = project.search, project.trainer.step_bytes
@@ -31,7 +38,7 @@ def make_proxy(project: Project, texts: dict[str, ScoredText], *, tasks_optional
         require("torch", "torch")
         from mixkit.search.proxies.transformer import TransformerProxy
 
-        return TransformerProxy(texts, step_bytes, settings)
+        return TransformerProxy(texts, unscored or {}, step_bytes, settings)
     from mixkit.search.proxies.counter import CounterProxy
 
-    return CounterProxy(texts, step_bytes, project.anchors.order, settings)
+    return CounterProxy(texts, unscored or {}, step_bytes, project.anchors.order, settings)

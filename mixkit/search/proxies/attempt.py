@@ -56,12 +56,14 @@ class Attempt:
             raise RunTimedOut(f"The run passed its time limit of {self.time_limit_s:g} s.", remedy)
 
     def finish(self, metrics: Metrics) -> Metrics:
-        """Log the metrics and return them, if all are finite."""
-        for name, metric in metrics.items():
+        """Log the tasks' metrics, which must be finite. Return them, and the unscored ones that are."""
+        finite = {name: metric for name, metric in metrics.items() if abs(metric.value) < _LARGEST_METRIC}
+        scored = {name: metric for name, metric in metrics.items() if metric.scored}
+        for name, metric in scored.items():
             self.log(f"{name}: {metric.value:g} ({'higher' if metric.sign < 0 else 'lower'} is better)")
-        if broken := [name for name, metric in metrics.items() if not abs(metric.value) < _LARGEST_METRIC]:
+        if broken := [name for name in scored if name not in finite]:
             raise RunDiverged(f"{', '.join(broken)}: not a finite number.", "Did the training diverge?")
-        return metrics
+        return finite
 
 
 @contextmanager

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mixkit.config import SearchSettings
 from mixkit.gate import VerifiedArm
 from mixkit.ngram import model as counter
 from mixkit.search.proxies.attempt import new_attempt
 from mixkit.search.proxies.dataloader import load_distinct
-from mixkit.search.proxies.interface import Metric, Metrics, ScoredText
+from mixkit.search.proxies.interface import Metrics, ScoredText
+from mixkit.search.proxies.scoring import score
 from mixkit.units import format_size
 
 
@@ -21,6 +25,7 @@ class CounterProxy:
     """
 
     texts: dict[str, ScoredText]
+    unscored: dict[str, ScoredText]
     step_bytes: int
     order: int
     settings: SearchSettings
@@ -32,8 +37,9 @@ class CounterProxy:
             attempt.log(f"Counting {self.order}-grams in {format_size(run_bytes)} of {arm.path}")
             distinct, repeats = load_distinct(arm, run_bytes, seed)
             model = counter.train(distinct, self.order, "kneser-ney", repeats)
-            metrics = {}
-            for name, text in self.texts.items():
+
+            def bits(text: ScoredText) -> NDArray[np.floating]:
                 attempt.check()
-                metrics[name] = Metric(text.bits_per_byte(model.bits(text.data)))
-            return attempt.finish(metrics)
+                return model.bits(text.data)
+
+            return attempt.finish(score(self.texts, self.unscored, bits))

@@ -1,7 +1,8 @@
 """Run the user's own trainer and evaluators as a proxy."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,10 @@ from mixkit.search.proxies.attempt import Attempt, new_attempt
 from mixkit.search.proxies.command import Command
 from mixkit.search.proxies.interface import Metric, Metrics, RunFailed, UnclearResults
 from mixkit.search.proxies.results import Result, is_harness_metric, names_a_harness, read_results
+from mixkit.search.report import ItemScores
 from mixkit.units import listed
+
+_Read = tuple[Result, Metric]
 
 
 @dataclass(frozen=True)
@@ -60,16 +64,34 @@ class ExternalProxy:
             for command in dict.fromkeys((self.trainer, *self.evaluators.values())):
                 role = f"evaluator-{len(outs)}" if outs else "trainer"
                 outs[command] = command.run(arm, steps, seed, attempt, role, env)
-            if self.tasks_optional:
-                results = read_results(outs[self.trainer])
-                if not any(_is_named(result, name) for result in results for name in self.tasks):
-                    return attempt.finish(_all_metrics(results, self.domains, attempt))
-            metrics = {}
-            for name, task in self.tasks.items():
-                result = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
-                attempt.log(f"{name} is read from {result.label}")
-                metrics[name] = _metric(result, name, task, self.domains)
-            return attempt.finish(metrics)
+            scored = self._scored(outs, attempt)
+            return attempt.finish(
+                self._unscored(outs.values(), scored.values())
+                | {name: metric for name, (_, metric) in scored.items()}
+            )
+
+    def _scored(self, outs: Mapping[Command, Path], attempt: Attempt) -> dict[str, _Read]:
+        if self.tasks_optional:
+            results = read_results(outs[self.trainer])
+            if not any(_is_named(result, name) for result in results for name in self.tasks):
+                return _all_metrics(results, self.domains, attempt)
+        scored = {}
+        for name, task in self.tasks.items():
+            result = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
+            attempt.log(f"{name} is read from {result.label}")
+            scored[name] = result, _metric(result, name, task, self.domains)
+        return scored
+
+    def _unscored(self, outs: Iterable[Path], scored: Iterable[_Read]) -> Metrics:
+        """Gather every other number that the commands reported, bookkeeping apart."""
+        taken, metrics = {result for result, _ in scored}, {}
+        for out in outs:
+            with suppress(RunFailed):  # a trainer whose tasks all have evaluators need report nothing
+                for result in read_results(out):
+                    direction = higher_is_better(result.label, result.higher_is_better, domains=self.domains)
+                    if result not in taken and not (direction is None and is_bookkeeping(result.label)):
+                        metrics[result.label] = Metric(result.value, direction, False, _items(result))
+        return metrics
 
 
 @dataclass(frozen=True)
@@ -110,7 +132,7 @@ def _say_direction(name: str) -> Message:
     return Message("Give ", _either_direction(name), f", or set tasks.{name}.higher_is_better.")
 
 
-def _all_metrics(results: list[Result], domains: Sequence[str], attempt: Attempt) -> Metrics:
+def _all_metrics(results: list[Result], domains: Sequence[str], attempt: Attempt) -> dict[str, _Read]:
     """Score every main result but bookkeeping and training loss. Each must have a known direction."""
     metrics, unknown = {}, []
     for result in (each for each in results if each.is_main and not each.is_subtask):
@@ -120,7 +142,7 @@ def _all_metrics(results: list[Result], domains: Sequence[str], attempt: Attempt
         elif direction is None:
             unknown.append(result.label)
         else:
-            metrics[result.label] = Metric(result.value, direction)
+            metrics[result.label] = result, Metric(result.value, direction, items=_items(result))
     if unknown or not metrics:
         cause = f"Nothing says whether higher or lower is better for {listed(unknown)}."
         first = unknown[0] if unknown else results[0].label
@@ -167,4 +189,8 @@ def _metric(result: Result, name: str, task: Task, domains: Sequence[str]) -> Me
     if direction is None:
         cause = f"{result.label} is not a known loss, and the results give no direction."
         raise UnclearResults(cause, _say_direction(name), setting=f"tasks.{name}")
-    return Metric(result.value, direction)
+    return Metric(result.value, direction, items=_items(result))
+
+
+def _items(result: Result) -> ItemScores | None:
+    return None if result.stderr is None else ItemScores(stderr=result.stderr)

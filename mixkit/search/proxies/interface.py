@@ -7,7 +7,7 @@ from typing import Protocol
 from mixkit.benchmarks.scored_text import ScoredText as ScoredText
 from mixkit.errors import MixkitError
 from mixkit.gate import VerifiedArm
-from mixkit.search.report import Status
+from mixkit.search.report import ItemScores, Status
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,10 @@ class Metric:
     """One number that a run measured, with its direction."""
 
     value: float
-    higher_is_better: bool = False
+    higher_is_better: bool | None = False
+    """None where nothing says, which only an unscored metric may have."""
+    scored: bool = True
+    items: ItemScores | None = None
 
     @property
     def sign(self) -> int:
@@ -24,7 +27,7 @@ class Metric:
 
 
 Metrics = dict[str, Metric]
-"""What a run measured, by task."""
+"""What a run measured, by task, and any unscored metrics."""
 
 
 class RunFailed(MixkitError):

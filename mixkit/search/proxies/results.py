@@ -34,6 +34,8 @@ class Result:
     """Whether it stands for its task when no metric is named."""
     is_subtask: bool = False
     """Whether it would count twice beside the other results, as a subtask would beside its group."""
+    stderr: float | None = None
+    """Over the task's items, where a harness gives it."""
 
     @property
     def label(self) -> str:
@@ -129,7 +131,8 @@ def _harness(content: dict[str, Any]) -> Iterator[Result]:
         of_functions = {direction for metric, direction in directions.items() if metric not in metrics}
         for name, metric in zip(names, metrics, strict=True):
             direction = directions.get(metric, _agreed(of_functions))
-            yield Result(task, name, _number(reported[name]), direction, name == main, task in subtasks)
+            value, stderr = _number(reported[name]), _stderr(reported, name.replace(",", "_stderr,", 1))
+            yield Result(task, name, value, direction, name == main, task in subtasks, stderr)
 
 
 def _lighteval(content: dict[str, Any]) -> Iterator[Result]:
@@ -153,7 +156,12 @@ def _lighteval(content: dict[str, Any]) -> Iterator[Result]:
         names = [name for name in reported if not name.endswith("_stderr")]
         for name in names:
             direction = _agreed(directions.get(name, set()))
-            yield Result(task, name, _number(reported[name]), direction, name == names[0], is_subtask)
+            value, stderr = _number(reported[name]), _stderr(reported, f"{name}_stderr")
+            yield Result(task, name, value, direction, name == names[0], is_subtask, stderr)
+
+
+def _stderr(reported: dict[str, Any], key: str) -> float | None:
+    return stderr if 0 <= (stderr := _number(reported.get(key))) < math.inf else None
 
 
 def _agreed(directions: set[bool | None]) -> bool | None:

@@ -23,8 +23,9 @@ from mixkit.gate import VerifiedArm
 from mixkit.runtime.gpus import claim_gpus
 from mixkit.search.proxies.attempt import Attempt, new_attempt
 from mixkit.search.proxies.dataloader import load
-from mixkit.search.proxies.interface import Metric, Metrics, RunFailed, ScoredText
+from mixkit.search.proxies.interface import Metrics, RunFailed, ScoredText
 from mixkit.search.proxies.network import PRESETS, ByteTransformer
+from mixkit.search.proxies.scoring import score
 from mixkit.seeds import generator
 
 _WARM_UP = 0.05
@@ -37,6 +38,7 @@ _APPLE_GPU = threading.Lock()
 @dataclass(frozen=True)
 class TransformerProxy:
     texts: dict[str, ScoredText]
+    unscored: dict[str, ScoredText]
     step_bytes: int
     settings: SearchSettings
 
@@ -59,10 +61,7 @@ class TransformerProxy:
             rows = rng.permutation(sliding_window_view(stream, context + 1)[::context])
             try:
                 _train(model.to(device), np.array_split(rows, steps), preset.learning_rate, attempt)
-                metrics = {
-                    name: Metric(text.bits_per_byte(_bits(model, text, context, attempt)))
-                    for name, text in self.texts.items()
-                }
+                metrics = score(self.texts, self.unscored, lambda text: _bits(model, text, context, attempt))
             except torch.OutOfMemoryError as error:
                 remedy = Message("Use a smaller ", Setting("preset"), ".")
                 raise RunFailed(f"{device} is out of memory.", remedy) from error

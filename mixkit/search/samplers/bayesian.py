@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from mixkit.search.samplers.acquisition import best_mix, expected_improvement, most_promising
 from mixkit.search.samplers.interface import Proposal
+from mixkit.search.samplers.opening import probes, starting_mix, toward, without_filler
 from mixkit.search.samplers.space_filling import SpaceFillingSampler, far_from, is_new
 from mixkit.search.surrogates import Posterior, Runs, Surrogate
 from mixkit.seeds import generator
@@ -14,34 +16,65 @@ from mixkit.space import Array, Space
 
 _SHRINK = 8.0  # the most that a share may fall in one step: a loss can have a cliff near a share of 0
 _INITIAL_RUNS = 2  # even on two runs, a proposal teaches more than another random draw
+_CAUTION = 1.2  # standard deviations taken off a predicted gain
+_CAUTIOUS_RUNS = 9  # with fewer, a standard deviation is mostly the prior's, and less is taken off
+_NOISY = 0.5  # unless noise is this much of the scores' spread
+_PATH_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class BayesianSampler:
-    """Proposes two space-filling mixes, then mixes by expected improvement, and last the predicted best.
+    """Proposes some opening mixes, then mixes by expected improvement, and last its choice.
 
-    It stops early once the expected improvement is below `min_improvement` times the spread of the scores.
+    It opens with the uniform mix. The estimate's best mix and probes around it follow or, where the surrogate
+    has no estimate, one random draw. It stops early once the expected improvement is below `min_improvement`
+    times the spread of the scores.
     """
 
     space: Space
     seed: int = 0
     surrogate: Surrogate = field(default_factory=Surrogate)
     min_improvement: float = 1e-3
+    proxy_is_counter: bool = False
+
+    @cached_property
+    def start(self) -> Array:
+        """The best mix before any run: by the estimate, as far as any earlier runs do not correct it."""
+        estimate, earlier, rng = self.surrogate.estimate, self.surrogate.prior, generator(self.seed, "start")
+        mix = (
+            starting_mix(estimate, self.space, self.surrogate.weights, rng)
+            if estimate
+            else self.space.uniform()
+        )
+        return choose(earlier, self.space, mix, rng) if earlier else mix
+
+    @cached_property
+    def explored(self) -> Space:
+        """The mixes that it may propose after the baseline."""
+        return without_filler(self.space, self.start) if self.proxy_is_counter else self.space
 
     def ask(
         self, runs: Runs, budget: int, pending: Sequence[Array] = (), failed: Sequence[Array] = ()
     ) -> Proposal | None:
-        tried = len(runs) + len(pending) + len(failed)
-        is_last = tried + 1 >= budget
+        tried = [*runs.mixes, *pending, *failed]
+        is_last = len(tried) + 1 >= budget
         if pending and is_last:
             return None
         initial = SpaceFillingSampler(self.space, self.seed).ask(runs, budget, pending, failed)
-        if len(runs) < _INITIAL_RUNS or not self.space.dimensions:
+        if not tried or not self.space.dimensions:
             return initial
-        rng, posterior = generator(self.seed, "proposal", tried), self.surrogate.fit(runs)
+        if (self.surrogate.estimate or self.surrogate.prior) and is_new(self.start, tried):
+            return Proposal(self.start, "estimate")
+        if self.surrogate.estimate and not self.surrogate.prior and not is_last:
+            for mix in probes(self.start, self.explored):
+                if is_new(mix, tried):
+                    return Proposal(mix, "initial")
+        if len(np.unique(runs.mixes, axis=0)) < _INITIAL_RUNS:
+            return initial
+        rng, posterior = generator(self.seed, "proposal", len(tried)), self.surrogate.fit(runs)
         if is_last:
-            return self._confirm(posterior, rng, f"the budget of {budget} runs is spent")
-        proposal = propose(posterior, self.space, rng, [*pending, *failed])
+            return self._confirm(posterior, rng, "the budget is spent")
+        proposal = propose(posterior, self.explored, rng, [*pending, *failed])
         gain, spread = proposal.expected_improvement or 0.0, float(posterior.scores.std())
         is_informed = not pending and len(runs) >= 2 * (self.space.dimensions + 4)
         if is_informed and gain < self.min_improvement * spread:
@@ -50,8 +83,25 @@ class BayesianSampler:
         return proposal if spread else initial
 
     def _confirm(self, posterior: Posterior, rng: np.random.Generator, stop: str) -> Proposal:
-        mix = best_mix(posterior, self.space.trust_region(posterior.incumbent, _SHRINK), rng)
+        mix = choose(posterior, self.explored, self.start, rng)
         return replace(_with_prediction(posterior, mix), stage="confirm", stop=stop)
+
+
+def choose(posterior: Posterior, space: Space, start: Array, rng: np.random.Generator) -> Array:
+    """Go from `start` toward the predicted best mix, or the best run's, as far as a gain is likely.
+
+    The predicted best itself follows the noise of the runs, and so would differ from seed to seed.
+    """
+    may_be_noise = posterior.noise_sd >= _NOISY * posterior.scores.std()
+    caution = _CAUTION * (1 if may_be_noise else min(len(posterior.runs) / _CAUTIOUS_RUNS, 1))
+    best = best_mix(posterior, space.trust_region(posterior.incumbent, _SHRINK), rng)
+    goals, parts = (
+        (best, space.project(posterior.incumbent), space.uniform()),
+        np.linspace(0, 1, _PATH_STEPS + 1),
+    )
+    paths = np.vstack([toward(start, goal, parts[:, None], space) for goal in goals])
+    gap = posterior.predict(paths, start)
+    return space.drop_tiny_shares(paths[(gap.mean + caution * gap.sd).argmin()])
 
 
 def propose(posterior: Posterior, space: Space, rng: np.random.Generator, avoid: Sequence[Array]) -> Proposal:

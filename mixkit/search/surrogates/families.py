@@ -14,6 +14,7 @@ from mixkit.search.surrogates.inference import NOISES, Family
 from mixkit.search.surrogates.kernels import Features, GaussianProcess, Kernel, scaled
 from mixkit.search.surrogates.laws import Law, Linear, LogLinear, Transfer
 from mixkit.search.surrogates.posterior import Posterior
+from mixkit.search.surrogates.runs import Runs
 from mixkit.search.surrogates.seeded import Calibrated, Experts
 from mixkit.space import Array
 
@@ -25,6 +26,7 @@ _POWERS = (0.52, 0.9)
 _HINT_NATS = 4.0
 _OFFSET_SD = 10.0
 _NOISE, _NOISE_LOG_SD = 0.25, 0.9
+_USUAL_NOISE = 0.01  # as a part of the loss
 _RATIOS = np.array([0.3, 3.0, 20.0])  # of the process's variance to the noise's
 _WIDE_RATIOS = np.geomspace(0.03, 1e4, 12)
 
@@ -141,6 +143,20 @@ def _additive(
         np.repeat([[_OFFSET_SD, 0.4, own_sd, linear_sd]], widths, 1),
         odds,
     )
+
+
+def no_effect(runs: Runs) -> Family:
+    """Build the hypothesis that the mix does not matter, so that all of the runs' spread is noise.
+
+    It is unlikely where that spread is large beside both the loss and the gaps between runs of one mix.
+    """
+    _, first, which = np.unique(runs.mixes, axis=0, return_index=True, return_inverse=True)
+    repeated = abs(runs.losses - runs.losses[first[which]]).max(0)
+    usual = np.maximum(_USUAL_NOISE * abs(runs.losses.mean(0)), 2 * repeated) + 1e-100
+    log_odds = -3 * np.log(np.maximum(runs.losses.std(0) / usual, 1))
+    offset, levels = np.full((1, 1), _OFFSET_SD), _normalised(_log_normal(NOISES, NOISES[-1], 0.3))
+    law, process = Linear(lambda others: others[:, :0]), _correction(runs.mixes)
+    return Family(law, 0 * offset, offset, log_odds[:, None], process, np.zeros(1), levels[None])
 
 
 def quadratic(mixes: Array, tasks: int) -> Family:

@@ -81,6 +81,7 @@ class Surrogate:
             groups = np.zeros((0, len(runs.domains))) if has_all_text else names.related_groups(runs.domains)
             inputs = families.FitInputs.make(runs.mixes, groups, self._hints(runs, experts))
             own = families.default(inputs) + (families.from_estimate(inputs, experts) if experts else [])
+        own.append(families.no_effect(runs))
         return [*own, families.from_prior(runs.mixes, runs.tasks, self.prior)] if self.prior else own
 
     def _hints(self, runs: Runs, experts: Experts | None) -> Array:

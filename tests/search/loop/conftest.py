@@ -27,6 +27,17 @@ def corpora():
 
 
 @pytest.fixture
+def write_lines(corpora):
+    """Replace a corpus with other lines, each of which has some words of each of these domains."""
+
+    def write(path, domains, seed):
+        rows = zip(*(lines(name, 2000 // len(domains), seed) for name in domains), strict=True)
+        Path(path).write_text("".join(" ".join(row) + "\n" for row in rows))
+
+    return write
+
+
+@pytest.fixture
 def command(corpora):
     return ["search", *corpora, "--proxy-steps", "12", "--out", "report.jsonl"]
 

@@ -62,10 +62,10 @@ def test_a_torn_line_is_run_again_and_a_finished_search_runs_nothing(search):
 
 def test_a_larger_budget_goes_on_and_ends_with_a_confirming_run(search, trainer):
     rows = search(4, *trainer()).rows
-    assert len(search(5, *trainer()).rows) == 5
-    longer = search(7, *trainer(), "--parallel", 2).rows
+    assert search(5, *trainer()).rows[4]["ratio"] == rows[3]["ratio"]
+    longer = search(9, *trainer(), "--parallel", 2).rows
     assert longer[:4] == rows
-    assert [row["source"] for row in longer[4:]] == ["confirm", "propose", "confirm"]
+    assert [row["source"] for row in longer[4:]] == ["confirm", "propose", "propose", "confirm", "confirm"]
     assert search(3, *trainer()).rows == longer
 
 

@@ -42,7 +42,7 @@ def test_the_python_api_scores_held_out_text_by_default(corpora, runtime):
         assert row.score == pytest.approx(sum(row.metrics.values()) / 3)
 
 
-@pytest.mark.parametrize("runs", [1, 2, 3])
+@pytest.mark.parametrize("runs", [1, 2])
 def test_a_tiny_budget_is_kept_and_claims_nothing(runs, search):
     result = search(runs, "--task", "mine=code-task.jsonl")
     assert len(result.rows) == runs

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mixkit.search.priors import counter_mixes
 from mixkit.search.samplers.bayesian import BayesianSampler
 from mixkit.search.surrogates import Runs, Surrogate
 from mixkit.space import Space
@@ -37,7 +36,7 @@ def test_a_search_starts_uniform_and_ends_by_measuring_a_mix_near_the_optimum():
         "propose",
         "confirm",
     ]
-    assert "budget of 10" in proposals[-1].stop
+    assert "budget" in proposals[-1].stop
     runs = measured([proposal.mix for proposal in proposals])
     assert Surrogate().fit(runs).incumbent == pytest.approx(NEEDS * 1.04 - 0.01, abs=0.05)
 
@@ -56,7 +55,13 @@ def test_the_last_run_waits_for_the_pending_ones():
 
 def test_a_search_that_has_nothing_left_to_gain_stops_early_unless_told_not_to():
     sampler = BayesianSampler(Space.within(DOMAINS))
-    runs = measured([NEEDS * 1.04 - 0.01, *sampler.space.sample(40, 2.0, np.random.default_rng(0))])
+    runs = measured(
+        [
+            sampler.space.uniform(),
+            NEEDS * 1.04 - 0.01,
+            *sampler.space.sample(40, 2.0, np.random.default_rng(0)),
+        ]
+    )
     assert "expected improvement" in sampler.ask(runs, 100).stop
     assert replace(sampler, min_improvement=0).ask(runs, 100).stop is None
 
@@ -69,7 +74,9 @@ def test_a_score_that_never_changes_does_not_stall_the_search():
 
 def test_a_good_prior_finds_the_optimum_in_three_runs():
     sampler = BayesianSampler(Space.within(DOMAINS))
-    prior = Surrogate().fit(measured(counter_mixes(sampler.space, 0), lambda mixes: 7 * losses(mixes) - 4))
+    prior = Surrogate().fit(
+        measured(sampler.space.sample(15, 2.0, np.random.default_rng(0)), lambda mixes: 7 * losses(mixes) - 4)
+    )
     proposals = search(replace(sampler, surrogate=Surrogate(prior=prior)), 3)
     assert proposals[-1].mix == pytest.approx(NEEDS, abs=0.08)
 
