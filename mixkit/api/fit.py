@@ -171,7 +171,7 @@ def _space(project: Project, domains: Sequence[str], notes: list[str]) -> Space:
     if foreign:
         notes.append(f"The runs have no domain {', '.join(sorted(foreign))}, so its bounds were passed over.")
     kept = ({name: share for name, share in each.items() if name not in foreign} for each in bounds)
-    return Space.within(domains, *kept)
+    return Space.within(domains, *kept).with_default_floor(project.search.default_floor, project.search.floor)
 
 
 def _tried(space: Space, runs: Runs, notes: list[str]) -> Space:

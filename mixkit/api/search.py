@@ -121,14 +121,15 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
         runtime.reporter.note(Message(ask, Setting("max_epochs"), risk))
 
     weights = {name: task.weight for name, task in tasks.items()}
-    estimate = None
+    estimate, text_weights = None, weights
     if settings.counter_prior and settings.proxy_runs > 1 and space.dimensions:
-        texts = texts or priors.stand_in_texts(tasks, pool, runtime)
+        if settings.trainer is not None:
+            texts, text_weights = priors.stand_in_texts(tasks, pool, runtime)
         choosing = {name: for_choosing(text) for name, text in texts.items()}
         estimate = priors.estimate_of(choosing, pool, runtime) if texts else None
     surrogate = Surrogate(settings.surrogate, weights, own, estimate=estimate).with_prior(earlier)
     is_counter = settings.trainer is None and settings.proxy == "counter"
-    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement, is_counter)
+    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement, is_counter, text_weights)
     place = os.path.relpath(report.path, runtime.state.parent)
     folder = runtime.state / "search" / fingerprint(place, setup)[:8]
     return Search(

@@ -5,10 +5,11 @@ import contextlib
 import click
 
 _STEPS = (
+    ("Estimate the best mix for the tasks, with no training", "estimate"),
     ("Measure each domain", "anchors"),
     ("Build the three arms, each ending with the gate", "build-arm"),
     ("Check one again, as your CI would", "verify arms/anchored"),
-    ("Search for the mix that suits the task", "search"),
+    ("Test and refine the estimate with short proxy runs", "search"),
     ("Draw it all", "report"),
 )
 

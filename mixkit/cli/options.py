@@ -78,7 +78,10 @@ def reworded_options(command: F) -> F:
 
 
 def bounds_options(command: F) -> F:
-    """`--floor`, `--cap` and `--pin` on a search's shares."""
+    """`--floor`, `--cap` and `--pin` on a search's shares, and `--default-floor`."""
+    command = click.option(
+        "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
+    )(command)
     for bound, which in reversed(_BOUNDS.items()):
         command = pairs_option(f"--{bound}", metavar="NAME=SHARE", help=f"A domain's {which} share.")(command)
     return command
@@ -86,7 +89,8 @@ def bounds_options(command: F) -> F:
 
 def take_bounds(project: Project, flags: dict[str, Any]) -> dict[str, Any]:
     """Take those flags out of `flags`, each added to the bounds that `[search]` has."""
-    return {bound: getattr(project.search, bound) | flags.pop(bound) for bound in _BOUNDS}
+    bounds = {bound: getattr(project.search, bound) | flags.pop(bound) for bound in _BOUNDS}
+    return bounds | {"default_floor": flags.pop("default_floor")}
 
 
 eval_option: Callable[[Any], Any] = click.option(

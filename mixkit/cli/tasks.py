@@ -29,11 +29,10 @@ def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
 
 
 def run_bounds_options(command: F) -> F:
-    """The bounds on each share, with `--default-floor` and those that the real run's size sets."""
+    """The bounds on each share, with those that the real run's size sets."""
     for flag, metavar, text in (
         ("--max-epochs", "N", "Times that run may read a domain.  [default: 1]"),
         ("--target-bytes", "SIZE", "Text that your real run will read. It bounds the mix."),
-        ("--default-floor", "PART", "Of its uniform share, what any other keeps.  [default: 0.1]"),
     ):
         command = click.option(flag, metavar=metavar, help=text)(command)
     return bounds_options(command)

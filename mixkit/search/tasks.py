@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from mixkit.arms import DataPool, held_out_text
+from mixkit.arms import DataPool, describe_repeats, held_out_text
 from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.scored_text import ScoredText, task_text
 from mixkit.config import Project, Task
@@ -31,7 +31,7 @@ def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -
                 setting=f"tasks.{name}.domain",
             )
         is_scored_otherwise = task.domain if by_text else project.search.trainer
-        if is_scored_otherwise is None and not _has_files(name, task) and name not in project.domains:
+        if is_scored_otherwise is None and not has_files(name, task) and name not in project.domains:
             raise MixkitError(
                 f"Task {name!r} is neither a pinned benchmark nor a domain.",
                 Message(suggest(name, [*BENCHMARKS, *project.domains]), " ", _give_a_file(name)),
@@ -42,7 +42,7 @@ def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -
 def own_domains(project: Project) -> dict[str, str]:
     """The domain that each task is known to draw on most."""
     held_out = {
-        name: name for name in project.domains if not _has_files(name, project.tasks.get(name, Task()))
+        name: name for name in project.domains if not has_files(name, project.tasks.get(name, Task()))
     }
     return held_out | {name: task.domain for name, task in project.tasks.items() if task.domain}
 
@@ -53,7 +53,7 @@ def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> di
         if texts := held_out_texts(pool, runtime):
             return texts
         raise MixkitError("The domains are too small to hold text out.", _give_a_file("NAME"))
-    texts = {name: task_text(name, task, runtime) for name, task in tasks.items() if _has_files(name, task)}
+    texts = {name: task_text(name, task, runtime) for name, task in tasks.items() if has_files(name, task)}
     if domains := [name for name in tasks if name not in texts]:
         texts |= held_out_texts(pool, runtime, domains)
     for name in tasks.keys() - texts:
@@ -70,7 +70,7 @@ def estimated_texts(
     """
     texts: dict[str, ScoredText | str] = {}
     for name, task in tasks.items():
-        if _has_files(name, task):
+        if has_files(name, task):
             texts[name] = task_text(name, task, runtime)
         elif (domain := name if name in domains else task.domain) and domain in domains:
             texts[name] = domain
@@ -81,6 +81,8 @@ def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()
     """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
     held = {name: text for name, text in held_out_text(pool, runtime).items() if name in (domains or [name])}
     some = {name: text for name, text in held.items() if text.data}
+    if any((shares := {name: float(text.repeated.mean()) for name, text in some.items()}).values()):
+        runtime.reporter.note(describe_repeats(shares))
     texts = {
         name: ScoredText(text.data, ~text.repeated)
         for name, text in some.items()
@@ -99,5 +101,5 @@ def _give_a_file(name: str) -> Message:
     return Message("For a file of prompts and answers, give ", Setting("tasks", {name: "PATH"}), ".")
 
 
-def _has_files(name: str, task: Task) -> bool:
+def has_files(name: str, task: Task) -> bool:
     return task.path is not None or name.lower() in BENCHMARKS

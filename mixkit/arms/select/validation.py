@@ -37,12 +37,9 @@ class HeldOutText:
 
 
 def held_out_text(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
-    """Give each domain's held-out text, for arms that are drawn from this pool, and note its repeats."""
+    """Give each domain's held-out text, for arms that are drawn from this pool."""
     withheld = [each for domain in pool.domains.values() for each in domain.withheld]
-    texts = _marked(pool, _files(pool), withheld, runtime)
-    if any((shares := _shares(texts)).values()):
-        runtime.reporter.note(describe_repeats(shares))
-    return texts
+    return _marked(pool, _files(pool), withheld, runtime)
 
 
 def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:

@@ -1,6 +1,6 @@
 """Bayesian optimisation: fit a surrogate to the runs, and run the mix of highest expected improvement."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -36,16 +36,14 @@ class BayesianSampler:
     surrogate: Surrogate = field(default_factory=Surrogate)
     min_improvement: float = 1e-3
     proxy_is_counter: bool = False
+    text_weights: Mapping[str, float] = field(default_factory=dict)
+    """The weight of each text that the estimate scored, which is 1 unless given."""
 
     @cached_property
     def start(self) -> Array:
         """The best mix before any run: by the estimate, as far as any earlier runs do not correct it."""
         estimate, earlier, rng = self.surrogate.estimate, self.surrogate.prior, generator(self.seed, "start")
-        mix = (
-            starting_mix(estimate, self.space, self.surrogate.weights, rng)
-            if estimate
-            else self.space.uniform()
-        )
+        mix = starting_mix(estimate, self.space, self.text_weights, rng) if estimate else self.space.uniform()
         return choose(earlier, self.space, mix, rng) if earlier else mix
 
     @cached_property
