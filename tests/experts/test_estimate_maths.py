@@ -8,6 +8,7 @@ from mixkit.experts import Estimate, best_mix
 from mixkit.experts.chunks import LONG_BYTES, TaskChunks
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
 from mixkit.search.surrogates import Z90, Runs, Surrogate
+from mixkit.search.surrogates.posterior import one_thread
 from mixkit.search.validation import rank_correlation
 from mixkit.space import Space
 
@@ -55,6 +56,7 @@ def test_no_allowed_mix_is_better_than_the_best(seed, domains):
     assert estimate.task_losses(best)[0] @ weights <= min(estimate.task_losses(others) @ weights) + 1e-5
 
 
+@one_thread()
 def test_the_intervals_cover_the_truth():
     means, one = np.array([[3.0], [3.05], [3.1]]), np.ones(1)
     rng = np.random.default_rng(0)

@@ -68,7 +68,7 @@ def test_another_kind_of_file_is_left_alone(content):
     [
         ('"run": 2,', '"run": 2', "line 2: not a row"),
         ('"run": 2,', '"run": 1,', "run 1 is there twice"),
-        ('"version": 1, "run": 2', '"version": 2, "run": 2', "Upgrade mixkit"),
+        ('"version": 2, "run": 2', '"version": 3, "run": 2', "Upgrade mixkit"),
         ('"score": 1.0', '"score": NaN', "line 3: not a row"),
         ('"score": 1.0', '"score": null', "lacks its score"),
     ],

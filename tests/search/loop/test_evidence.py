@@ -92,7 +92,7 @@ def test_a_report_of_the_first_version_is_resumed(search):
     old = [{key: row[key] for key in keys} | {"version": 1} for row in search(4, *flags).rows]
     Path("report.jsonl").write_text("".join(json.dumps(row) + "\n" for row in old))
     shutil.copy(RELEASED / "automix-recommendation.json", ".")
-    assert search(4, *flags).best["predicted_lift"]["basis"] == "modelled"
+    assert "items" not in search(4, *flags).best["predicted_lift"]["noise"]
     result = search(12, *flags)
     assert result.rows[:4] == old
-    assert result.best["predicted_lift"]["basis"] == "measured"
+    assert result.best["predicted_lift"]["noise"] == ["runs", "items"]

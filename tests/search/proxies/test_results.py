@@ -6,6 +6,7 @@ small tasks made up for this test, less its description of the machine.
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from mixkit.config import Project
 from mixkit.search.proxies import RunFailed, make_proxy
 from mixkit.search.proxies.interface import Metric, RunDiverged
+from mixkit.search.report import ItemScores
 
 HARNESS = (Path(__file__).parent / "lm_eval_distilgpt2.json").read_text()
 BITS_PER_BYTE = 1.7777020999516178
@@ -20,7 +22,7 @@ STAMPED = "results_2026-03-01T10-00-00.000001.json"
 
 
 @pytest.fixture
-def read(arms, tmp_path):
+def read_all(arms, tmp_path):
     """The metrics of a trainer that leaves these files where `{out}` points."""
 
     def run(files, **tasks):
@@ -34,6 +36,28 @@ def read(arms, tmp_path):
         return proxy.run(arms["digits"], 1, 0, tmp_path / "run")
 
     return run
+
+
+@pytest.fixture
+def read(read_all):
+    """The values and directions of those that are scored."""
+
+    def run(files, **tasks):
+        metrics = read_all(files, **tasks)
+        return {name: replace(each, items=None) for name, each in metrics.items() if each.scored}
+
+    return run
+
+
+def test_other_results_are_kept_unscored_and_standard_errors_are_read(read_all):
+    written = {
+        "results": {"arc": {"acc,none": 0.5, "acc_stderr,none": 0.02}, "piqa": {"acc,none": 0.7}},
+        "higher_is_better": {"arc": {"acc": True}, "piqa": {"acc": True}},
+    }
+    assert read_all(json.dumps(written), arc={}) == {
+        "arc": Metric(0.5, True, items=ItemScores(stderr=0.02)),
+        "piqa/acc,none": Metric(0.7, True, scored=False),
+    }
 
 
 def test_without_tasks_losses_and_the_domains_names_are_scored_and_bookkeeping_is_not(read):
