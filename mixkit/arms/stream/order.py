@@ -3,7 +3,7 @@
 A document with the random key `u`, from 0 to 1, and `n` copies has them at the positions `(k + u) / n` of its
 domain, which is as far apart as they can be. Each shard takes an equal amount of each domain's positions,
 and merges the domains so that all advance at the same rate. A domain is then never off by more than about
-half a document, which is why a document's length is bounded.
+one document, which is why a document's length is bounded.
 """
 
 import math
@@ -23,6 +23,7 @@ _END = 1 << KEY_BITS
 _BINS = 1 << 14
 _LARGEST_SHARD, _LONGEST_DOCUMENT = 512_000_000, 16_000_000
 _ROW_GROUP_BYTES = 1_000_000
+_STAGGER, _GOLDEN = 0.8, 0.6180339887
 _MARGIN = 1.25  # a size in tokens gives the text bytes only roughly
 
 
@@ -48,17 +49,20 @@ def longest_documents(
     `usual` is each domain's mean document in bytes, and `unit_bytes` its bytes in one unit of `amount`.
     """
     shards = count_shards(layout, text_bytes)
-    ranks = layout.ranks(shards)[-1]
-    part = min(checked_fraction(text_bytes * scale, ranks) for scale in (1, _MARGIN))
-    part = min(part, run_bytes / text_bytes) if run_bytes < text_bytes else part
-    joins = part * shards / (ranks if layout.dealt == "shards" else 1)  # their errors add like a random walk
-    allowed = PREFIX_TOLERANCE * part * amount / ranks / math.sqrt(max(joins, 1))
-    # A domain with documents of length m is off by up to m / 2, evenly spread. Most bytes lie in documents
-    # well above the mean. Hold the total variation's mean plus three standard deviations to what is allowed.
+
+    def allowed_error(ranks: int) -> float:
+        """The errors of the sequences that one rank reads add like a random walk."""
+        part = min(checked_fraction(text_bytes * scale, ranks) for scale in (1, _MARGIN))
+        part = min(part, run_bytes / text_bytes) if run_bytes < text_bytes else part
+        joins = part * shards / (ranks if layout.dealt == "shards" else 1)
+        sequences = max(joins, 1) * (MOST_RANKS / ranks if layout.dealt == "row groups" else 1)
+        return PREFIX_TOLERANCE * part * amount / ranks / math.sqrt(sequences)
+
+    allowed = min(map(allowed_error, layout.ranks(shards)))
+    # A domain with documents of length m is off by under m. Most bytes lie in documents well above the mean.
+    # Hold the total variation's mean, plus the most that it strays from that, to what is allowed.
     typical, longest = np.array([4 * usual[name] / unit_bytes[name] for name in usual]), 1.4 * allowed
-    while (lengths := np.minimum(typical, longest)).sum() / 8 + np.hypot.reduce(
-        lengths
-    ) / 4.6 > 0.85 * allowed:
+    while (lengths := np.minimum(typical, longest)).sum() / 5.7 + np.hypot.reduce(lengths) / 2 > allowed:
         longest *= 0.9
     # Some documents have far more tokens a byte than their domain.
     return {
@@ -102,14 +106,25 @@ def interleave(amounts: Sequence[Positions], text_bytes: int, ranks: int, shard:
     for rank in range(ranks):
         rows = [np.flatnonzero(owners == rank) for owners in dealt]
         sizes = [each[own] for each, own in zip(amounts, rows, strict=True)]
-        middles = np.concatenate([(each.cumsum() - each / 2) / max(each.sum(), 1) for each in sizes])
+        places = np.concatenate(
+            [_places(each, domain * _GOLDEN + rank / ranks) for domain, each in enumerate(sizes)]
+        )
         indices = np.concatenate([first + own for first, own in zip(firsts, rows, strict=False)])
-        streams.append(indices[np.argsort(middles, kind="stable")])
+        streams.append(indices[np.argsort(places, kind="stable")])
     if ranks > 1 and not all(map(len, streams)):
         return interleave(amounts, text_bytes, 1, shard)
     groups = 64 * max(round(text_bytes / _ROW_GROUP_BYTES / 64), 1) // ranks
     groups = min(groups, *map(len, streams))
     return list(chain(*zip(*(np.array_split(stream, groups) for stream in streams), strict=True)))
+
+
+def _places(amounts: Positions, phase: float) -> NDArray[np.float64]:
+    """Place each of a domain's documents, from 0 to 1, by a point in it that `phase` chooses.
+
+    By their middles, domains with equal shares and documents cut to one length would all fall due at once.
+    """
+    point = 0.5 + _STAGGER * ((phase + 0.5) % 1 - 0.5)
+    return np.asarray((amounts.cumsum() - point * amounts) / max(amounts.sum(), 1))
 
 
 def _copies_below(keys: Positions, times: int, positions: Positions) -> Positions:

@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import mixkit
 from mixkit.gate.stream_shares import _worst_gaps
 
 
@@ -39,6 +40,16 @@ def test_every_rank_of_80_mb_has_the_shares_all_along(trainer, make_corpus, read
             prefix, part = readers.gaps(*labelled(tables), corpus.shares)
             assert (prefix <= 0.01, part <= 0.02) == (True, True), (ranks, rank, prefix, part)
     assert trainer == "stream" or files[-1].num_row_groups >= 8  # a rank without one would wait for ever
+
+
+@pytest.mark.parametrize(("trainer", "size"), [("stream", "3MB"), ("nanochat", "2MB")])
+def test_many_equal_shares_of_long_documents_do_not_fall_due_together(trainer, size):
+    rng, shares = np.random.default_rng(0), {"main": 0.88} | {f"rare{k}": 0.01 for k in range(12)}
+    for name, share in shares.items():
+        lines = rng.integers(97, 123, (int(share * 80_000) + 2000, 50), np.uint8)
+        Path(f"{name}.txt").write_text("".join(line.tobytes().decode() + "\n" for line in lines))
+    project = mixkit.Project(domains={name: f"{name}.txt" for name in shares}, trainer={"name": trainer})
+    assert mixkit.build_arm(project, mixkit.Arm(shares=shares, size=size), "arm").gate.findings == ()
 
 
 def test_documents_are_whole_and_come_from_all_through_the_domain(make_corpus, readers):
