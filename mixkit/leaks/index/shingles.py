@@ -66,7 +66,7 @@ def hash_table(symbols: Bytes, flags: Bytes) -> tuple[Hashes, Places, Places]:
     """Make the `bloom`, `heads` and `places` of a `PassageTable`."""
     step = 1 << 24
     count = sum(int(np.count_nonzero(flags[at : at + step] >= IN_TABLE)) for at in range(0, len(flags), step))
-    bloom = empty_table(count // 8)
+    bloom = empty_table(count // 4)
     heads, places = np.zeros(len(bloom) + 1, np.uint32), np.empty(count, np.uint32)
     _fill_table(symbols, flags, bloom, heads, places)
     return bloom, heads, places

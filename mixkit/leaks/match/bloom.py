@@ -8,6 +8,8 @@ from mixkit.leaks.match.simd import count_bits
 
 Hashes = NDArray[np.uint64]
 
+_PLACES = (20, 26, 32)
+
 
 def empty_table(least: int) -> Hashes:
     """More than `least` zeros, and a power of two, as `bucket` needs."""
@@ -22,17 +24,18 @@ def bucket(table: Hashes, hashed: np.uint64) -> np.uint64:
 
 @inline
 def bloom_add(bloom: Hashes, hashed: np.uint64) -> None:
-    bloom[bucket(bloom, hashed)] |= _bits(hashed)
+    for place in _PLACES:
+        bloom[bucket(bloom, hashed)] |= np.uint64(1) << _bit(hashed, place)
 
 
 @inline
 def bloom_has(bloom: Hashes, hashed: np.uint64) -> bool:
-    return bool(bloom[bucket(bloom, hashed)] & _bits(hashed) == _bits(hashed))
+    word, found = bloom[bucket(bloom, hashed)], np.uint64(1)
+    for place in _PLACES:
+        found &= word >> _bit(hashed, place)
+    return bool(found)
 
 
 @inline
-def _bits(hashed: np.uint64) -> np.uint64:
-    bits = np.uint64(0)
-    for place in range(20, 38, 6):
-        bits |= np.uint64(1) << (hashed >> np.uint64(place) & np.uint64(63))
-    return bits
+def _bit(hashed: np.uint64, place: int) -> np.uint64:
+    return hashed >> np.uint64(place) & np.uint64(63)

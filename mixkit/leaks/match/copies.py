@@ -57,7 +57,7 @@ def _filter(text: Normalized, bloom: Hashes, passed: Positions) -> int:
     count = 0
     for at in range(text.bounds[0], text.bounds[-1] - GRAM + 1, STRIDE):
         if bloom_has(bloom, gram_hash(text.symbols, at)):
-            passed[count] = at
+            passed[np.uint64(count)] = at
             count += 1
     return count
 

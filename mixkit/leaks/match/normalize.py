@@ -191,7 +191,7 @@ def _normalize(text: Normalized, table: NDArray[np.uint32], named: Positions) ->
         at, stop = offsets[document], offsets[document + 1]
         while at < stop:
             if at + 16 <= stop:
-                plain, special = classify(data, at)
+                plain, special, _ = classify(data, at)
                 before = (special - 1) & ~special
                 low, high = plain & before & 255, (plain & before) >> 8
                 shuffle_lower(data, at, _SHUFFLES, 16 * low, out, filled)

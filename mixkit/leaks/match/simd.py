@@ -23,8 +23,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.bitcast(builder.gep(view.data, [index]), kind.as_pointer())
 
 
-def _broadcast(byte: int) -> Any:
-    return ir.Constant(_BLOCK, [byte] * 16)
+def _broadcast(byte: int, block: Any = _BLOCK) -> Any:
+    return ir.Constant(block, [byte] * block.count)
 
 
 def _load(typing: Any, data: Any, index: Any) -> Any:
@@ -58,24 +58,35 @@ def _prefetch(typing: Any, table: Any, index: Any) -> Any:
     return types.void(table, types.uint64), emit
 
 
-def _classify(typing: Any, data: Any, index: Any) -> Any:
-    """Make two bit masks of the 16 bytes from `data[index]`: ASCII letters and digits; and bytes that
-    start something longer, which are `\\`, `&`, `<` and all above ASCII."""
+def _classifier(size: int) -> Any:
+    """Make the function that gives three bit masks of `size` bytes from `data[index]`.
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        block = builder.load(_address(context, builder, data, values[0], values[1], _BLOCK), align=1)
+    They mark ASCII letters and digits; bytes that start something longer, which are `\\`, `&`, `<` and all
+    above ASCII; and digits.
+    """
+    kind = ir.VectorType(_BYTE, size)
 
-        def among(vector: Any, first: str, count: int) -> Any:
-            return builder.icmp_unsigned("<", builder.sub(vector, _broadcast(ord(first))), _broadcast(count))
+    def classify(typing: Any, data: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            block = builder.load(_address(context, builder, data, values[0], values[1], kind), align=1)
 
-        plain = builder.or_(among(builder.or_(block, _broadcast(32)), "a", 26), among(block, "0", 10))
-        special = builder.icmp_signed("<", block, _broadcast(0))
-        for character in "\\&<":
-            special = builder.or_(special, among(block, character, 1))
-        sets = [builder.zext(builder.bitcast(bits, ir.IntType(16)), _WORD) for bits in (plain, special)]
-        return context.make_tuple(builder, signature.return_type, sets)
+            def among(vector: Any, first: str, count: int) -> Any:
+                shifted = builder.sub(vector, _broadcast(ord(first), kind))
+                return builder.icmp_unsigned("<", shifted, _broadcast(count, kind))
 
-    return types.UniTuple(types.int64, 2)(data, types.int64), emit
+            digits = among(block, "0", 10)
+            plain = builder.or_(among(builder.or_(block, _broadcast(32, kind)), "a", 26), digits)
+            special = builder.icmp_signed("<", block, _broadcast(0, kind))
+            for character in "\\&<":
+                special = builder.or_(special, among(block, character, 1))
+            sets = (builder.bitcast(bits, ir.IntType(size)) for bits in (plain, special, digits))
+            return context.make_tuple(
+                builder, signature.return_type, [builder.zext(it, _WORD) for it in sets]
+            )
+
+        return types.UniTuple(types.int64, 3)(data, types.int64), emit
+
+    return intrinsic(classify)
 
 
 def _shuffle_lower(typing: Any, data: Any, index: Any, orders: Any, place: Any, out: Any, filled: Any) -> Any:
@@ -115,10 +126,20 @@ def _count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    """Give the place of the lowest bit that is set, or 64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
 def _reverse_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, values: builder.bitreverse(values[0])
 
 
-load, store, classify, shuffle_lower = map(intrinsic, (_load, _store, _classify, _shuffle_lower))
+classify, classify_wide = _classifier(16), _classifier(64)
+load, store, shuffle_lower = map(intrinsic, (_load, _store, _shuffle_lower))
 equal_bits, count_bits, reverse_bits = map(intrinsic, (_equal_bits, _count_bits, _reverse_bits))
-prefetch = intrinsic(_prefetch)
+lowest_bit, prefetch = map(intrinsic, (_lowest_bit, _prefetch))

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
-from mixkit.leaks.match.simd import count_bits
+from mixkit.leaks.match.simd import count_bits, lowest_bit
 from mixkit.leaks.reworded.questions import DIGITS, NAME, Questions, widest_window
-from mixkit.leaks.reworded.words import NUMBER, Words, lowest_bit
+from mixkit.leaks.reworded.words import NUMBER, Words
 
 Scores = NDArray[np.float64]
 

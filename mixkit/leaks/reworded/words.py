@@ -15,7 +15,7 @@ from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
 from mixkit.leaks.match.alphabet import entities, symbol_table
 from mixkit.leaks.match.normalize import _decode as decode
-from mixkit.leaks.match.simd import classify, count_bits, equal_bits, load
+from mixkit.leaks.match.simd import classify, classify_wide, equal_bits, load, lowest_bit
 from mixkit.leaks.reworded.english import NUMBER_WORDS, STOP_WORDS, TENS
 
 Hashes = NDArray[np.uint32]
@@ -32,28 +32,29 @@ _PLURAL = int.from_bytes(b"\0\0\0ss", "little")
 _STEM = (1 << 40) - 1
 _KEY_MASKS = np.array([(1 << 8 * length) - 1 if length < 8 else -1 for length in range(65)])
 _SLOT_BITS = 12
-_BLOCK = 48
-"""Words may start in this many of the 64 bytes that are classified at a time."""
+_BLOCK, _ROOM = 63, 72
+"""So many bytes are classified at a time, where there is room to load a word from the last of them."""
 
 
-def _known_words() -> tuple[int, Positions, Positions, Positions]:
+def _known_words() -> tuple[int, NDArray[np.uint16], Positions, Positions, Positions]:
     """Find a multiplier that gives each known word's key a slot of its own.
 
-    Also gives, for each slot, the key of a stop word, the key of a number word, and that number.
+    Also gives each slot's row in three small tables: the key of a stop word, the key of a number word, and
+    that number.
     """
     words = [*STOP_WORDS, *ascii_lowercase, *NUMBER_WORDS]
     letters = np.array([int.from_bytes(word.encode()[:8], "little") for word in words])
     keys = (letters ^ _PLURAL) & _KEY_MASKS[[*map(len, words)]]
     tries = ((each, keys * each >> 64 - _SLOT_BITS) for each in count(MIX, MIX >> 12 << 1))
     multiplier, slots = next(each for each in tries if len(set(each[1].tolist())) == len(set(keys.tolist())))
-    stops, numbers, values = np.zeros((3, 1 << _SLOT_BITS), np.int64)
-    first = len(words) - len(NUMBER_WORDS)
-    stops[slots[:first]], numbers[slots[first:]] = keys[:first], keys[first:]
-    values[slots[first:]] = [*NUMBER_WORDS.values()]
-    return multiplier, stops, numbers, values
+    rows, first = np.zeros(1 << _SLOT_BITS, np.uint16), len(words) - len(NUMBER_WORDS)
+    stops, numbers, values = np.zeros((3, len(words)), np.int64)
+    rows[slots], stops[:first], numbers[first:] = range(len(words)), keys[:first], keys[first:]
+    values[first:] = [*NUMBER_WORDS.values()]
+    return multiplier, rows, stops, numbers, values
 
 
-_SLOT_MIX, _STOP_KEYS, _NUMBER_KEYS, _NUMBER_VALUES = _known_words()
+_SLOT_MIX, _ROWS, _STOP_KEYS, _NUMBER_KEYS, _NUMBER_VALUES = _known_words()
 
 
 class Words(NamedTuple):
@@ -70,12 +71,6 @@ def find_words(data: Bytes, offsets: Positions) -> Words:
     words = Words(np.empty(room, np.uint32), np.empty(room, np.int64), np.zeros(len(offsets), np.int64))
     _find_words(data, offsets, symbol_table(), entities(), words)
     return Words(words.hashes[: words.bounds[-1]], words.starts[: words.bounds[-1]], words.bounds)
-
-
-@inline
-def lowest_bit(bits: int) -> int:
-    """The place of the lowest bit that is set, or 64."""
-    return count_bits(np.int64(np.uint64(bits) - np.uint64(1)) & ~bits)  # type: ignore[no-any-return]
 
 
 @inline
@@ -141,16 +136,6 @@ def _after_tag(data: Bytes, at: int, stop: int, named: Positions) -> int:
 
 
 @inline
-def _classify_block(data: Bytes, at: int) -> tuple[int, int]:
-    """Make the two masks of `classify` for 64 bytes."""
-    plain = special = 0
-    for shift in (0, 16, 32, 48):
-        plain_here, special_here = classify(data, at + shift)
-        plain, special = plain | plain_here << shift, special | special_here << shift
-    return plain, special
-
-
-@inline
 def _number_hash(value: int) -> int:
     return _times(value, MIX, 0) >> 32 & ~3 | NUMBER | SHORT * (0 <= value <= 20)
 
@@ -162,19 +147,59 @@ def _add(out: Words, filled: int, hashed: int, start: int) -> int:
 
 
 @inline
-def _add_word(out: Words, filled: int, letters: int, length: int, start: int) -> int:
-    """Add a word unless it is a stop word, and return how many words there now are."""
+def _key(letters: int, length: int) -> tuple[int, np.uint16]:
+    """Make a word's key, and find the row of the one known word that it may be."""
     key = (letters ^ _PLURAL) & _KEY_MASKS[np.uint64(length)]
-    slot, stem = np.uint64(_times(key, _SLOT_MIX, 0)) >> np.uint64(64 - _SLOT_BITS), key & _STEM
-    if _NUMBER_KEYS[slot] != key:
-        _add(out, filled, _times(stem, MIX, 0) >> 32 & ~3 | SHORT * (stem < 1 << 24), start)
-        return filled + int(np.int64(_STOP_KEYS[slot] != key))
-    value = _NUMBER_VALUES[slot]
+    return key, _ROWS[np.uint64(_times(key, _SLOT_MIX, 0)) >> np.uint64(64 - _SLOT_BITS)]
+
+
+@inline
+def _add_stem(out: Words, filled: int, key: int, row: np.uint16, start: int) -> int:
+    """Add a word unless it is a stop word, and return how many words there now are."""
+    stem = key & _STEM
+    _add(out, filled, _times(stem, MIX, 0) >> 32 & ~3 | SHORT * (stem < 1 << 24), start)
+    return filled + int(np.int64(_STOP_KEYS[row] != key))
+
+
+@inline
+def _add_word(out: Words, filled: int, letters: int, length: int, start: int) -> int:
+    """Add a stem or a number in words, which joins the tens before it."""
+    key, row = _key(letters, length)
+    if _NUMBER_KEYS[row] != key:
+        return _add_stem(out, filled, key, row, start)
+    value = _NUMBER_VALUES[row]
     for tens in range(2, 10 if 0 < value < 10 and filled > out.bounds[-1] else 0):
         follows = start - out.starts[filled - 1] == _TENS_BYTES[tens] + 1
         if follows and out.hashes[filled - 1] == np.uint32(_number_hash(10 * tens)):
             return _add(out, filled - 1, _number_hash(10 * tens + value), out.starts[filled - 1])
     return _add(out, filled, _number_hash(value), start)
+
+
+@kernel  # inlined, it would share the processor's registers with the rare cases
+def _add_usual_words(
+    data: Bytes, at: int, stop: int, hashes: Hashes, places: Positions, filled: int
+) -> tuple[int, int]:
+    """Add words of ASCII letters, up to anything else. Give its place, and how many words there now are."""
+    out = Words(hashes, places, places)
+    while at < stop and at + _ROOM <= len(data):
+        plain, special, digits = classify_wide(data, at)
+        starts, edge = plain & ~(plain << 1), -1 << min(stop - at, _BLOCK)
+        unusual = special | starts & digits
+        # A word may go on after its ASCII letters, unless a tag follows, and beyond the block.
+        before = ((unusual | edge) - 1) & ~(unusual | edge)
+        ends = plain << 1 & ~plain & (before | before + 1 & equal_bits(data, at, np.uint8(60)))
+        while ends:
+            first = lowest_bit(starts)
+            key, row = _key(np.int64(load(data, at + first)) | _LOWER_CASE, lowest_bit(ends) - first)
+            if _NUMBER_KEYS[row] == key:
+                return at + first, filled
+            filled = _add_stem(out, filled, key, row, at + first)
+            starts, ends = starts & starts - 1, ends & ends - 1
+        step = lowest_bit(starts | unusual | edge)
+        at += step
+        if unusual & ~edge or not step:
+            break
+    return at, filled
 
 
 @kernel
@@ -185,31 +210,17 @@ def _find_words(data: Bytes, offsets: Positions, table: Hashes, named: Positions
         at, stop = offsets[document], offsets[document + 1]
         out.bounds[-1] = filled
         while at < stop:
-            # Visit each word, and each character that needs decoding. Near the end, visit one byte.
-            block, size, plain, special, visits = at, 1, 0, 1, 1
-            if at + 64 <= stop:
-                plain, special = _classify_block(data, at)
-                size, visits = _BLOCK, (plain & ~(plain << 1) | special) & (1 << _BLOCK) - 1
-                # A word may go on after its ASCII letters, unless a tag follows, and beyond the block.
-                special = special & ~equal_bits(data, at, np.uint8(60)) | -1 << 63
-                plain &= ~(-1 << 63)
-            while visits:
-                first = lowest_bit(visits)
-                start, length = block + first, lowest_bit(~(plain >> first))
-                at, visits = start + length, visits & visits - 1
-                if data[np.uint64(start)] & 64 and not special >> first + length & 1:
-                    letters = int(np.int64(load(data, start))) | _LOWER_CASE
-                    filled = _add_word(out, filled, letters, length, start)
-                    continue
-                if data[start] == 60:
-                    at = _after_tag(data, start, stop, named)
-                elif _is_digit(data, start, stop):
-                    value, at = _number(data, start, stop)
-                    filled = _add(out, filled, _number_hash(value), start)
-                else:
-                    letters, length, at = _spell(data, start, stop, table, named)
-                    filled = _add_word(out, filled, letters, length, start) if length > 1 else filled
-                done = min(at - block, _BLOCK)
-                visits = (visits | plain & 1 << done) & -1 << done & (1 << _BLOCK) - 1
-            at = max(at, block + size)
+            if data[np.uint64(at)] < 0x80 and data[np.uint64(at)] != 60:
+                at, filled = _add_usual_words(data, at, stop, out.hashes, out.starts, filled)
+                if at == stop:
+                    break
+            start = at
+            if data[np.uint64(start)] == 60:
+                at = _after_tag(data, start, stop, named)
+            elif _is_digit(data, start, stop):
+                value, at = _number(data, start, stop)
+                filled = _add(out, filled, _number_hash(value), start)
+            else:
+                letters, length, at = _spell(data, start, stop, table, named)
+                filled = _add_word(out, filled, letters, length, start) if length > 1 else filled
         out.bounds[document + 1] = filled
