@@ -50,7 +50,8 @@ class Strings(NamedTuple):
 
     def texts(self) -> list[str]:
         """Decode strings that each end in a newline, and drop it."""
-        return [str(self.data.data[a:b], "utf-8")[:-1] for a, b in pairwise(self.offsets.tolist())]
+        data = self.data.data
+        return [str(data[a : b - 1], "utf-8") if a < b else "" for a, b in pairwise(self.offsets.tolist())]
 
 
 def joined(strings: Sequence[bytes]) -> Strings:

@@ -9,7 +9,7 @@ from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
 from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, empty_table
 from mixkit.leaks.match.ngram_set import mixed
-from mixkit.leaks.match.simd import count_bits, equal_bits, load
+from mixkit.leaks.match.simd import equal_bits, load, lowest_bit
 
 _SHORT_DOCUMENT = 160
 
@@ -25,7 +25,7 @@ class LineSet(NamedTuple):
     def from_texts(cls, data: Bytes, offsets: Positions) -> "LineSet":
         hashes, spans = _lines(data, offsets, 1, 1, ~empty_table(0))
         order, bloom = hashes.argsort(kind="stable"), empty_table(len(hashes))
-        _fill(bloom, hashes)
+        _fill(bloom, data, spans)
         return cls(hashes[order], spans[order], bloom)
 
     def search(
@@ -56,22 +56,31 @@ def _lines(
 
 
 @kernel
-def _fill(bloom: Hashes, hashes: Hashes) -> None:
-    for hashed in hashes:
-        bloom_add(bloom, hashed)
+def _fill(bloom: Hashes, data: Bytes, spans: Positions) -> None:
+    for line in range(len(spans)):
+        start, stop = spans[line, 0], spans[line, 1]
+        bloom_add(bloom, _sketch(data, start, stop - (data[stop - 1] == 10)))
 
 
 @inline
-def _line_end(data: Bytes, at: int, end: int) -> int:
-    while at + 64 <= len(data) and at < end:
-        newlines = equal_bits(data, at, np.uint8(10))
-        if newlines:
-            length: int = count_bits(np.int64(np.uint64(newlines) - np.uint64(1)) & ~newlines)
-            return min(at + length, end)
-        at += 64
-    while at < end and data[at] != 10:
-        at += 1
-    return min(at, end)
+def _newlines(data: Bytes, at: int, end: int) -> int:
+    """Set a bit for each of the 64 bytes from `at` that ends a line: a newline, or the place `end`."""
+    found = 0
+    if at + 64 <= len(data):
+        found = equal_bits(data, at, np.uint8(10))
+    else:
+        for k in range(end - at):
+            found |= (data[at + k] == 10) << k
+    return found if end - at >= 64 else found & ~(-1 << end - at) | 1 << end - at
+
+
+@inline
+def _sketch(data: Bytes, start: int, stop: int) -> np.uint64:
+    """Hash a line's length, ends and middle for the filter. With no loop, no branch is mispredicted."""
+    if stop - start < 16:
+        return _hash(data, start, stop)
+    ends = mixed(mixed(np.uint64(stop - start), load(data, start)), load(data, stop - 8))
+    return mixed(mixed(ends, load(data, (start + stop) // 2 - 4)), np.uint64(0))
 
 
 @inline
@@ -98,16 +107,17 @@ def _hash_lines(
     hashes: Hashes,
     spans: Positions,
 ) -> int:
-    """Hash each line that is long enough, and count those that pass the filter."""
+    """Hash each line that is long enough and passes the filter, and count those."""
     count = 0
     for document in range(len(offsets) - 1):
         start, end = offsets[document], offsets[document + 1]
         shortest = if_short if end - start <= _SHORT_DOCUMENT else least
-        while start < end:
-            at = _line_end(data, start, end)
-            if at - start >= shortest:
-                hashed = _hash(data, start, at)
-                hashes[count], spans[count, 0], spans[count, 1] = hashed, start, min(at + 1, end)
-                count += bloom_has(bloom, hashed)
-            start = at + 1
+        for block in range(start, end + 1, 64):
+            newlines = _newlines(data, block, end)
+            while newlines:
+                at, newlines = block + lowest_bit(newlines), newlines & newlines - 1
+                if at - start >= shortest and bloom_has(bloom, _sketch(data, start, at)):
+                    hashes[count], spans[count, 0] = _hash(data, start, at), start
+                    spans[count, 1], count = min(at + 1, end), count + 1
+                start = at + 1
     return count

@@ -21,6 +21,7 @@ _PASSAGE = _LENGTH + _STRIDE * _SPARSE_STEP
 _CACHED_WORDS, _AHEAD = 1 << 18, 12
 """A larger Bloom filter lies outside the processor's cache, and is fetched so many steps ahead."""
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_FACTORS = np.full(_LENGTH // 8, _MIX).cumprod()
 
 Mask = NDArray[np.bool_]
 
@@ -79,10 +80,11 @@ def mixed(hashed: np.uint64, word: np.uint64) -> np.uint64:
 
 @inline
 def _hash(symbols: Bytes, at: int) -> np.uint64:
+    """Hash an n-gram by one product for each word. Equal hashes are compared in full."""
     hashed = np.uint64(0)
-    for word in range(0, _LENGTH, 8):
-        hashed = mixed(hashed, load(symbols, at + word))
-    return hashed
+    for word in range(_LENGTH // 8):
+        hashed += load(symbols, at + 8 * word) * _FACTORS[word]
+    return mixed(hashed, np.uint64(0))
 
 
 @inline
