@@ -38,10 +38,8 @@ class CopyFinder(NamedTuple):
 
     @classmethod
     def of(cls, documents: Sequence[Sampled]) -> "CopyFinder":
-        sizes, hashes = (
-            np.array([len(each.sketch) for each in documents]),
-            np.concatenate([each.sketch for each in documents]),
-        )
+        sizes = np.array([len(each.sketch) for each in documents])
+        hashes = np.concatenate([each.sketch for each in documents])
         owner = np.repeat(np.arange(len(documents)), sizes)
         _, first, which, holders = np.unique(hashes, True, True, True)
         is_own = holders[which] <= max(_BOILERPLATE_SHARE * len(documents), _BOILERPLATE_DOCUMENTS)
@@ -102,7 +100,5 @@ def _count(
                 counts[owner, 1] = counts[owner, 1] * (counts[owner, 0] == number) + 1
                 counts[owner, 0] = number
                 if counts[owner, 1] >= finder.needed[owner]:
-                    is_copy[owner] |= (finder.places[owner, 0], finder.places[owner, 1]) > (
-                        part,
-                        starts[document],
-                    )
+                    sampled_at = finder.places[owner, 0], finder.places[owner, 1]
+                    is_copy[owner] |= sampled_at > (part, starts[document])

@@ -92,9 +92,7 @@ def _search_parts(parts: list[Part], sought: _Sought) -> list[_Found | None]:
     """Search some parts. Those of one domain that follow each other give one result, with the last."""
     results: list[_Found | None] = []
     for domain, (*own,) in groupby(parts, lambda part: part.domain):
-        has = np.zeros(
-            len(sought.passages.hashes) + 1, bool
-        )  # the last is for the hashes that are not sought
+        has = np.zeros(len(sought.passages.hashes) + 1, bool)  # the last is for those not sought
         copies = CopySearch(finder) if (finder := sought.copies[domain]) else None
         for part in own:
             for batch in read(part.file, (), Partition(part.on_disk)):

@@ -59,7 +59,7 @@ def test_each_subject_gets_a_topic_named_by_its_words(web, runtime):
     for subject, words in SUBJECTS.items():
         (topic,) = set(labels(model, [document(subject, rng) for _ in range(30)]))
         assert all(word in words.lower().split() for word in model.names[topic].split("-"))
-        assert labels(model, model.examples[topic]) == [topic] * 3
+        assert labels(model, model.topics[topic].examples) == [topic] * 3
     assert len(set(model.names)) == 4
 
 

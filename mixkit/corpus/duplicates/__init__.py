@@ -1,1 +1,1 @@
-"""Find documents that are copies of others: exactly, for arms, and nearly, from a sample, for `inspect`."""
+"""Find the documents that are exact copies of others, by their hashes."""

@@ -66,10 +66,6 @@ def _documents(
             if source.plain:
                 at = firsts[number]
                 kept[at : at + counts[number]] = False
-                kept[at], hashes[at], stop[at], scale[at] = (
-                    True,
-                    int(scan.digest[:16], 16),
-                    scan.text_bytes,
-                    1,
-                )
+                kept[at], scale[at] = True, 1
+                hashes[at], stop[at] = int(scan.digest[:16], 16), scan.text_bytes
         yield hashes[kept], file[kept], start[kept], stop[kept], scale[kept]

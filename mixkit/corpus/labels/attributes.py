@@ -191,12 +191,9 @@ class Attributes:
 
     def _check_ids(self, source: AttributeFile, entries: Sequence[Record], rows: Rows) -> None:
         for entry, expected in zip(entries, rows.values(ID_FIELD), strict=True) if not self.mismatch else ():
-            if (
-                expected is not None
-                and entry.get(ID_FIELD) is not None
-                and str(entry[ID_FIELD]) != str(expected)
-            ):
-                cause = f"it has the id {entry[ID_FIELD]!r} where {self.shard.path} has {expected!r}."
+            found = entry.get(ID_FIELD)
+            if found != expected and None not in (found, expected) and str(found) != str(expected):
+                cause = f"it has the id {found!r} where {self.shard.path} has {expected!r}."
                 self.mismatch = unreadable(source.file, "field", cause, "Put its rows in the shard's order.")
                 return
 

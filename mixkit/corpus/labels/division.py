@@ -12,15 +12,9 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.files import SourceFile, Unreadable, refuse
 from mixkit.corpus.labels import naming
 from mixkit.corpus.labels.attributes import match_attributes, read_entries
-from mixkit.corpus.labels.labelling import (
-    Job,
-    Label,
-    Labelled,
-    LabelledPart,
-    Labeller,
-    label_jobs,
-    with_edges,
-)
+from mixkit.corpus.labels.jobs import Job, Labeller
+from mixkit.corpus.labels.labelling import Label, Labelled, LabelledPart, label_jobs
+from mixkit.corpus.labels.quantiles import with_edges
 from mixkit.corpus.labels.selection import RowSelection, SelectedPart
 from mixkit.corpus.names import values
 from mixkit.corpus.reader import split_on_disk
@@ -158,7 +152,7 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
         tuple(map(str, labeller.splits)),
         model.digest if model else None,
         filtered_out,
-        tuple(_lacking(labeller, by_file.values())),
+        (*_lacking(labeller, by_file.values()), *_alike(list(named))),
     )
 
 
@@ -169,6 +163,16 @@ def _lacking(labeller: Labeller, files: Collection[Sequence[tuple[Job, Labelled]
         if names := [own[0][0].file.name for own in with_text if not any(name in it.seen for _, it in own)]:
             message = f"No row of {count(len(names), 'file')} has a value in {name!r}: {listed(names)}."
             yield Caution("field-missing", message, "Check the field's name there, or exclude them.")
+
+
+def _alike(labels: Sequence[str]) -> Iterator[Caution]:
+    """Caution about labels that are most likely one, spelled in several ways."""
+    spellings: dict[str, list[str]] = {}
+    for label in labels:
+        spellings.setdefault(naming.folded(label), []).append(label)
+    if alike := [" and ".join(map(repr, own)) for own in spellings.values() if len(own) > 1]:
+        message = f"Some labels differ only in case, spaces or Unicode form: {listed(alike)}."
+        yield Caution("labels-alike", message, "Each is a domain. To join them, correct the rows.")
 
 
 def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[Label, SourceFile, FileSize]]:

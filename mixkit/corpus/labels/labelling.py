@@ -1,68 +1,29 @@
 """Give each row of a file its label, in one cached pass that serves every domain over that file."""
 
-import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.config.labels import MOST_LABELS, NUMBER, Split
-from mixkit.corpus.batch import Positions, Span, Strings
-from mixkit.corpus.files import Problem, SourceFile, Unreadable
-from mixkit.corpus.formats.streams import require_unchanged
-from mixkit.corpus.labels import naming, where
-from mixkit.corpus.labels.attributes import ID_FIELD, AttributeFile, Attributes
+from mixkit.config.labels import MOST_LABELS, NUMBER
+from mixkit.corpus.batch import Positions, Strings
+from mixkit.corpus.files import Problem, Unreadable
+from mixkit.corpus.labels import naming
+from mixkit.corpus.labels.jobs import Filtered, Job, Labeller, filtered_batches, run_jobs, with_fields
 from mixkit.corpus.labels.selection import pack
-from mixkit.corpus.labels.values import Rows, Values, read_rows
+from mixkit.corpus.labels.values import as_numbers, first_items
 from mixkit.corpus.names import Fields
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.runtime import Memo, Runtime
-from mixkit.seeds import fingerprint
+from mixkit.runtime import Runtime
 
-if TYPE_CHECKING:
-    from mixkit.corpus.topics import TopicModel
-
-R = TypeVar("R")
 Label = tuple[str, ...]
 """One part for the topic and for each split. Empty for a row that lacks any of them."""
 
 _FIRST_WAVE = 4
-_KEPT_VALUES = 4096
-
-
-@dataclass(frozen=True)
-class Labeller:
-    """What decides the label of each row of one domain."""
-
-    domain: str
-    where: str | None = None
-    splits: tuple[Split, ...] = ()
-    topics: "TopicModel | None" = None
-
-    @cached_property
-    def fields(self) -> Fields:
-        filtered = where.fields_in(self.where) if self.where else ()
-        return tuple(dict.fromkeys([*filtered, *(split.field for split in self.splits)]))
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(self.where, self.splits, self.topics and self.topics.digest)
-
-
-class Job(NamedTuple):
-    """Some partitions of one file. With attribute files, which are read from their start, all of them."""
-
-    file: SourceFile
-    parts: tuple[Span | None, ...]
-    attributes: tuple[AttributeFile, ...]
-    labeller: int
-    fields: Fields
-    """Those that any domain needs of this file."""
 
 
 class LabelSize(NamedTuple):
@@ -94,82 +55,15 @@ class Labelled:
     error: Problem | None = None
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """A bounded summary of one job's values in a field: each of `values` stands for so many rows."""
-
-    values: tuple[float, ...] = ()
-    counts: tuple[float, ...] = ()
-    error: Problem | None = None
-
-
-class _Judged(NamedTuple):
-    """One batch, with its documents that pass `where`."""
-
-    part: int
-    rows: Rows
-    values: dict[str, Values]
-    kept: Positions
-
-
-def _judged(job: Job, labeller: Labeller) -> Iterator[_Judged]:
-    file = job.file
-    attributes = Attributes(file, job.attributes, labeller.fields) if job.attributes else None
-    for number, on_disk in enumerate(job.parts):
-        for rows in read_rows(file, on_disk, job.fields):
-            values = (
-                attributes.values(rows) if attributes else {it: rows.values(it) for it in labeller.fields}
-            )
-            kept = np.arange(len(rows.batch.rows))
-            if labeller.where and len(kept):
-                kept = np.flatnonzero(where.passing(labeller.where, values, not file.handler.has_types))
-            yield _Judged(number, rows, values, kept)
-    if attributes:
-        attributes.finish()
-    require_unchanged(file)
-
-
-def _single(values: Values, kept: Positions, name: str) -> Values:
-    """Take the kept values, and of a list its first item."""
-    if len(kept) < len(values):
-        values = [values[index] for index in kept.tolist()]
-    if {list, dict}.isdisjoint(map(type, values)):
-        return values
-    values = [(each[0] if each else None) if type(each) is list else each for each in values]
-    if nested := [each for each in values if isinstance(each, list | dict | tuple) and each]:
-        inside = f"{name}.{next(iter(nested[0]))}" if isinstance(nested[0], dict) else ""
-        remedy = f"Name a field inside it, such as {inside}." if inside else "Name a field of single values."
-        raise MixkitError(
-            f"{name!r} holds {repr(nested[0])[:60]}, which is no label.", remedy, setting="split_by"
-        )
-    return [None if isinstance(each, list | dict) else each for each in values]
-
-
-def _numbers(values: Values, name: str) -> NDArray[np.float64]:
-    """Read values as numbers, with NaN for a missing one."""
-
-    def number(value: Any) -> float:
-        try:
-            return float(value) if naming.as_text(value) else math.nan
-        except (TypeError, ValueError, OverflowError):
-            cause = f"{name!r} holds {repr(value)[:60]}, which is no number."
-            raise MixkitError(cause, "Split it by its values, without edges.", setting="split_by") from None
-
-    try:
-        return np.array(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        return np.array(list(map(number, values)), np.float64)
-
-
-def _axes(labeller: Labeller, judged: _Judged) -> Iterator[tuple[Positions, Sequence[str | None]]]:
+def _axes(labeller: Labeller, filtered: Filtered) -> Iterator[tuple[Positions, Sequence[str | None]]]:
     """For the topic and each split, yield each kept document's place in a list of names."""
-    batch, kept = judged.rows.batch, judged.kept
+    batch, kept = filtered.rows.batch, filtered.kept
     if model := labeller.topics:
         yield model.label(Strings(batch.data, batch.offsets))[kept].astype(np.int64), model.names
     for number, split in enumerate(labeller.splits, 1):
-        values = _single(judged.values[split.field], kept, split.field)
+        values = first_items(filtered.values[split.field], kept, split.field)
         if ranges := split.ranges:
-            numbers = _numbers(values, split.field)
+            numbers = as_numbers(values, split.field, filtered.rows.file)
             places = np.searchsorted(split.edges, numbers, "right")
             yield np.where(np.isnan(numbers), len(ranges), places), [*ranges, None]
         else:
@@ -193,24 +87,24 @@ class _Tally:
     documents: int = 0
     empty: int = 0
 
-    def add(self, labeller: Labeller, judged: _Judged) -> None:
-        batch, kept = judged.rows.batch, judged.kept
+    def add(self, labeller: Labeller, filtered: Filtered) -> None:
+        batch, kept = filtered.rows.batch, filtered.kept
         self.rows = max(self.rows, batch.rows_read, int(batch.rows.max(initial=0)))
         self.text_bytes, self.empty = self.text_bytes + len(batch.data), self.empty + batch.empty
-        if judged.rows.file.plain and self.documents:  # more of the same document
+        if filtered.rows.file.plain and self.documents:  # more of the same document
             self.sizes[0, 1] += len(batch.data)
             return
         self.documents += len(batch.rows)
         if not len(kept):
             return
-        axes, combined = list(_axes(labeller, judged)), np.zeros(len(kept), np.int64)
+        axes, combined = list(_axes(labeller, filtered)), np.zeros(len(kept), np.int64)
         for places, names in axes:
             combined = combined * len(names) + places
         _, firsts, inverse = np.unique(combined, return_index=True, return_inverse=True)
         labels = [[names[places[first]] for places, names in axes] for first in firsts.tolist()]
         own = [() if None in parts else tuple(map(str, parts)) for parts in labels]
         codes = np.array([self.codes.setdefault(label, len(self.codes) + 1) for label in own])[inverse]
-        require_few(labeller, self.codes)
+        _require_few(labeller, self.codes)
         self.found.append((batch.rows[kept], codes))
         np.add.at(self.sizes[0], codes, np.diff(batch.offsets)[kept])
         np.add.at(self.sizes[1], codes, 1)
@@ -224,7 +118,7 @@ class _Tally:
         return LabelledPart(self.rows, pack(codes[1:]), labels, self.text_bytes, self.empty, left)
 
 
-def require_few(labeller: Labeller, labels: "dict[Label, Any] | set[Label]") -> None:
+def _require_few(labeller: Labeller, labels: Collection[Label]) -> None:
     """Refuse a split that gives more domains than anyone can mix."""
     if len(labels) - (() in labels) <= MOST_LABELS:
         return
@@ -247,63 +141,14 @@ def require_few(labeller: Labeller, labels: "dict[Label, Any] | set[Label]") -> 
 def _label(job: Job, labellers: Sequence[Labeller]) -> Labelled:
     labeller, tallies, seen = labellers[job.labeller], [_Tally() for _ in job.parts], set[str]()
     try:
-        for judged in _judged(job, labeller):
-            tallies[judged.part].add(labeller, judged)
+        for filtered in filtered_batches(job, labeller):
+            tallies[filtered.part].add(labeller, filtered)
             seen.update(
-                name for name, own in judged.values.items() if name in seen or own.count(None) < len(own)
+                name for name, own in filtered.values.items() if any(it not in (None, "") for it in own)
             )
     except Unreadable as error:
         return Labelled(error=error.problems[0])
     return Labelled(tuple(tally.part() for tally in tallies), tuple(sorted(seen)))
-
-
-def _summarize(job: Job, labellers: Sequence[Labeller]) -> Numbers:
-    labeller = labellers[job.labeller]
-    name = labeller.splits[0].field
-    try:
-        found = [_numbers(_single(it.values[name], it.kept, name), name) for it in _judged(job, labeller)]
-    except Unreadable as error:
-        return Numbers(error=error.problems[0])
-    numbers = np.concatenate([np.zeros(0), *found])
-    numbers = np.sort(numbers[np.isfinite(numbers)])
-    step = max(len(numbers) / _KEPT_VALUES, 1)
-    values, counts = np.unique(
-        numbers[np.arange(step / 2, len(numbers), step).astype(int)], return_counts=True
-    )
-    return Numbers(tuple(values.tolist()), tuple((counts * step).tolist()))
-
-
-def _run(
-    function: Callable[..., R],
-    shape: type[R],
-    jobs: Sequence[Job],
-    labellers: Sequence[Labeller],
-    runtime: Runtime,
-) -> list[R]:
-    def key(job: Job) -> str | None:
-        keys = [job.file.key, *(each.file.key for each in job.attributes)]
-        names = [each.field for each in job.attributes]
-        return f"{keys} {names} {job.parts} {labellers[job.labeller].key}" if all(keys) else None
-
-    return runtime.map(
-        function,
-        jobs,
-        tuple(labellers),
-        label="Reading labels",
-        cost=lambda job: sum((part or job.file.stamp).size for part in job.parts),
-        memo=Memo(function.__name__, shape, lambda result: not getattr(result, "error", None)),
-        key=key,
-        group=lambda job: (job.file.path, job.parts[0]) if len(labellers) > 1 else None,
-    )
-
-
-def with_fields(jobs: Sequence[Job], labellers: Sequence[Labeller]) -> list[Job]:
-    """Let all the jobs of a file ask for the same fields, so that they can share one read."""
-    fields: dict[str, set[str]] = {}
-    for job in jobs:
-        own = (*labellers[job.labeller].fields, *[ID_FIELD] * bool(job.attributes))
-        fields.setdefault(job.file.path, set()).update(own)
-    return [job._replace(fields=tuple(sorted(fields[job.file.path]))) for job in jobs]
 
 
 def label_jobs(jobs: Sequence[Job], labellers: Sequence[Labeller], runtime: Runtime) -> list[Labelled]:
@@ -314,25 +159,10 @@ def label_jobs(jobs: Sequence[Job], labellers: Sequence[Labeller], runtime: Runt
     found: list[set[Label]] = [set() for _ in labellers]
     size = _FIRST_WAVE * runtime.workers.slots * len(labellers)
     while wave := order[len(results) : len(results) + size]:
-        done = _run(_label, Labelled, [jobs[index] for index in wave], labellers, runtime)
+        done = run_jobs(_label, Labelled, [jobs[index] for index in wave], labellers, runtime)
         for index, result in zip(wave, done, strict=True):
             results[index], number = result, jobs[index].labeller
             found[number].update(each.label for part in result.parts for each in part.labels)
-            require_few(labellers[number], found[number])
+            _require_few(labellers[number], found[number])
         size *= _FIRST_WAVE
     return [results[index] for index in range(len(jobs))]
-
-
-def with_edges(split: Split, labeller: Labeller, jobs: Sequence[Job], runtime: Runtime) -> Split:
-    """Find the edges that divide the rows which pass `where` into equal numbers, as far as ties allow."""
-    alone = [Labeller(labeller.domain, labeller.where, (Split(split.field),))]
-    found = _run(
-        _summarize, Numbers, with_fields([it._replace(labeller=0) for it in jobs], alone), alone, runtime
-    )
-    values, counts = (np.array([x for it in found for x in getattr(it, key)]) for key in ("values", "counts"))
-    if not len(values):  # the labelling reports why
-        return replace(split, edges=(0.0,) * (split.quantiles - 1))
-    order = np.argsort(values, kind="stable")
-    reached = counts[order].cumsum()
-    places = reached.searchsorted(reached[-1] * np.arange(1, split.quantiles) / split.quantiles, "right")
-    return replace(split, edges=tuple(values[order][places].tolist()))

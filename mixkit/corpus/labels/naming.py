@@ -3,7 +3,9 @@
 import functools
 import math
 import re
+import unicodedata
 from typing import Any
+from urllib.parse import unquote
 
 import xxhash
 
@@ -35,6 +37,11 @@ def escaped(text: str, is_last: bool) -> str:
     """Percent-encode what a folder's name or a flag cannot hold. Only the last of a pair keeps dots."""
     text = _RESERVED.sub(lambda found: _encoded(found[0]), text)
     return "".join(it if it.isprintable() and (is_last or it != ".") else _encoded(it) for it in text)
+
+
+def folded(label: str) -> str:
+    """Take away what a reader hardly sees in a label: case, spaces and the choice of Unicode form."""
+    return "".join(unicodedata.normalize("NFKC", unquote(label)).casefold().split())
 
 
 def shortened(label: str) -> str:

@@ -3,15 +3,20 @@
 import ast
 import functools
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Batch, Span
+from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.labels.naming import as_text
 from mixkit.corpus.names import Fields, splits_of
+from mixkit.errors import MixkitError
 from mixkit.runtime.together import shared
 
 Values = list[Any]
@@ -84,3 +89,36 @@ def read_rows(file: SourceFile, on_disk: Span | None, names: Sequence[str]) -> I
         return (Rows(file, batch, fields) for batch in file.handler.batches_with(file, on_disk, fields))
 
     return shared((file.path, on_disk.start if on_disk else 0, str(file.reading), fields), read)
+
+
+def first_items(values: Values, kept: Positions, name: str) -> Values:
+    """Take the kept values, and of a list its first item."""
+    if len(kept) < len(values):
+        values = [values[index] for index in kept.tolist()]
+    if {list, dict}.isdisjoint(map(type, values)):
+        return values
+    values = [(each[0] if each else None) if type(each) is list else each for each in values]
+    if nested := [each for each in values if isinstance(each, list | dict | tuple) and each]:
+        inside = f"{name}.{next(iter(nested[0]))}" if isinstance(nested[0], dict) else ""
+        remedy = f"Name a field inside it, such as {inside}." if inside else "Name a field of single values."
+        raise MixkitError(
+            f"{name!r} holds {repr(nested[0])[:60]}, which is no label.", remedy, setting="split_by"
+        )
+    return [None if isinstance(each, list | dict) else each for each in values]
+
+
+def as_numbers(values: Values, name: str, file: SourceFile) -> NDArray[np.float64]:
+    """Read values as numbers, with NaN for a missing one."""
+
+    def number(value: Any) -> float:
+        try:
+            return float(value) if as_text(value) else math.nan
+        except (TypeError, ValueError, OverflowError):
+            cause = f"{name!r} holds {repr(value)[:60]}, which is no number."
+            remedy = "Split it by its values, without edges, or filter out such rows."
+            raise MixkitError(cause, remedy, path=file.path, setting="split_by") from None
+
+    try:
+        return np.array(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return np.array(list(map(number, values)), np.float64)

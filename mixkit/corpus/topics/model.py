@@ -57,14 +57,6 @@ class TopicModel:
     def names(self) -> tuple[str, ...]:
         return tuple(topic.name for topic in self.topics)
 
-    @property
-    def words(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(topic.words for topic in self.topics)
-
-    @property
-    def examples(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(topic.examples for topic in self.topics)
-
     @functools.cached_property
     def digest(self) -> str:
         """A hash that changes whenever a document could get another name."""

@@ -89,15 +89,10 @@ def _parts(files: Sequence[SourceFile], seed: int) -> Iterator[_Part]:
 def _draw(part: _Part, seed: int) -> list[_Drawn]:
     """Draw from one part by priority sampling (Duffield et al.). A document's hash is its random number."""
     file, kept, least = part.file, list[_Drawn](), 0.0
-    salt = generator(seed, "topics", "documents").integers(1 << 63, dtype=np.uint64) * np.uint64(
-        2
-    ) + np.uint64(1)
+    salt = np.uint64(2 * int(generator(seed, "topics", "documents").integers(1 << 63, dtype=np.uint64)) + 1)
     for batch in islice(read(file, (), Partition(part.on_disk)), 1 if file.plain else None):
-        hashes, starts, sizes = (
-            hash_documents(batch.data, batch.offsets),
-            batch.offsets,
-            np.diff(batch.offsets),
-        )
+        starts, sizes = batch.offsets, np.diff(batch.offsets)
+        hashes = hash_documents(batch.data, starts)
         weights = np.sqrt(sizes.clip(file.stamp.size * file.plain))
         priorities = weights * 2.0**64 / (hashes * salt)
         for row in np.flatnonzero(priorities > least).tolist():

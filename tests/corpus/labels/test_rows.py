@@ -202,6 +202,14 @@ def test_too_many_numbers_are_to_be_split_into_ranges():
         held(split_by="meta")
 
 
+def test_labels_that_look_alike_stay_apart_with_a_caution(runtime):
+    write("web/0.jsonl", rows_with(["Sport", "sport ", "news"]))
+    listings = list_domains({"web": Domain("web", split_by="meta")}, Trainer(), runtime)
+    (caution,) = [caution for each in listings.values() for caution in each.cautions]
+    assert (len(listings), caution.check) == (3, "labels-alike")
+    assert "'Sport' and 'sport%20'" in caution.message
+
+
 def test_true_and_one_are_two_labels():
     write("web/0.jsonl", rows_with([1, True, 1.0, False, 0]))
     assert held(split_by="meta") == {"web.0": [4], "web.1": [0, 2], "web.false": [3], "web.true": [1]}
