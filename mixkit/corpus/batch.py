@@ -83,6 +83,8 @@ class Batch:
     stored_rows: Any = None
     """The documents' whole rows, in the form that the format's own writer takes."""
     loose: LooseRows | None = None
+    hashes: NDArray[np.uint64] | None = None
+    """Of the documents, in a batch that a scan has hashed before its matcher sees it."""
 
     @property
     def stop(self) -> int:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from mixkit import corpus
 from mixkit.arms.stream.clean_rows import hash_rows
 from mixkit.corpus import Batch, FileScan, Match, Matcher, Positions, SourceFile, Strings
-from mixkit.corpus.duplicates.hashes import Hashes
+from mixkit.corpus.duplicates.hashes import Hashes, hashes_of
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
 from mixkit.runtime import Runtime
@@ -52,7 +52,7 @@ class ShardMatcher:
     def inspect(self, batch: Batch) -> Iterator[Match]:
         from mixkit.leaks.match.sorted_hashes import are_among
 
-        hashes = hash_rows(batch.data, batch.offsets)
+        hashes = hash_rows(hashes_of(batch), batch.offsets)
         unknown = ~are_among(hashes, self.clean)
         if self.index:  # the hash says nothing of a row's other fields
             has_ids = np.diff(batch.ids.offsets) > len(self.id_fields) if batch.ids else False

@@ -17,7 +17,7 @@ from mixkit.arms.stream import copies, documents, order, shards
 from mixkit.arms.stream.documents import Chunk
 from mixkit.arms.stream.flush import finish_flush
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
-from mixkit.arms.stream.resume import once
+from mixkit.arms.stream.resume import Checksums, once
 from mixkit.arms.stream.spill import Spill
 from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Runtime
@@ -50,7 +50,7 @@ class _Written(NamedTuple):
     """A finished file of the arm, the checksums of it and of its indexes, and its file of `ROW`s."""
 
     path: Path
-    checksums: dict[Path, str]
+    checksums: Checksums
     rows: Path
 
 
@@ -258,12 +258,12 @@ class _Builder:
 
     def _tasks(
         self,
-        function: Callable[..., list[Path]],
+        function: Callable[..., Checksums],
         items: Iterable[Any],
         *shared: object,
         label: str,
         group: Callable[[Any], Hashable] | None = None,
-    ) -> list[dict[Path, str]]:
+    ) -> list[Checksums]:
         """Run one step. The same build has the same steps, so a task is known by its step and its number."""
         self._steps += 1
         jobs = [(self.scratch / f"{self._steps}-{number}", item) for number, item in enumerate(items)]

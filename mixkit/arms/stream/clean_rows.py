@@ -11,15 +11,14 @@ import numpy as np
 
 from mixkit.arms.manifest import UsedText
 from mixkit.corpus import FileScan, Matcher, Positions, merged
-from mixkit.corpus.batch import Bytes
-from mixkit.corpus.duplicates.hashes import Hashes, hash_documents
+from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Cache, Memo
 from mixkit.seeds import fingerprint
 
 
-def hash_rows(data: Bytes, offsets: Positions) -> Hashes:
-    """Hash the text and the length of rows that each end in a newline."""
-    return hash_documents(data, offsets) + np.diff(offsets).astype(np.uint64)
+def hash_rows(of_documents: Hashes, offsets: Positions) -> Hashes:
+    """Add to the documents' hashes the lengths of their rows, which each end in a newline."""
+    return of_documents + np.diff(offsets).astype(np.uint64)
 
 
 def without_matches(scan: FileScan, starts: Positions, stops: Positions) -> np.typing.NDArray[np.bool_]:

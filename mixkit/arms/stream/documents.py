@@ -11,10 +11,12 @@ import numpy as np
 
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.stream.clean_rows import hash_rows, without_matches
+from mixkit.arms.stream.resume import Checksums
 from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus import Span, require_unchanged
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.corpus.copying import as_lines
+from mixkit.corpus.duplicates.hashes import hash_documents
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.corpus.formats.utf8 import LEAD, is_utf8
 from mixkit.corpus.ranges import overlaps, read_spans, seek_points
@@ -118,12 +120,12 @@ def shared_extractions(
             yield name, Extraction(files, own, longest[name], seed, room, number)
 
 
-def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids: bool) -> list[Path]:
+def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids: bool) -> Checksums:
     """Spill the documents of a task's chunks, as text or as ids. A chunk never lies in two spills.
 
     With a `tokenizer`, their tokens are counted either way.
     """
-    paths: list[Path] = []
+    paths: Checksums = {}
     sizes = [chunk.span.size for chunk in task.chunks]
     text = large_buffer(min(sum(sizes), task.spill_bytes + max(sizes)))
     held, size = list[tuple[Chunk, _Run, int]](), 0
@@ -131,7 +133,7 @@ def extract(stem: Path, task: Extraction, tokenizer: Tokenizer | None, keeps_ids
     def flush() -> None:
         documents, places = _shuffled(held, task)
         content = _content(documents, text, places, task, tokenizer, keeps_ids)
-        paths.extend(Spill(stem.with_name(f"{stem.name}-{len(paths)}.spill")).save(content, documents))
+        paths.update(Spill(stem.with_name(f"{stem.name}-{len(paths)}.spill")).save(content, documents))
         held.clear()
 
     for number, group in groupby(task.chunks, lambda chunk: chunk.source):
@@ -171,11 +173,16 @@ def _read(source: FileSlice, spans: Sequence[Span], longest: int) -> Iterator[tu
 
 def _split(data: Bytes, edges: Positions, whole: Mask, ended: Mask, start: int, longest: int) -> _Run:
     """Make documents of the rows between `edges`. An `ended` one has a newline that the reader added."""
-    for row in np.flatnonzero(np.diff(edges) - ended > longest)[::-1]:
-        text = data[edges[row] : edges[row + 1] - ended[row]].tobytes()
-        cuts, whole[row] = edges[row] + np.fromiter(_cuts(text, longest), int), False
-        edges = np.insert(edges, row + 1, cuts)
-        whole, ended = (np.insert(each, row, np.zeros(len(cuts), np.bool_)) for each in (whole, ended))
+    if long := np.flatnonzero(np.diff(edges) - ended > longest).tolist():
+        rows, cuts = np.array(
+            [
+                (row, edges[row] + cut)
+                for row in long
+                for cut in _cuts(data[edges[row] : edges[row + 1] - ended[row]].tobytes(), longest)
+            ]
+        ).T
+        whole[long], edges = False, np.insert(edges, rows + 1, cuts)
+        whole, ended = np.insert(whole, rows, False), np.insert(ended, rows, False)
     sizes = np.diff(edges) - ended
     kept = sizes > 0
     return _Run(start + edges[:-1][kept], start + edges[1:][kept], sizes[kept], whole[kept])
@@ -189,8 +196,11 @@ def _cuts(text: bytes, longest: int) -> Iterator[int]:
     start = 0
     while len(text) - start > longest:
         least, most = start + longest // 2, start + longest
-        at_character = next((at for at in range(most, most - 4, -1) if starts_character(text[at])), most)
-        start = text.rfind(b"\n", least, most) + 1 or text.rfind(b" ", least, most) + 1 or at_character
+        start = (
+            text.rfind(b"\n", least, most) + 1
+            or text.rfind(b" ", least, most) + 1
+            or next((at for at in range(most, most - 4, -1) if starts_character(text[at])), most)
+        )
         yield start
 
 
@@ -241,7 +251,7 @@ def _content(
                 _require_utf8(
                     data[start:end].tobytes(), task.sources[each["source"]].file.path, each["start"]
                 )
-        some["hash"] ^= hash_rows(data, offsets)
+        some["hash"] ^= hash_rows(hash_documents(data, offsets), offsets)
         if tokenizer:
             ids, starts = tokenizer.encode(lines.texts())
             some["tokens"] = np.diff(starts)

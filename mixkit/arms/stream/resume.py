@@ -11,6 +11,9 @@ from mixkit import stored
 from mixkit.errors import MixkitError, WorkersLost
 from mixkit.seeds import file_digest
 
+Checksums = dict[Path, str]
+"""Some files, each with its `file_digest`."""
+
 
 @contextmanager
 def scratch_folder(parent: Path, key: str, later: ExitStack | None = None) -> Iterator[Path]:
@@ -36,17 +39,14 @@ def scratch_folder(parent: Path, key: str, later: ExitStack | None = None) -> It
         stack.callback(stack.enter_context(ThreadPoolExecutor(1)).submit(shutil.rmtree, parent).result)
 
 
-def once(job: tuple[Path, Any], function: Callable[..., list[Path]], *shared: object) -> dict[Path, str]:
-    """Call `function(stem, item, *shared)`, unless the files that it returned before are there, unchanged.
-
-    Give those files with their checksums.
-    """
+def once(job: tuple[Path, Any], function: Callable[..., Checksums], *shared: object) -> Checksums:
+    """Call `function(stem, item, *shared)`, unless the files that it returned before are there, unchanged."""
     stem, item = job
     record = stem.with_name(f"{stem.name}.done")
     with suppress(OSError, ValueError):
         digests = stored.decode(record.read_bytes(), dict[str, str])
         if all(file_digest(stem.parent / name) == digest for name, digest in digests.items()):
             return {stem.parent / name: digest for name, digest in digests.items()}
-    written = {path: file_digest(path) for path in function(stem, item, *shared)}
+    written = function(stem, item, *shared)
     record.write_bytes(stored.encode({path.name: digest for path, digest in written.items()}))
     return written

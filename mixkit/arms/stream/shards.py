@@ -1,5 +1,6 @@
 """Gather each shard's documents from the spills, and write them in the trainer's files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,12 +16,14 @@ from mixkit import corpus
 from mixkit.arms.layouts import DOMAIN_FIELD, Layout
 from mixkit.arms.stream.flush import start_flush
 from mixkit.arms.stream.order import copies_between, interleave
+from mixkit.arms.stream.resume import Checksums
 from mixkit.arms.stream.spill import DOCUMENT, Documents, Spill, large_buffer
 from mixkit.corpus.batch import Bytes, Positions, Strings, joined
 from mixkit.corpus.copying import copy_ranges
 from mixkit.corpus.formats.parquet import Parquet
 from mixkit.corpus.names import TEXT_FIELD
 from mixkit.corpus.tokenizer import Tokenizer
+from mixkit.seeds import file_digest
 from mixkit.stored import replacing
 
 ROW = np.dtype(
@@ -84,7 +87,7 @@ def group_into_files(layout: Layout, shards: int, pattern: str, text_bytes: int)
     return [range(first, min(first + per_file, shards)) for first in range(0, shards, per_file)]
 
 
-def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
+def write_file(stem: Path, numbers: range, split: Split) -> Checksums:
     """Write these shards as one file, unless they are empty. Give it, its indexes and its file of `ROW`s."""
     layout, tokenizer, rows = split.layout, split.tokenizer, list[Rows]()
     path, indexes = stem.with_suffix(Path(layout.training).suffix), []
@@ -101,11 +104,11 @@ def write_file(stem: Path, numbers: range, split: Split) -> list[Path]:
         for shard in shards:
             _write_text(path, shard, text_array([domain.name for domain in split.domains]))
     if not rows:
-        return []
+        return {}
     start_flush(path)
     with replacing(stem.with_suffix(".rows"), durable=False) as scratch:
         np.concatenate(rows, dtype=ROW).tofile(scratch)
-    return [path, *indexes, stem.with_suffix(".rows")]
+    return {each: file_digest(each) for each in (path, *indexes, stem.with_suffix(".rows"))}
 
 
 def _ids(tokenizer: Tokenizer, shard: _Shard) -> tuple[Any, Positions]:
@@ -114,7 +117,8 @@ def _ids(tokenizer: Tokenizer, shard: _Shard) -> tuple[Any, Positions]:
 
 def _write_text(path: Path, shard: _Shard, names: Any) -> None:
     (data, offsets), domains = shard.content, _take(names, shard.rows["domain"])
-    with replacing(path, durable=False) as scratch, scratch.open("xb") as out:
+    # Arrow's own file takes each page without a copy, and without the GIL.
+    with replacing(path, durable=False) as scratch, pa.OSFile(os.fsencode(scratch), "wb") as out:
         handler = corpus.format_of(path.name).handler
         writer = (_UNCOMPRESSED if isinstance(handler, Parquet) else handler).writer(out)
         for first, stop in pairwise(accumulate(shard.groups, initial=0)):

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 from numpy.typing import NDArray
 
+from mixkit.arms.stream.resume import Checksums
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.stored import replacing
 
@@ -40,11 +42,10 @@ class Spill:
     def content_path(self) -> Path:
         return self.path.with_suffix(".content")
 
-    def save(self, content: Iterable[Bytes], documents: Documents) -> list[Path]:
+    def save(self, content: Iterable[Bytes], documents: Documents) -> Checksums:
         """Write the content and then the records, which making the content may still change."""
-        _save(self.content_path, content)
-        _save(self.path, [documents])
-        return [self.path, self.content_path]
+        of_content = _save(self.content_path, content)
+        return {self.path: _save(self.path, [documents]), self.content_path: of_content}
 
     def documents(self) -> Documents:
         return _mapped(self.path, DOCUMENT)
@@ -77,9 +78,14 @@ def large_buffer(size: int) -> Bytes:
     return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 
-def _save(path: Path, arrays: Iterable[NDArray[Any]]) -> None:
+def _save(path: Path, arrays: Iterable[NDArray[Any]]) -> str:
+    """Write a file, and give its `file_digest` without reading it back."""
+    digest = xxhash.xxh3_128()
     with replacing(path, durable=False) as scratch, scratch.open("xb") as file:
-        file.writelines(array.data for array in arrays)
+        for array in arrays:
+            file.write(array.data)
+            digest.update(array.data)
+    return digest.hexdigest()
 
 
 def _mapped(path: Path, dtype: Any) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.corpus.batch import Bytes, Positions
+from mixkit.corpus.batch import Batch, Bytes, Positions
 
 HASHED = np.dtype([("hash", "<u8"), ("size", "<u4")])
 """A document's hash and text bytes. A hash of 0 stands for some documents in a row that were not sampled."""
@@ -25,9 +25,14 @@ def is_sampled(hashes: Hashes, one_in: int) -> NDArray[np.bool_]:
     return (hashes > 0) & (hashes <= np.uint64((2**64 - 1) // one_in))
 
 
-def hashed_records(data: Bytes, offsets: Positions, one_in: int = 1) -> bytes:
+def hashes_of(batch: Batch) -> Hashes:
+    """Hash a batch's documents, unless that has been done."""
+    return hash_documents(batch.data, batch.offsets) if batch.hashes is None else batch.hashes
+
+
+def hashed_records(batch: Batch, one_in: int = 1) -> bytes:
     """Make the `HASHED` records of a batch, whose sizes add up to its text bytes."""
-    hashes = hash_documents(data, offsets)
+    hashes, offsets = hashes_of(batch), batch.offsets
     if one_in > 1 and len(hashes) > 1:
         sampled = is_sampled(hashes, one_in)
         firsts = np.flatnonzero(sampled | np.r_[True, sampled[:-1]])

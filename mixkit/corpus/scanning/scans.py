@@ -8,7 +8,7 @@ from typing import NamedTuple
 import xxhash
 
 from mixkit.corpus.batch import Span
-from mixkit.corpus.duplicates.hashes import hashed_records
+from mixkit.corpus.duplicates.hashes import hashed_records, hashes_of
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.ranges import read_text
@@ -105,7 +105,9 @@ def _read(file: SourceFile, on_disk: Span | None, matcher: Matcher | None, hash_
     size = documents = stored = empty = rows = 0
     for batch in file.handler.batches(file, on_disk, matcher.id_fields if matcher else ()):
         digest.update(batch.data.data)
-        hashes += hashed_records(batch.data, batch.offsets, hash_one_in) if hash_one_in else b""
+        if hash_one_in:
+            batch = dataclasses.replace(batch, hashes=hashes_of(batch))
+            hashes += hashed_records(batch, hash_one_in)
         loose = batch.loose.after(loose) if batch.loose else loose
         if matcher and len(batch.data) and file.plain:
             before = matches.search_plain(matcher, before, batch, size)

@@ -74,7 +74,7 @@ def _scan_together(
     bounds, documents, text = batch.offsets[joined.bounds], joined.bounds.tolist(), batch.data.data
     starts = [match.span.start for match in matcher.inspect(batch)] if matcher and len(text) else []
     unusual = {*(bounds.searchsorted(starts, "right") - 1).tolist(), *joined.loose}
-    records = hashed_records(batch.data, batch.offsets) if hashed else b""
+    records = hashed_records(batch) if hashed else b""
     for i, (start, stop) in enumerate(pairwise(bounds.tolist())):
         if i not in unusual:
             count, digest = documents[i + 1] - documents[i], xxhash.xxh3_128_hexdigest(text[start:stop])

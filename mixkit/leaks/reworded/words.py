@@ -190,7 +190,7 @@ def _add_usual_words(
         ends = plain << 1 & ~plain & (before | before + 1 & equal_bits(data, at, np.uint8(60)))
         while ends:
             first = lowest_bit(starts)
-            key, row = _key(np.int64(load(data, at + first)) | _LOWER_CASE, lowest_bit(ends) - first)
+            key, row = _key(int(np.int64(load(data, at + first))) | _LOWER_CASE, lowest_bit(ends) - first)
             if _NUMBER_KEYS[row] == key:
                 return at + first, filled
             filled = _add_stem(out, filled, key, row, at + first)
