@@ -110,7 +110,9 @@ def test_a_large_vocabulary_gets_wider_ids(corpus, bpe, readers):
     texts = readers.split_ids(
         np.fromfile("arm/train.bin", np.uint32), tokenizer.decode, tokenizer.get_vocab_size() - 1
     )
-    assert sum(text in corpus.documents[readers.domain(text)] for text in texts) >= len(texts) - 3
+    cut = [text for text in texts if text not in corpus.documents[readers.domain(text)]]
+    assert len(cut) < 0.02 * len(texts)
+    assert all(any(text in whole for whole in corpus.documents[readers.domain(text)]) for text in cut)
     assert "uint32" in " ".join(built.manifest.notes)
 
 
