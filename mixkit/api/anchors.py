@@ -7,8 +7,10 @@ from mixkit.anchors import Anchors
 from mixkit.anchors.measurement import measure_domains
 from mixkit.anchors.results import save
 from mixkit.anchors.transfer import Target, read_target
+from mixkit.benchmarks.remote_sets import set_on_disk
 from mixkit.config import Domain, Project, Trainer, override
 from mixkit.corpus import list_domains, split_domains
+from mixkit.corpus.remote.fetching import for_anchors
 from mixkit.errors import MixkitError, suggest
 from mixkit.runtime import Runtime, using
 
@@ -27,6 +29,7 @@ def measure_anchors(
     """
     sizes = [override(project.anchors, window=size).window for size in sweep]
     with using(runtime) as runtime:
+        runtime = for_anchors(project, runtime, sizes)
         project = split_domains(project, runtime)
         listings = list_domains(project.domains, project.trainer, runtime)
         targets = {name: _target(name, given, project, runtime) for name, given in (score_on or {}).items()}
@@ -43,7 +46,7 @@ def _target(name: str, given: Domain | str | None, project: Project, runtime: Ru
     elif name in project.domains:
         domain, trainer = project.domains[name], project.trainer
     elif name in project.evals:
-        domain = Domain(project.evals[name].path, project.evals[name].field)
+        domain = Domain(set_on_disk(project.evals[name], runtime.state).path, project.evals[name].field)
     elif os.path.exists(name):
         domain = Domain((name,))
     else:

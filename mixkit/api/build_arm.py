@@ -4,18 +4,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mixkit import arms
 from mixkit.anchors import Anchors, measure
 from mixkit.anchors.cautions import grouped
+from mixkit.api.remote_labels import named_in, with_later_labels, with_named_labels
 from mixkit.arms import ArmPlan, Manifest
 from mixkit.arms.configured import as_configured, resolved
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.paths import PathLike
-from mixkit.arms.select.prices import within_epochs
+from mixkit.arms.select.needs import needed_bytes
+from mixkit.arms.select.pool import reading_trainer
+from mixkit.arms.select.prices import Pricing, within_epochs
 from mixkit.arms.select.stages import earlier_stages, used_text
 from mixkit.config import Arm, Project, Trainer, Unconfigured, project_here
 from mixkit.corpus import list_domains, split_domains
+from mixkit.corpus.remote.fetching import FOR_A_BUILD, Fetching, for_anchors
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
@@ -65,16 +70,62 @@ def plan_build(
     *,
     name: str | None = None,
     evals: Sequence[PathLike] = (),
+    fetch: bool = True,
     runtime: Runtime | None = None,
 ) -> ArmPlan:
-    """Plan what `build_arm` would write, and the space that it needs. Only the state folder is written."""
+    """Plan what `build_arm` would write, and the space that it needs.
+
+    Only the state folder and the store are written. Without `fetch`, remote domains are only sampled, and
+    `NotFetched` says how much the store lacks.
+    """
     if isinstance(arm, str):
         if arm not in project.arms:
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
-    with using(runtime) as reading:
-        project = split_domains(project, reading)
-    asked, (arm, recommended) = arm, resolved(arm, project)
+    with using(runtime) as runtime:
+        view = Fetching(runtime, FOR_A_BUILD, samples_only=not fetch)
+        named = named_in(resolved(Arm(recommendation=arm.recommendation), project)[0]) + named_in(arm)
+        project, near = with_named_labels(project, named, view), [Path(out)] if out else []
+        strays: set[str] = set()
+        while True:
+            pool, priced, notes = _load(project, arm, evals, near, strays, view)
+            wider, rare = with_later_labels(project, priced.arm, view)
+            if wider == project:
+                break
+            project = wider
+        if rare:
+            left_out = f"Only the fetched files showed these rare labels, which are left out: {listed(rare)}."
+            notes.append(Message(left_out, " To keep one, give it a ", Setting("pin"), "."))
+        plan = arms.plan_arm(pool, priced.pricing.shares, priced.arm, view)
+        repeated = arms.repeated_shares(pool, runtime)
+    notes += (*priced.pricing.notes, *plan.notes)
+    counts = pool.count_duplicates(
+        {it: [file.text for file in own.files] for it, own in plan.domains.items()}
+    )
+    domains = {it: replace(own, duplicates=counts[it]) for it, own in plan.domains.items()}
+    return replace(
+        plan, domains=domains, name=name, anchors=priced.anchors, notes=tuple(notes), repeated=repeated
+    )
+
+
+class _Priced(NamedTuple):
+    arm: Arm
+    """With any recommendation turned into shares."""
+    anchors: Anchors | None
+    units: Mapping[str, float]
+    pricing: Pricing
+
+
+def _load(
+    project: Project,
+    asked: Arm,
+    evals: Sequence[PathLike],
+    near: list[Path],
+    strays: set[str],
+    view: Fetching,
+) -> tuple[arms.DataPool, _Priced, list[str]]:
+    """Load the pool of an arm's domains, and price them. Also give the notes on those that are left out."""
+    arm, recommended = resolved(asked, project)
     arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
     mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
@@ -84,36 +135,41 @@ def plan_build(
         and (others := [each for each in project.domains if each not in mentioned])
     ):
         notes.append(f"No share is given for {', '.join(others)}: left out.")
+    strays.update(_stray_labels(project, arm, [each for each in names if each not in strays], view))
+    if strays:
+        left_out = f"Too small to be priced, and left out: {listed([it for it in names if it in strays])}."
+        notes.append(Message(left_out, " To keep one, give it a ", Setting("pin"), "."))
+        names = [each for each in names if each not in strays]
+    if asked.recommendation and arm.tokens:
+        notes.append("The recommended shares are of text bytes, and were turned into shares of tokens.")
+    stages, measured = earlier_stages(arm.after).values(), list[Anchors | None]()
 
-    with using(runtime) as runtime:
-        if strays := _stray_labels(project, arm, names, runtime):
-            names = [each for each in names if each not in strays]
-            left_out = f"Too small to be priced, and left out: {listed(strays)}. To keep one, give it a "
-            notes.append(Message(left_out, Setting("pin"), "."))
-        convert, near = arms.converts(project.trainer, arm), [Path(each) for each in (out, arm.after) if each]
-        stages = earlier_stages(arm.after).values()
-        earlier = (
-            text for stage in stages for domain in stage.domains.values() for text in used_text(domain)
-        )
-        pool = arms.load_pool(
-            project, runtime, [*evals, *recommended], convert, only=names, near=near, arm=arm, earlier=earlier
-        )
-        anchors = _anchors(pool, arms.anchored_domains(arm, names), runtime)
-        units = arms.unit_bytes(pool, arm, runtime)
-        if asked.recommendation and arm.tokens:
-            arm, _ = resolved(asked, project, units)
-            notes.append("The recommended shares are of text bytes, and were turned into shares of tokens.")
-        pricing = arms.price_shares(arm, pool.domains, anchors, units)
-        if arm.run_bytes != asked.run_bytes and not (asked.pin or asked.cap):  # sized by its recommendation
-            pricing = within_epochs(pricing, arm, pool.domains)
-        plan = arms.plan_arm(pool, pricing.shares, arm, runtime)
-        repeated = arms.repeated_shares(pool, runtime)
-    notes += (*pricing.notes, *plan.notes)
-    counts = pool.count_duplicates(
-        {it: [file.text for file in own.files] for it, own in plan.domains.items()}
+    def price(pool: arms.DataPool) -> _Priced:
+        if not measured:
+            measured.append(_anchors(pool, arms.anchored_domains(arm, names), view))
+        units = arms.unit_bytes(pool, arm, view)
+        own = resolved(asked, project, units)[0] if asked.recommendation and arm.tokens else arm
+        pricing = arms.price_shares(own, pool.domains, measured[0], units)
+        if own.run_bytes != asked.run_bytes and not (asked.pin or asked.cap):  # sized by its recommendation
+            pricing = within_epochs(pricing, own, pool.domains)
+        return _Priced(own, measured[0], units, pricing)
+
+    def needs(pool: arms.DataPool) -> dict[str, float]:
+        priced = price(pool)
+        return needed_bytes(pool, priced.pricing.shares, priced.arm, priced.units, stages)
+
+    pool = arms.load_pool(
+        project,
+        view,
+        [*evals, *recommended],
+        arms.converts(project.trainer, arm),
+        only=names,
+        near=[*near, Path(arm.after)] if arm.after else near,
+        arm=arm,
+        earlier=(text for stage in stages for domain in stage.domains.values() for text in used_text(domain)),
+        needs=needs,
     )
-    domains = {it: replace(own, duplicates=counts[it]) for it, own in plan.domains.items()}
-    return replace(plan, domains=domains, name=name, anchors=anchors, notes=tuple(notes), repeated=repeated)
+    return pool, price(pool), notes
 
 
 def _stray_labels(project: Project, arm: Arm, names: Sequence[str], runtime: Runtime) -> list[str]:
@@ -153,13 +209,18 @@ def rebuild_arm(
 
 
 def plan_rebuild(
-    project: Project, manifest: PathLike, *, evals: Sequence[PathLike] = (), runtime: Runtime | None = None
+    project: Project,
+    manifest: PathLike,
+    *,
+    evals: Sequence[PathLike] = (),
+    fetch: bool = True,
+    runtime: Runtime | None = None,
 ) -> tuple[ArmPlan, Path]:
     """Plan what `rebuild_arm` would write, and find the tree that the manifest belongs to."""
     path = Path(manifest)
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
-        plan = arms.replan(recorded, project, evals, runtime)
+        plan = arms.replan(recorded, project, evals, Fetching(runtime, samples_only=not fetch))
     return plan, own_tree(path)
 
 
@@ -183,6 +244,7 @@ def save_held_out(
     """
     with using(runtime) as runtime:
         arms.check_output(folder, project, runtime.state, setting="held_out")
+        runtime = Fetching(runtime, FOR_A_BUILD)
         project = split_domains(project, runtime)
         for manifest in like[:1]:
             recorded = {name: domain.settings for arm in like for name, domain in arm.domains.items()}
@@ -211,9 +273,13 @@ def _anchors(pool: arms.DataPool, names: Sequence[str], runtime: Runtime) -> Anc
     if not names:
         return None
     project = pool.project
-    anchors = measure({name: pool.listings[name] for name in names}, project.anchors, project.seed, runtime)
+    listings = {name: pool.listings[name] for name in names}
+    if remote := {name: project.domains[name] for name in names if project.domains[name].is_remote}:
+        trainer = reading_trainer(project, pool.converted)  # the same sample whatever the arm's size
+        listings |= list_domains(remote, trainer, for_anchors(project, runtime))
+    anchors = measure(listings, project.anchors, project.seed, runtime)
     # The listing and the pricing have said the others.
-    listed_already = {caution for name in names for caution in pool.listings[name].cautions}
+    listed_already = {caution for name in names for caution in listings[name].cautions}
     for about, finding in grouped({name: anchor.findings for name, anchor in anchors.domains.items()}):
         if finding.check not in ("needs-pin", "not-learned") and finding not in listed_already:
             runtime.reporter.note(f"{about}: {finding}")

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from mixkit import stored
-from mixkit.anchors.placement import DomainText, size_texts
+from mixkit.anchors.placement import size_texts
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.arms.select.validation_sets import load_sets
+from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
 from mixkit.compare.bounds import allowed_mixes
 from mixkit.config import Project
-from mixkit.corpus import Listing, split_domains
+from mixkit.corpus import DomainSummary, Listing, split_domains
+from mixkit.corpus.remote.fetching import Fetching
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate, best_mix, estimate_losses
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
@@ -96,6 +98,8 @@ def estimate_mixture(
     held-out text. `predict` is a table of mixes, whose losses are estimated too.
     """
     with using(runtime) as runtime:
+        runtime = Fetching(runtime)
+        refresh_sets(eval_sets(project, evals, runtime.state), runtime)
         project = split_domains(project, runtime)
         chosen = check_tasks(project, tasks, by_text=True)
         if out is not None:
@@ -103,7 +107,7 @@ def estimate_mixture(
             _refuse_to_replace(Path(out))
         listings = list_sources(project, True, runtime)
         asked = None if predict is None else _read_mixes(predict, list(listings), runtime)
-        sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[0].items()}
+        sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
         space = allowed_mixes(project.search, sizes)
         texts = estimated_texts(chosen, listings, runtime) or {name: name for name in listings}
         estimate = estimate_for(project, listings, texts, evals, runtime)
@@ -151,7 +155,7 @@ def _read_mixes(path: PathLike, domains: Sequence[str], runtime: Runtime) -> Arr
     return mixes
 
 
-def _usable(domain: DomainText, project: Project) -> int:
+def _usable(domain: DomainSummary, project: Project) -> int:
     """Reckon how much of a domain an arm can hold, on the low side where its size is an estimate."""
     return int(domain.text_bytes * (1 - project.held_out.share) * (1 if domain.exact else 1 - _SIZE_ERROR))
 

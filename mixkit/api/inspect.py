@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mixkit.benchmarks.downloads import BENCHMARKS
+from mixkit.benchmarks.remote_sets import refresh
 from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
 from mixkit.corpus import DomainSummary, FileSize, Listing, list_domains, size_domains, summarize
 from mixkit.corpus.labels.offers import LabelField, label_fields
+from mixkit.corpus.remote.fetching import EVERYTHING, FOR_A_LOOK, Fetching
 from mixkit.corpus.topics import Topic
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.overlap import DomainOverlap, SizedFiles, measure_overlap, seconds_to_measure
 from mixkit.runtime import Runtime, using
+from mixkit.units import listed
 
 _UNASKED_S = 45
 """Duplicates are looked for by default where that takes one core no longer than this."""
@@ -63,21 +66,26 @@ def inspect_domains(
     Duplicates are measured in a corpus of up to about 5 GB, or as `duplicates` says.
     """
     with using(runtime) as runtime:
-        listings = list_domains(project.domains, project.trainer, runtime)
+        view = Fetching(runtime, EVERYTHING if exact or duplicates else FOR_A_LOOK)
+        listings = list_domains(project.domains, project.trainer, view)
         sizes = size_domains(listings, runtime, exact)
         whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
         offers = label_fields({it: (project.domains[it], listings[it].files) for it in whole}, runtime)
-        copies = _overlap(
-            {name: (listings[name].files, sizes[name]) for name in listings}, duplicates, runtime
-        )
+        if sampled := [
+            name for name, listing in listings.items() if listing.is_partial and duplicates is None
+        ]:
+            skipped = f"Duplicates were not measured in {listed(sampled)}, which would fetch every file."
+            runtime.reporter.note(Message(skipped, " Ask for that with ", Setting("duplicates", True), "."))
+        at_hand = {name: (it.files, sizes[name]) for name, it in listings.items() if not it.is_partial}
+        copies = _overlap(at_hand, duplicates, runtime) if at_hand else {}
     return {
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
             label_fields=offers.get(name, ()),
             duplicate_share=_with_copied_files(copies[name].duplicate_share, listing, sizes[name])
-            if copies
+            if name in copies
             else None,
-            overlap=copies[name].overlap if copies else None,
+            overlap=copies[name].overlap if name in copies else None,
             topic=listing.topic,
         )
         for name, listing in listings.items()
@@ -118,6 +126,7 @@ def inspect_tasks(
                 remedy = Message(suggest(name, known), " Or give ", Setting("tasks", {name: "PATH"}), ".")
                 raise MixkitError(f"Task {name!r} has no file.", remedy)
             try:
+                refresh([task.path or ""], runtime.state, runtime.reporter)
                 summaries[name] = _summarize(name, task, runtime)
             except MixkitError as error:
                 if tasks:

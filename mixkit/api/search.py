@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mixkit.api.remote_labels import with_named_labels
 from mixkit.arms import check_output, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.bounds import allowed_mixes
 from mixkit.config import Arm, Project, Task
-from mixkit.corpus import split_domains
+from mixkit.corpus.remote.fetching import FOR_A_BUILD, Fetching
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 from mixkit.search import priors
@@ -63,14 +64,16 @@ def search_mixture(
     if convert := converts(project.trainer, Arm()):  # then the proxies' folders may hold any format too
         project = replace(project, trainer=replace(project.trainer, extensions=(), raw=(), nested=True))
     with using(runtime) as runtime:
-        project = split_domains(project, runtime)
+        view, bounds = Fetching(runtime, FOR_A_BUILD), project.search
+        project = with_named_labels(project, [*bounds.floor, *bounds.cap, *bounds.pin], view)
         chosen = check_tasks(project, tasks)
         kept_out = unconfigured_paths(project, evals, runtime.state)
         for output in (report_path, recommendation_path):
             check_output(output, project, runtime.state, evals=evals)
         _check_outputs(report_path, recommendation_path)
         with open_report(report_path) as report:
-            builder = ArmBuilder(load_pool(project, runtime, evals, convert), runtime)
+            needs = dict.fromkeys(project.domains, project.search.proxy_steps * project.trainer.step_bytes)
+            builder = ArmBuilder(load_pool(project, view, evals, convert, needs=lambda _: needs), runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
             remember_tasks(project, runtime.state)
             stopped_because = run_search(search, report)

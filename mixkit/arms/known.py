@@ -11,6 +11,7 @@ import msgspec
 from mixkit import stored
 from mixkit.arms.paths import MANIFEST, ArmPaths, manifest_path, tree_of
 from mixkit.errors import MixkitError
+from mixkit.urls import is_url
 
 ARMS_FOLDER = Path("arms")
 REQUESTS_FOLDER = "verified"
@@ -52,7 +53,10 @@ def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
         for name, domain in content.domains.items()
     }
     paths |= {f"the eval set {name}": each.path for name, each in content.evals.items()}
-    return {name: tuple(os.path.join(tree.parent, path) for path in each) for name, each in paths.items()}
+    return {
+        name: tuple(os.path.join(tree.parent, path) for path in each if not is_url(path))
+        for name, each in paths.items()
+    }
 
 
 class _Paths(msgspec.Struct):

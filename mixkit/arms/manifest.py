@@ -23,6 +23,8 @@ from mixkit.config.settings import rebased
 from mixkit.corpus import ReadOptions, Span
 from mixkit.errors import MixkitError
 from mixkit.leaks import CommonText
+from mixkit.remote import RemoteObject
+from mixkit.urls import absolute
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -31,7 +33,7 @@ FORMAT, VERSION = "mixkit-manifest", 2
 SHARE_TOLERANCE = 0.001
 """In total variation over text bytes."""
 
-_LISTS = ("files", "held_out", "dropped", "used", "validation")
+_LISTS = ("files", "held_out", "dropped", "used", "validation", "objects")
 
 ShardRole = Literal["training", "validation", "index"]
 
@@ -172,6 +174,10 @@ class ArmDomain:
     common_text: tuple[CommonText, ...] = ()
     """The parts of eval items that the whole domain has everywhere, and that are therefore no leaks."""
     duplicates: DuplicateCounts = DuplicateCounts()
+    unfetched_bytes: int = 0
+    """How much of `available_bytes` is an estimate, of the remote files that were not fetched."""
+    objects: tuple[RemoteObject, ...] = ()
+    """The remote files that were. Of the domains that share them, the first lists them."""
 
     @property
     def epochs(self) -> float:
@@ -236,6 +242,8 @@ class Manifest:
     held_out: HeldOutSettings | None = None
     configured: Configured | None = None
     """Version 1 records neither this nor `held_out`."""
+    eval_objects: tuple[RemoteObject, ...] = ()
+    """The files of the eval sets that lie at URLs."""
 
     @property
     def shards(self) -> tuple[Shard, ...]:
@@ -272,9 +280,9 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
         *content["evals"].values(),
         *(domain["settings"] for domain in content["domains"].values()),
     ):
-        settings["path"] = [refer(os.path.abspath(path)) for path in settings["path"]]
+        settings["path"] = [refer(absolute(path)) for path in settings["path"]]
         if "attributes" in settings:
-            settings["attributes"] = [refer(os.path.abspath(path)) for path in settings["attributes"]]
+            settings["attributes"] = [refer(absolute(path)) for path in settings["attributes"]]
     for settings, key in (
         (content["settings"], "after"),
         (content["trainer"], "tokenizer"),

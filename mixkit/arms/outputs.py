@@ -1,14 +1,17 @@
 """The one rule for where a command may write: never among source data, and never inside an arm."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from mixkit.arms.known import is_built, known_arms, recorded_sources
 from mixkit.arms.paths import SIDECARS, ArmPaths, PathLike, tree_of
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.urls import is_url, redacted
 
 
 def check_output(
@@ -49,6 +52,11 @@ def check_apart(
     is_arm: bool = True,
 ) -> None:
     """Hold a path to that rule, given each source's paths by its description."""
+    if re.match(r"(s3|gs|hf|https?):/", os.fspath(path)):  # a Path has lost the second slash
+        typed = f"{redacted(os.fspath(path).replace(':/', '://', not is_url(os.fspath(path))))} is a URL."
+        raise MixkitError(
+            typed, Message("Give ", Setting(setting), " a place on disk, and upload it from there.")
+        )
     place = ArmPaths.of(path).tree if is_arm else Path(os.path.realpath(path))
     if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(trees), is_arm), None):
         raise MixkitError(f"{place} {cause}.", Message("Choose another folder with ", Setting(setting), "."))
@@ -68,7 +76,7 @@ def _clashes(
     if not place.is_relative_to(state):  # no listing enters that hidden folder
         written += place.parents
     for name, paths in sources.items():
-        for given in paths:
+        for given in filterfalse(is_url, paths):
             literal = os.path.lexists(given)
             source = Path(os.path.realpath(given if literal else given.partition("**")[0] or "."))
             if source.is_relative_to(place):

@@ -20,6 +20,7 @@ from mixkit.config import Arm, Domain, EvalSet, HeldOutSettings, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex
+from mixkit.remote import RemoteObject
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 
@@ -66,6 +67,8 @@ class PlannedDomain:
     held_out_id: str
     common_text: tuple[CommonText, ...] = ()
     duplicates: DuplicateCounts = DuplicateCounts()  # noqa: RUF009 (it is frozen)
+    unfetched_bytes: int = 0
+    objects: tuple[RemoteObject, ...] = ()
 
     @cached_property
     def pieces(self) -> list[PlannedFile]:
@@ -107,6 +110,7 @@ class ArmPlan:
     """The share of each domain's held-out text that the arm's domains hold elsewhere, where that is known."""
     held_out: HeldOutSettings | None = None
     configured: Configured | None = None
+    eval_objects: tuple[RemoteObject, ...] = ()
     stream: StreamPlan | None = None
     """For a trainer that reads one mixed stream. The domains then have no `files`."""
 
@@ -158,6 +162,8 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         sizes = {name: [file.text.size for file in files[name]] for name in pools}
         steady, limited_by, notes = steady_bytes(sizes), selection.limited_by, selection.notes
     text_bytes = sum(map(sum, sizes.values()))
+    firsts = {pool.listings[name].remote: name for name in reversed(pools)}
+    objects = {name: fetched.objects for fetched, name in firsts.items() if fetched}
     plan = ArmPlan(
         settings=arm,
         seed=project.seed,
@@ -176,7 +182,9 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
                 achieved=shares[name] if stream else sum(sizes[name]) / text_bytes,
                 text_bytes=sum(sizes[name]),
                 earlier_bytes=used[name].earlier_bytes,
-                available_bytes=domain.available_bytes,
+                available_bytes=domain.domain_bytes,
+                unfetched_bytes=domain.unfetched_bytes,
+                objects=objects.get(name, ()),
                 files=files[name],
                 held_out=domain.held_out_records,
                 held_out_id=domain.validation.id if domain.validation else "",
@@ -188,6 +196,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         index=pool.index,
         stream=stream,
         held_out=project.held_out,
+        eval_objects=pool.eval_objects,
     )
     return replace(
         plan, notes=(*plan.notes, *_size_notes(plan), *_format_notes(files.values(), plan.trainer))

@@ -10,15 +10,20 @@ from mixkit.arms.layouts import converts, layout_for
 from mixkit.arms.manifest import ArmDomain, Manifest, UsedText, recast
 from mixkit.arms.paths import PathLike
 from mixkit.arms.plan import ArmPlan, PlannedDomain, PlannedFile
+from mixkit.arms.remote_sources import for_rebuild, lacks_topics
 from mixkit.arms.select.pool import list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import used_text
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
+from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Domain, LeakSettings, Project
-from mixkit.corpus import Format, format_of
+from mixkit.corpus import Format, Listing, format_of
+from mixkit.corpus.remote.fetching import Fetching
 from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import build_index, eval_sets
+from mixkit.remote import Changed
+from mixkit.remote.store import url_of
 from mixkit.runtime import Runtime
 from mixkit.units import listed
 
@@ -28,15 +33,18 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
     _check_paths(manifest)
     settings = {name: _moved(name, domain.settings, project) for name, domain in manifest.domains.items()}
     sets = manifest.evals | eval_sets(project, evals, runtime.state)
+    eval_objects = refresh_sets(sets, runtime)
+    now = {(each.url, each.etag) for each in eval_objects}
+    if changed := [each.url for each in manifest.eval_objects if (each.url, each.etag) not in now]:
+        runtime.reporter.note(f"Changed since the build, and checked as it is now: {listed(changed)}.")
     index = build_index(sets, runtime, LeakSettings(manifest.reworded))
     moved = Project(domains=settings, trainer=manifest.trainer)
-    files = read_domains(
-        list_sources(moved, converts(manifest.trainer, manifest.settings), runtime), index, runtime
-    )
+    listings = _listed(manifest, moved, runtime)
+    files = read_domains(listings, index, runtime)
 
     found = {name: _find_sources(domain, files[name]) for name, domain in manifest.domains.items()}
     if missing := dict.fromkeys(
-        f"{name}: {file.source}"
+        f"{name}: {url_of(file.source) or file.source}"
         for name, domain in manifest.domains.items()
         for file in (*used_text(domain), *domain.validation)
         if file.source not in found[name]
@@ -48,13 +56,42 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
                 "Restore them, or give each domain's place with ", Setting("domains", {"NAME": "PATH"}), "."
             ),
         )
+    firsts = {listings[name].remote: name for name in reversed(manifest.domains)}
+    objects = {name: fetched.objects for fetched, name in firsts.items() if fetched}
     domains = {
-        name: replace(_planned(domain, found[name]), settings=settings[name])
+        name: replace(_planned(domain, found[name]), settings=settings[name], objects=objects.get(name, ()))
         for name, domain in manifest.domains.items()
     }
     return recast(
-        manifest, ArmPlan, domains=domains, evals=sets, index=index, stream=_stream(manifest, found)
+        manifest,
+        ArmPlan,
+        domains=domains,
+        evals=sets,
+        index=index,
+        stream=_stream(manifest, found),
+        eval_objects=eval_objects,
     )
+
+
+def _listed(manifest: Manifest, moved: Project, runtime: Runtime) -> dict[str, Listing]:
+    """List the domains. Of a remote one, only the arm's sources are fetched."""
+    unfitted = {
+        name: domain
+        for name, domain in moved.domains.items()
+        if domain.is_remote and lacks_topics(name, domain, runtime)
+    }
+    if unfitted:  # the topics were found in the sample
+        list_sources(replace(moved, domains=unfitted), True, Fetching(runtime))
+    try:
+        view = for_rebuild(manifest, moved.domains, runtime)
+        return list_sources(moved, converts(manifest.trainer, manifest.settings), view)
+    except Changed as error:
+        remedy = Message(
+            "Restore what the arm was built from, or give a copy with ",
+            Setting("domains", {"NAME": "PATH"}),
+            ".",
+        )
+        raise Changed(*error.urls, remedy=remedy) from None
 
 
 def _moved(name: str, built: Domain, project: Project) -> Domain:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mixkit.benchmarks.bfcl import ANSWER_FOLDER, with_other_halves
+from mixkit.benchmarks.remote_sets import on_disk
 from mixkit.config import Task
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.remote.store import url_of
 from mixkit.stored import replacing
+from mixkit.urls import is_url
 
 MIRROR_VARIABLE = "MIXKIT_TASK_MIRROR"
 _UPSTREAM = "https://raw.githubusercontent.com"
@@ -64,6 +67,8 @@ BENCHMARKS = {
 
 def task_paths(name: str, task: Task, state: Path) -> tuple[str, ...]:
     """A task's files or folders. There are none for a task that only names a domain or a metric."""
+    if task.path is not None and is_url(task.path):
+        return task.path, *(url_of(path) or path for path in with_other_halves(on_disk(task.path, state))[1:])
     if task.path is not None:
         return with_other_halves(os.path.abspath(task.path))
     return tuple(str(fetch(name, pinned, state / "tasks")) for pinned in BENCHMARKS.get(name.lower(), ()))

@@ -17,6 +17,7 @@ from mixkit.corpus import Unreadable, expand, format_of
 from mixkit.errors import MixkitError
 from mixkit.runtime import Stamp
 from mixkit.stored import load, save
+from mixkit.urls import absolute, is_url
 
 SEARCHED_TASKS = "searched_tasks.json"
 """The file in a project's state folder that lists the tasks of its searches."""
@@ -49,7 +50,7 @@ def eval_sets(
     configured one of its name.
     """
     tasks = _task_sets(project, state)
-    paths = [os.fspath(path) for path in extra_paths]
+    paths = [absolute(path) if is_url(str(path)) else os.fspath(path) for path in extra_paths]
     configured = [*project.evals.items(), *tasks.items()]
     places = [*paths, *(path for _, settings in configured for path in settings.path)]
     given = [
@@ -64,7 +65,7 @@ def eval_sets(
     ]
     sets: dict[str, EvalSet] = {}
     for name, settings in given:
-        settings = dataclasses.replace(settings, path=tuple(map(os.path.abspath, settings.path)))
+        settings = dataclasses.replace(settings, path=tuple(map(absolute, settings.path)))
         if settings not in sets.values():
             sets[_unused(name, sets)] = settings
     return sets
@@ -88,7 +89,9 @@ def remember_tasks(project: Project, state: Path) -> None:
             os.path.relpath(p, state.parent) if i else p for p, i in zip(settings.path, inside, strict=True)
         )
         if (settings := dataclasses.replace(settings, path=tuple(paths))) not in sets.values():
-            is_gone = name in sets and not all(_exists(str(state.parent / path)) for path in sets[name].path)
+            is_gone = name in sets and not all(
+                is_url(path) or _exists(str(state.parent / path)) for path in sets[name].path
+            )
             sets[name if is_gone else _unused(name, sets)], known = settings, -1
     if len(sets) != known:
         save(state / SEARCHED_TASKS, _SearchedTasks(sets), "searched-tasks", 1)
@@ -140,7 +143,7 @@ def _relocated(settings: EvalSet, places: list[str]) -> EvalSet:
 
 
 def _exists(path: str) -> bool:
-    return os.path.exists(path) or bool(glob.glob(path, recursive=True))
+    return is_url(path) or os.path.exists(path) or bool(glob.glob(path, recursive=True))
 
 
 def list_files(sets: Mapping[str, EvalSet]) -> list[EvalFile]:

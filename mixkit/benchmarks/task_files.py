@@ -11,6 +11,7 @@ from mixkit.benchmarks.downloads import task_paths
 from mixkit.benchmarks.eval_files import EvalReader
 from mixkit.benchmarks.items import Item
 from mixkit.benchmarks.labels import FROM_0, FROM_1, as_index, is_early_letter, is_letter
+from mixkit.benchmarks.remote_sets import set_on_disk
 from mixkit.benchmarks.sets import EvalFile, list_files
 from mixkit.benchmarks.thinning import thinned
 from mixkit.config import Task
@@ -50,7 +51,7 @@ class TaskItems:
 
 def read_task(name: str, task: Task, state: Path) -> TaskItems:
     """Read the items that have an answer, thinned to about `LARGEST_TEXT`."""
-    settings = task.eval_set(task_paths(name, task, state))
+    settings = set_on_disk(task.eval_set(task_paths(name, task, state)), state)
     read = TaskItems(EvalReader(name, settings, list_files({name: settings})))
     read.without_answers = bfcl.without_answers([file.path for file in read.reader.files])
     files = [file for file in read.reader.files if file.path not in read.without_answers]

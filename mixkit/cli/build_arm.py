@@ -91,12 +91,14 @@ def command(
           --share code=0.3 --share web=0.7 --eval gsm8k.jsonl --out arms/mix
     """
     from dataclasses import replace
+    from functools import partial
 
     from mixkit.api import build_arm as api
     from mixkit.api.build_again import settings_again
     from mixkit.api.verify import arm_folder
     from mixkit.arms import Manifest, check_output, converts
     from mixkit.cli import terminal
+    from mixkit.remote import NotFetched
 
     if again and (names or out or from_manifest):
         raise click.UsageError("--again names the arm and its place. Leave out what names another.")
@@ -118,11 +120,16 @@ def command(
     results: list[dict[str, Any]] = []
     arms: list[ArmPlan | Manifest] = []
     given = {"evals": evals, "runtime": runtime}
-    for path, result in (
-        [_rebuilt(project, from_manifest, out, dry_run, **given)]
-        if from_manifest
-        else (_built(project, request, dry_run, bool(again), **given) for request in requests)
+    steps = [partial(_built, project, request, dry_run, bool(again), **given) for request in requests]
+    for step in (
+        [partial(_rebuilt, project, from_manifest, out, dry_run, **given)] if from_manifest else steps
     ):
+        try:
+            path, result = step()
+        except NotFetched as lacking:  # a dry run fetches no more than a sample
+            results.append({"path": None, "fetch_files": lacking.files, "fetch_bytes": lacking.size})
+            terminal.say(lacking.cause, err=as_json)
+            continue
         arms.append(result.manifest if isinstance(result, api.BuiltArm) else result)
         results.append(_record(path, arms[-1], result))
         if not as_json:
@@ -157,7 +164,7 @@ def _built(
 
     name, arm, path = request
     if dry_run:
-        return path, plan_build(project, arm, path, name=name, **given)
+        return path, plan_build(project, arm, path, name=name, fetch=False, **given)
     return path, build_arm(project, arm, path, name=name, configured=options.configured(), mend=mend, **given)
 
 
@@ -169,7 +176,7 @@ def _rebuilt(
     from mixkit.api.build_arm import plan_rebuild, rebuild_arm
 
     if dry_run:
-        plan, own_tree = plan_rebuild(project, manifest, **given)
+        plan, own_tree = plan_rebuild(project, manifest, fetch=False, **given)
         return Path(out or own_tree), plan
     built = rebuild_arm(project, manifest, out, configured=options.configured(), **given)
     return built.path, built
@@ -220,7 +227,16 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
     from mixkit.cli.verdicts import with_commands
 
     totals = ("name", "text_bytes", "copied_bytes", "steady_bytes", "limited_by", "notes")
-    figures = ("folder", "asked", "achieved", "text_bytes", "copied_bytes", "epochs", "duplicates")
+    figures = (
+        "folder",
+        "asked",
+        "achieved",
+        "text_bytes",
+        "copied_bytes",
+        "epochs",
+        "duplicates",
+        "unfetched_bytes",
+    )
     record = {key: getattr(arm, key) for key in totals} | {
         "path": path,
         "held_out_repeated": result.repeated,
@@ -267,7 +283,8 @@ def _shares_table(title: str, arm: ArmPlan | Manifest) -> None:
             for share in (domain.asked, domain.achieved)
         )
         text, copied = format_size(domain.text_bytes), format_size(domain.copied_bytes)
-        rows.append((name, *shares, text, f"{len(domain.files):,}", copied, f"{domain.epochs:.2f}"))
+        epochs = f"~{domain.epochs:.2g}" if domain.unfetched_bytes else f"{domain.epochs:.2f}"
+        rows.append((name, *shares, text, f"{len(domain.files):,}", copied, epochs))
     headers = ("domain", "asked", "achieved", "text", "files", "copied", "epochs")
     shown = [0, 1, 2, 3, 6] if arm.stream else range(len(headers))  # a stream is all copied, in shared files
     title += " (shares of tokens)" if arm.settings.tokens else ""

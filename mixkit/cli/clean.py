@@ -2,7 +2,7 @@
 
 import click
 
-from mixkit.cli.options import json_option
+from mixkit.cli.options import json_option, store_option
 
 
 @click.command("clean", short_help="Remove old cache entries and unused pieces.")
@@ -10,9 +10,10 @@ from mixkit.cli.options import json_option
     "--unused-days", type=click.INT, default=30, show_default=True, metavar="N",
     help="Drop cache entries not used for this long. 0 drops all.",
 )  # fmt: skip
+@store_option
 @json_option
-def command(unused_days: int, as_json: bool) -> None:
-    """Free space in .mixkit/: old cache entries, and the pieces of search arms that no arm links to.
+def command(unused_days: int, store: str | None, as_json: bool) -> None:
+    """Free space in .mixkit/: old cache entries, and the pieces and fetched files that no arm uses.
 
     Arms, held-out text, saved anchors, downloaded tasks and the logs of runs stay.
 
@@ -21,15 +22,18 @@ def command(unused_days: int, as_json: bool) -> None:
       mixkit clean --unused-days 7
     """
     from mixkit.api.clean import clean_state
-    from mixkit.cli.terminal import next_step, print_json, say
+    from mixkit.cli.terminal import TerminalReporter, next_step, print_json, say
+    from mixkit.runtime import Runtime
     from mixkit.units import count, format_size
 
-    cleaned = clean_state(unused_days)
+    with Runtime(store=store, reporter=TerminalReporter()) as runtime:
+        cleaned = clean_state(unused_days, runtime=runtime)
     if as_json:
         print_json(cleaned)
         return
+    fetched = f"{count(cleaned.fetched_files, 'fetched file')}, " if cleaned.fetched_files else ""
     say(
-        f"Freed {format_size(cleaned.freed_bytes)}: {count(cleaned.pieces, 'piece')} and "
+        f"Freed {format_size(cleaned.freed_bytes)}: {fetched}{count(cleaned.pieces, 'piece')} and "
         f"{count(cleaned.cache_entries + cleaned.eval_indexes, 'cached result')}."
     )
     next_step("see what the project holds", "mixkit", "report")

@@ -13,6 +13,7 @@ import click
 
 from mixkit.errors import BadTokenizer, GateFailed, Message
 from mixkit.trainer_names import TrainerName
+from mixkit.urls import redacted
 
 if TYPE_CHECKING:
     from mixkit.config import Project
@@ -39,8 +40,8 @@ def _pairs(ctx: click.Context, option: click.Parameter, typed: Iterable[str]) ->
     pairs: dict[str, str | None] = {}
     for pair in typed:
         name, equals, value = (part.strip() for part in pair.partition("="))
-        if not name or (not value and (equals or "[=" not in str(option.metavar))):
-            raise click.BadParameter(f"{pair!r} is not of the form {option.metavar}.")
+        if not name or "://" in name or (not value and (equals or "[=" not in str(option.metavar))):
+            raise click.BadParameter(f"{redacted(pair)!r} is not of the form {option.metavar}.")
         if name in pairs:
             raise click.BadParameter(f"{name!r} is given twice. Give each name once.")
         pairs[name] = value or None
@@ -56,7 +57,7 @@ def corpus_option(command: F) -> F:
     """`--corpus`, and the flags that say how each domain is read."""
     for key, (value, about) in reversed(DOMAIN_FLAGS.items()):
         command = pairs_option(f"--{key.replace('_', '-')}", metavar=f"NAME={value}", help=about)(command)
-    about = "A domain: a file, folder or glob. Replaces the configured domains."
+    about = "A domain: a file, folder, glob or URL. Replaces the configured domains."
     return pairs_option("--corpus", metavar="NAME=PATH", help=about)(command)
 
 
@@ -99,6 +100,12 @@ eval_option: Callable[[Any], Any] = click.option(
     multiple=True,
     type=click.Path(),
     help="An eval set that must stay out of the arm, besides the configured ones.",
+)
+store_option = click.option(
+    "--store",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Where remote files are kept.  [default: $MIXKIT_STORE, or .mixkit/store]",
 )
 seed_option: Callable[[Any], Any] = click.option("--seed", type=int, help="Seed of every draw.  [default: 0]")
 json_option: Callable[[Any], Any] = click.option(
@@ -182,18 +189,19 @@ def _with_key(project: Project, key: str, values: dict[str, str]) -> Project:
 
 
 def with_runtime(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--jobs` and `--cluster`, and pass a `runtime` that draws progress."""
+    """Add `--jobs`, `--cluster` and `--store`, and pass a `runtime` that draws progress."""
 
     @click.option(
         "--jobs", "-j", type=click.IntRange(1, 4096), metavar="N", help="Cores to use.  [default: all]"
     )
     @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+    @store_option
     @functools.wraps(command)
-    def run(jobs: int | None, cluster: str | None, **options: Any) -> None:
+    def run(jobs: int | None, cluster: str | None, store: str | None, **options: Any) -> None:
         from mixkit.cli.terminal import TerminalReporter
         from mixkit.runtime import Runtime
 
-        with Runtime(jobs=jobs, cluster=cluster, reporter=TerminalReporter()) as runtime:
+        with Runtime(jobs=jobs, cluster=cluster, reporter=TerminalReporter(), store=store) as runtime:
             command(runtime=runtime, **options)
 
     return run

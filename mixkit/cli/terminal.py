@@ -24,6 +24,7 @@ from mixkit.errors import Message
 from mixkit.runtime import Reporter
 from mixkit.stored import to_builtins, to_json
 from mixkit.units import printable
+from mixkit.urls import redacted
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -75,7 +76,7 @@ def _escaped(word: str) -> str:
 def repeated(*names: str) -> list[str]:
     """The flags with these parameter names as the user gave them, for the next step to use too."""
     ctx, flags = click.get_current_context(), []
-    names += tuple(DOMAIN_FLAGS) if "corpus" in names else ()
+    names += (*DOMAIN_FLAGS, "store") if "corpus" in names else ()
     for option in ctx.command.params:
         if option.name in names and (value := ctx.params.get(option.name)) is not None:
             if isinstance(value, bool):
@@ -84,7 +85,7 @@ def repeated(*names: str) -> list[str]:
             if isinstance(value, dict):
                 value = tuple(f"{name}={item}" if item else name for name, item in value.items())
             flags += [f"{option.opts[0]}={item}" for item in (value if isinstance(value, tuple) else [value])]
-    return flags
+    return list(map(redacted, flags))
 
 
 def new_place() -> list[str]:

@@ -8,13 +8,14 @@ from mixkit.config.labels import NUMBER, Split
 from mixkit.config.settings import Count, Location, Settings, TokenizerName
 from mixkit.errors import MixkitError, suggest
 from mixkit.trainer_names import TrainerName
+from mixkit.urls import is_url
 
 _RAW_FORMATS = ("jsonl", "json", "csv", "tsv")
 
 
 @dataclass(frozen=True)
 class Domain(Settings):
-    """A named set of files: a file, a folder, a glob or a list of them."""
+    """A named set of files: a file, a folder, a glob, a URL or a list of them."""
 
     path: tuple[Location, ...]
     field: tuple[str, ...] = ()
@@ -47,6 +48,23 @@ class Domain(Settings):
         return self.path + self.attributes
 
     @property
+    def is_remote(self) -> bool:
+        return is_url(self.path[0])
+
+    @property
+    def objects(self) -> "Domain":
+        """The settings that say which files it has, and no others."""
+        chosen = ("include", "exclude", "fasta_headers", "tokenizer", "attributes")
+        return Domain(self.path, **{key: getattr(self, key) for key in chosen})
+
+    @property
+    def fits_labels(self) -> bool:
+        """Whether its labels depend on its other rows: topics, and quantiles whose edges are not given."""
+        return bool(self.topics) or any(
+            it.quantiles and not it.edges for it in map(Split.parse, self.split_by)
+        )
+
+    @property
     def is_split(self) -> bool:
         """Whether it stands for a domain for each label."""
         return bool(self.split_by or self.topics) and self.label is None
@@ -71,7 +89,10 @@ class Domain(Settings):
     @property
     def real(self) -> "Domain":
         """The same domain, with its paths spelled in one way."""
-        path, attributes = (tuple(map(os.path.realpath, each)) for each in (self.path, self.attributes))
+        path, attributes = (
+            tuple(it.rstrip("/") if is_url(it) else os.path.realpath(it) for it in each)
+            for each in (self.path, self.attributes)
+        )
         return replace(self, path=tuple(sorted(path)), attributes=attributes)
 
     def with_label(self, label: str, like: "Domain | None" = None) -> "Domain":
@@ -88,6 +109,10 @@ class Domain(Settings):
     def check(self) -> None:
         if not self.path:
             raise MixkitError("the list is empty.", "Give a file, a folder or a glob.", setting="path")
+        if any(is_url(it) != self.is_remote for it in (*self.path, *filter(is_url, self.attributes))):
+            raise MixkitError(
+                "some of its files are on disk, and some at URLs.", "Keep to one.", setting="path"
+            )
         if "" in self.field or len(set(self.field)) < len(self.field):
             raise MixkitError(
                 f"expected names that are not empty, each once, not {list(self.field)}.", setting="field"

@@ -15,6 +15,7 @@ from mixkit.config.search import SearchSettings, Task
 from mixkit.config.settings import Settings, from_table, rebased
 from mixkit.errors import MixkitError
 from mixkit.stored import check_version
+from mixkit.urls import redacted
 
 CONFIG_NAME = "mixkit.toml"
 CONFIG_VERSION = 1
@@ -75,7 +76,7 @@ def load_project(path: str | os.PathLike[str] = CONFIG_NAME) -> Project:
         raise MixkitError(f"not UTF-8 ({error}).", "Save it as UTF-8.", path=path) from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         number = re.search(r"at line (\d+)", str(error))
-        line = " in {!r}".format(text.split("\n")[int(number[1]) - 1][:120]) if number else ""
+        line = " in {!r}".format(redacted(text.split("\n")[int(number[1]) - 1])[:120]) if number else ""
         raise MixkitError(
             f"not valid TOML: {error}{line}.",
             'Text and sizes go in straight quotes, as in size = "2MB".',

@@ -15,6 +15,7 @@ from msgspec import Meta
 
 from mixkit.errors import MixkitError, suggest
 from mixkit.units import parse_count, parse_size
+from mixkit.urls import is_url, public
 
 Size = Annotated[int, Meta(gt=0, le=2**62, description="a size above zero, such as 2MB")]
 Location = Annotated[str, Meta(min_length=1, description="a path")]
@@ -79,7 +80,7 @@ def rebased(value: Any, folder: str, hint: Any = None) -> Any:
     if value and _required(hint) == TokenizerName:  # a name on the Hub is no path
         is_path = value.startswith(".") or os.path.exists(os.path.join(folder, value.partition("#")[0]))
         return os.path.normpath(os.path.join(folder, value)) if is_path else value
-    if value is None or _required(hint) != Location:
+    if value is None or _required(hint) != Location or is_url(value):
         return value
     literal = os.path.join(folder, value)
     is_pattern = re.search(r"[*?[]", value) and not os.path.lexists(literal)
@@ -145,6 +146,8 @@ def _scalar(value: Any, hint: Any) -> Any:
     elif hint in (Location, TokenizerName) and isinstance(value, str | os.PathLike):
         if not value or "\0" in os.fspath(value):
             raise MixkitError(f"expected a path, not {value!r}.")
+        if hint == Location and isinstance(value, str) and is_url(value):
+            return public(value)
         return os.path.expanduser(value)
     elif isinstance(value, float):
         if not math.isfinite(value):

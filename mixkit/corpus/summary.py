@@ -43,15 +43,21 @@ def size_domains(
 
 
 def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
-    """Add up a domain's files."""
-    size = total(sizes)
+    """Add up a domain's files. Those of a remote one stand for the files that were not fetched too."""
+    remote = listing.remote if listing.is_partial else None
+    files, disk_bytes = len(listing.files), listing.disk_bytes
+    documents = listing.scaled(size.documents for size in sizes)
+    if remote:
+        disk_bytes = listing.scaled(map(remote.bytes_covered, listing.files))
+        files = round(len(remote.catalog.files) * files / len(remote.files))
+        documents = files if all(file.plain for file in listing.files) else documents
     return DomainSummary(
-        len(listing.files),
-        size.documents,
-        size.empty,
-        listing.disk_bytes,
-        size.text_bytes,
-        size.exact,
+        files,
+        documents,
+        listing.scaled(size.empty for size in sizes),
+        disk_bytes,
+        listing.scaled(size.text_bytes for size in sizes),
+        total(sizes).exact and not remote,
         listing.fields,
         listing.left_out,
         listing.cautions,

@@ -15,6 +15,7 @@ import numpy as np
 from mixkit import corpus
 from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
 from mixkit.arms.manifest import UsedText
+from mixkit.arms.remote_sources import as_fetched
 from mixkit.arms.select.copies import Copy, is_scored, scan_for_copies
 from mixkit.arms.select.earlier_draws import recorded_set
 from mixkit.arms.select.slices import FileSlice
@@ -221,8 +222,9 @@ class _Sources:
         """The sources of the domains that have only some rows of them."""
         domains = {name: it for name, it in self.manifest.domains.items() if it.settings.chooses_rows}
         paths = {name: [each.source for each in it.held_out] for name, it in domains.items()}
-        settings = {name: it.settings for name, it in domains.items()}
-        return corpus.reopen(settings, paths, self.manifest.trainer.tokenizer, self.runtime)
+        view, readable = as_fetched(self.manifest, self.runtime)
+        settings = {name: readable[name] for name in domains if name in readable}
+        return corpus.reopen(settings, paths, self.manifest.trainer.tokenizer, view)
 
     def read_sets(self, domains: Sequence[str]) -> dict[str, ValidationSet]:
         """Read the held-out text of those domains whose sources are all there, and unchanged."""

@@ -18,6 +18,7 @@ from mixkit.gate.result import GateResult, VerifiedArm
 from mixkit.leaks.reworded.embedding import model_name
 from mixkit.runtime import Runtime, using
 from mixkit.units import listed
+from mixkit.urls import absolute
 
 
 def verify_mixture(
@@ -42,7 +43,7 @@ def verify_mixture(
     """
     request = Request(
         find_tree(arm),
-        tuple(map(os.path.abspath, [evals] if isinstance(evals, str | os.PathLike) else evals)),
+        tuple(map(absolute, [evals] if isinstance(evals, str | os.PathLike) else evals)),
         Arm(run_bytes=run_bytes).run_bytes,  # type: ignore[arg-type]  # settings parse and check sizes
         structure_only,
         reworded,

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import IO, Any, Self, TypeVar, cast
 
 from mixkit.errors import MixkitError, require
 from mixkit.runtime.cache import Cache, Memo
@@ -18,6 +18,8 @@ from mixkit.runtime.workers import Threads, Workers
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+STORE_VARIABLE = "MIXKIT_STORE"
 
 _BUNDLE_BYTES = 8_000_000
 _ITEM_BYTES = 16_000  # opening a file costs about as much as reading this
@@ -34,10 +36,16 @@ class Runtime:
         jobs: int | None = None,
         cluster: str | None = None,
         reporter: Reporter | None = None,
+        store: str | os.PathLike[str] | None = None,
     ) -> None:
         if jobs is not None and jobs < 1:
             raise MixkitError(f"expected a whole number above zero, not {jobs}.", setting="jobs")
         self.state = Path(state).absolute()
+        self.store = (
+            Path(store or os.environ.get(STORE_VARIABLE) or self.state / "store").expanduser().absolute()
+        )
+        """Where the files of remote domains are kept."""
+        self.locks: dict[Path, IO[str]] = {}
         self.cache = Cache(self.state / "cache.sqlite")
         self.reporter = reporter or Reporter()
         self.workers: Workers
@@ -55,6 +63,11 @@ class Runtime:
     def __exit__(self, *error: object) -> None:
         self.workers.close()
         self.cache.close()
+        self.unlock()
+
+    def unlock(self) -> None:
+        while self.locks:
+            self.locks.popitem()[1].close()
 
     def map(
         self,

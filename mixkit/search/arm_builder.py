@@ -38,7 +38,7 @@ class ArmBuilder:
 
     @property
     def available_bytes(self) -> dict[str, int]:
-        return {name: domain.available_bytes for name, domain in self.pool.domains.items()}
+        return {name: domain.domain_bytes for name, domain in self.pool.domains.items()}
 
     def redrawn(self, seed: int) -> Self:
         """Draw other text for the same shares. The held-out text stays as it is."""

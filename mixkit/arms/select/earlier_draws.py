@@ -14,6 +14,7 @@ from mixkit.arms.paths import manifest_path
 from mixkit.arms.select.converted import draw_as_unconverted
 from mixkit.arms.select.copies import find_copies
 from mixkit.arms.select.held_out import draw_held_out
+from mixkit.arms.select.remote_files import HeldOutFiles
 from mixkit.arms.select.slices import FileSlice, total
 from mixkit.arms.select.validation_sets import (
     ValidationSet,
@@ -45,6 +46,14 @@ class Draws:
     ) -> None:
         self.project, self.runtime, self.like, self.near = project, runtime, like, near
         self.kept = load_sets(runtime.state)
+        self.within: Mapping[str, HeldOutFiles] = {}
+        """For a remote domain, the files to draw from."""
+
+    def sources(self, convert: bool) -> set[tuple[str, str]]:
+        """Name the domain and the path of each file that an earlier draw took text from."""
+        sets = [each for each in (*self.kept, *self._in_manifests()) if self._fits(each, convert)]
+        sets += (self._recorded(arm, name) for arm in self.like for name in arm.domains)
+        return {(each.domain, held.source) for each in sets for held in each.sources}
 
     def choose(self, files: Mapping[str, Sequence[FileSlice]], convert: bool) -> dict[str, ValidationSet]:
         """Find or draw the set of each domain that can spare any text, and keep the new ones."""
@@ -121,14 +130,18 @@ class Draws:
         return new if slices else None, slices
 
     def _draw(self, name: str, files: Sequence[FileSlice], convert: bool) -> list[FileSlice]:
+        budget = None
+        if within := self.within.get(name):
+            files, budget = [each for each in files if each.file.path in within.paths], within.budget
+
         def unconverted(seen: Sequence[FileSlice]) -> list[FileSlice]:
             if self.project.trainer.raw and (kept := self.choose({name: seen}, False)):
                 return slices_of(kept[name].sources, seen)
-            return draw_held_out(seen, self.project.held_out, self.runtime)
+            return draw_held_out(seen, self.project.held_out, self.runtime, budget)
 
         if convert:
             return draw_as_unconverted(files, self.project.trainer, unconverted, self.runtime)
-        return draw_held_out(files, self.project.held_out, self.runtime)
+        return draw_held_out(files, self.project.held_out, self.runtime, budget)
 
     def _find(self, name: str, files: Sequence[FileSlice], convert: bool) -> ValidationSet | None:
         """Find the first draw from these files: under the domain's name, or a whole one under another."""

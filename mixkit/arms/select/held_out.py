@@ -18,12 +18,15 @@ _MANY_FILES = 10
 _LEAST_FOR_WORDS = 256
 
 
-def draw_held_out(files: Sequence[FileSlice], settings: HeldOutSettings, runtime: Runtime) -> list[FileSlice]:
+def draw_held_out(
+    files: Sequence[FileSlice], settings: HeldOutSettings, runtime: Runtime, budget: int | None = None
+) -> list[FileSlice]:
     """Draw whole files where one of a typical size can be spared, so that arms copy nothing; else chunks.
 
     Identical files give up the same text, and each counts against the share. One of them is returned.
+    `budget` stands in for that share of the files' text, where they are only a part of the domain.
     """
-    budget = int(settings.share * total(files))
+    budget = int(settings.share * total(files)) if budget is None else budget
     if not budget:
         return []
     copies = Counter(each.scan.digest for each in files)

@@ -1,6 +1,6 @@
 """Load the text that arms may draw on: each domain, less its held-out text, leaks and duplicates."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,16 @@ from mixkit.arms.select.copies import find_copies
 from mixkit.arms.select.duplicates import PoolDuplicates, counted_one_in, drops_duplicates, pool_duplicates
 from mixkit.arms.select.earlier_draws import Draws
 from mixkit.arms.select.leaked import drop_leaks
+from mixkit.arms.select.remote_files import RemoteText, choose_more
 from mixkit.arms.select.slices import FileSlice, by_file, same_text, shuffled, total
 from mixkit.arms.select.validation_sets import ValidationSet, as_held_out, slices_of
+from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Arm, Domain, EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
+from mixkit.corpus.remote.fetching import fetching
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex, build_index, eval_sets, find_common_text
+from mixkit.remote import RemoteObject
 from mixkit.runtime import Runtime
 
 
@@ -44,6 +48,8 @@ class DomainPool:
     common_text: tuple[CommonText, ...] = ()
     dropped_copies: int | None = None
     """The text bytes of the duplicates that were taken out of `slices`. None where those are kept."""
+    unfetched_bytes: int = 0
+    """An estimate of what a remote domain's other files would add to `slices`."""
     chunk_cache: dict[object, tuple[list[FileSlice], list[FileSlice]]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -52,6 +58,11 @@ class DomainPool:
     @cached_property
     def available_bytes(self) -> int:
         return total(self.slices)
+
+    @property
+    def domain_bytes(self) -> int:
+        """The available text of the whole domain, fetched or not."""
+        return self.available_bytes + self.unfetched_bytes
 
     @property
     def held_out_records(self) -> tuple[HeldOut, ...]:
@@ -64,7 +75,7 @@ class DomainPool:
     def text_bytes(self) -> int:
         """The domain's size for pricing: with its held-out text, without its leaks and dropped copies."""
         leaked = sum(span.size for drop in self.dropped for span in drop.spans)
-        return total(self.files) - leaked - (self.dropped_copies or 0)
+        return total(self.files) - leaked - (self.dropped_copies or 0) + self.unfetched_bytes
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,9 @@ class DataPool:
     """The project's domains that were not read."""
     hashed_one_in: int = 1
     """The sample of documents whose hashes the scans hold."""
+    eval_objects: tuple[RemoteObject, ...] = ()
+    is_sample: bool = False
+    """Whether it only sizes the domains, from a sample of the remote ones and with nothing taken out."""
 
     def count_duplicates(self, arm: Mapping[str, Iterable[FileSlice]]) -> dict[str, DuplicateCounts]:
         """Count each domain's duplicates, given the slices that an arm holds."""
@@ -99,6 +113,10 @@ class DataPool:
         return digest.hexdigest()
 
 
+Needs = Callable[[DataPool], Mapping[str, float]]
+"""Says how many text bytes each domain must have available, given their sizes."""
+
+
 def load_pool(
     project: Project,
     runtime: Runtime,
@@ -110,25 +128,81 @@ def load_pool(
     near: Sequence[Path] = (),
     arm: Arm | None = None,
     earlier: Iterable[UsedText] = (),
+    needs: Needs = lambda pool: {},
 ) -> DataPool:
     """Read the project's domains once, for any number of arms. A second call finds the reads cached.
 
     With `convert`, files count whether or not the trainer accepts their format. With `only`, the other
     domains are not read. `like` and `near` say which arms' held-out text to keep, as for `Draws`.
     The trainer and `arm` say whether duplicates are taken out. A copy that `earlier` stages hold then stays.
+    Of a remote domain, files are fetched for its held-out text, and then until the pool meets `needs`.
     """
     others = {name: domain for name, domain in project.domains.items() if only and name not in only}
     project = replace(project, domains={name: project.domains[name] for name in only or project.domains})
     sets = eval_sets(project, evals, runtime.state)
+    eval_objects = refresh_sets(sets, runtime)
     index = build_index(sets, runtime, project.leaks)
-    listings = list_sources(project, convert, runtime)
     drops = drops_duplicates(project.trainer, arm or Arm())
     hashes_all = drops or project.trainer.name in LAYOUTS  # a stream is cut where its documents end
-    one_in = 1 if hashes_all else counted_one_in(sum(each.disk_bytes for each in listings.values()))
-    files = read_domains(listings, index, runtime, one_in)
-    draws = Draws(project, runtime, like, near)
-    chosen = draws.choose(files, convert)
-    elsewhere = [kept for name in others for kept in draws.fitting(name, convert)[:1]]
+    draws, view, earlier = Draws(project, runtime, like, near), fetching(runtime), list(earlier)
+    taken: set[tuple[str, str]] = set()
+    if any(domain.is_remote for domain in project.domains.values()):
+        taken = draws.sources(convert) | {("", text.source) for text in earlier}
+    while True:
+        listings = list_domains(project.domains, reading_trainer(project, convert), view)
+        one_in = 1 if hashes_all else counted_one_in(sum(each.disk_bytes for each in listings.values()))
+        files = read_domains(listings, index, runtime, one_in)
+        texts = {name: RemoteText(it.remote, files[name]) for name, it in listings.items() if it.remote}
+        pool = DataPool(
+            project, listings, {}, sets, index, convert, others, one_in, eval_objects=eval_objects
+        )
+        if any(text.fetched.part.sample_bytes for text in texts.values()):
+            sized = {name: _sized(name, own) for name, own in files.items()}
+            pool = replace(pool, domains=_with_unfetched(sized, texts), is_sample=True)
+        elif choose_more(
+            project, texts, {}, {}, taken, view
+        ):  # the held-out text is drawn once, from its files
+            continue
+        else:
+            draws.within = {name: text.held_out_files(project.held_out) for name, text in texts.items()}
+            domains = _domain_pools(pool, files, draws, earlier if drops else None, runtime)
+            pool = replace(pool, domains=_with_unfetched(domains, texts))
+        available = {name: own.available_bytes for name, own in pool.domains.items()}
+        if not texts or not choose_more(project, texts, needs(pool), available, taken, view):
+            _report_cautions(listings, runtime)
+            return pool
+
+
+def _sized(name: str, files: Sequence[FileSlice]) -> DomainPool:
+    if not files:
+        raise _nothing_to_train_on(name, "its files hold no text")
+    return DomainPool(tuple(files), tuple(files), None, (), (), (), ())
+
+
+def _with_unfetched(domains: dict[str, DomainPool], texts: Mapping[str, RemoteText]) -> dict[str, DomainPool]:
+    return {
+        name: replace(own, unfetched_bytes=texts[name].unfetched_bytes(own.text_bytes))
+        if name in texts
+        else own
+        for name, own in domains.items()
+    }
+
+
+def _nothing_to_train_on(name: str, why: str) -> MixkitError:
+    return MixkitError(f"Domain {name} has nothing to train on: {why}.", "Correct its path, or exclude it.")
+
+
+def _domain_pools(
+    pool: DataPool,
+    files: Mapping[str, Sequence[FileSlice]],
+    draws: Draws,
+    earlier: Sequence[UsedText] | None,
+    runtime: Runtime,
+) -> dict[str, DomainPool]:
+    """Take out each domain's held-out text, its leaks and, unless `earlier` is None, its copies."""
+    project, index = pool.project, pool.index
+    chosen = draws.choose(files, pool.converted)
+    elsewhere = [kept for name in pool.other_domains for kept in draws.fitting(name, pool.converted)[:1]]
     held_out, copies = _locate(chosen, elsewhere, files, runtime)
     own_copies = {
         name: find_copies([kept], files[name], runtime)[0]
@@ -143,9 +217,7 @@ def load_pool(
         withheld = same_text(files[name], copies)
         if not (slices := _remaining(files[name], withheld, dropped)):
             why = "all of it is eval text or held out" if files[name] else "its files hold no text"
-            raise MixkitError(
-                f"Domain {name} has nothing to train on: {why}.", "Correct its path, or exclude it."
-            )
+            raise _nothing_to_train_on(name, why)
         domains[name] = DomainPool(
             files=tuple(files[name]),
             slices=tuple(shuffled(slices, project.seed, "draw")),
@@ -157,10 +229,10 @@ def load_pool(
             common_text=common,
         )
     domains = {name: domains[name] for name in files}
-    if drops:
-        distinct = _duplicates(domains, one_in).without_copies(earlier)
+    if earlier is not None:
+        distinct = _duplicates(domains, pool.hashed_one_in).without_copies(earlier)
         domains = {name: _with_only(name, own, distinct[name]) for name, own in domains.items()}
-    return DataPool(project, listings, domains, sets, index, convert, others, one_in)
+    return domains
 
 
 def _duplicates(domains: Mapping[str, DomainPool], one_in: int) -> PoolDuplicates:
@@ -199,12 +271,19 @@ def _locate(
 
 def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str, Listing]:
     """List each domain's files, and report the cautions."""
-    trainer = Trainer(tokenizer=project.trainer.tokenizer) if convert else project.trainer
-    listings = list_domains(project.domains, trainer, runtime)
+    listings = list_domains(project.domains, reading_trainer(project, convert), runtime)
+    _report_cautions(listings, runtime)
+    return listings
+
+
+def reading_trainer(project: Project, convert: bool) -> Trainer:
+    return Trainer(tokenizer=project.trainer.tokenizer) if convert else project.trainer
+
+
+def _report_cautions(listings: Mapping[str, Listing], runtime: Runtime) -> None:
     for name, listing in listings.items():
         for caution in listing.cautions:
             runtime.reporter.note(f"{listing.split_from or name}: {caution}")
-    return listings
 
 
 def read_domains(

@@ -101,7 +101,7 @@ def price_shares(
     weights = {name: weights[name] * arm.boost.get(name, 1) for name in free}
     caps = {name: arm.cap.get(name, 1.0) for name in free}
     if arm.price == "unimax":
-        caps = _unimax_caps(arm, caps, {name: pools[name].available_bytes / units[name] for name in pools})
+        caps = _unimax_caps(arm, caps, {name: pools[name].domain_bytes / units[name] for name in pools})
     shares = pins | _spread(1 - sum(pins.values()), weights, caps)
     if anchors:
         notes += [
@@ -133,7 +133,7 @@ def reweighted(shares: Mapping[str, float], arm: Arm, names: Sequence[str]) -> d
 def within_epochs(pricing: Pricing, arm: Arm, pools: Mapping[str, DomainPool]) -> Pricing:
     """Fit recommended shares to the run, where a domain turns out to have less text than they need."""
     shares, run = pricing.shares, arm.run_bytes or 1
-    caps = {name: arm.max_epochs * pools[name].available_bytes / run for name in shares}
+    caps = {name: arm.max_epochs * pools[name].domain_bytes / run for name in shares}
     short = [name for name in shares if shares[name] > (1 + _ROUNDING) * caps[name]]
     if not short or sum(caps.values()) < 1:
         return pricing

@@ -14,6 +14,7 @@ from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Trainer
 from mixkit.corpus import Span, Unreadable, list_domains
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.remote.store import url_of
 from mixkit.runtime import Runtime
 
 
@@ -123,7 +124,7 @@ def usage(pools: Mapping[str, DomainPool], stages: Iterable[Manifest]) -> dict[s
     used = by_digest(texts)
     # A domain that chooses rows has a digest of its own for a file.
     digests = {
-        (text.source, name if domain.settings.chooses_rows else ""): text.digest
+        (url_of(text.source) or text.source, name if domain.settings.chooses_rows else ""): text.digest
         for name, domain in domains
         for text in used_text(domain)
     }
@@ -131,13 +132,12 @@ def usage(pools: Mapping[str, DomainPool], stages: Iterable[Manifest]) -> dict[s
     for name, pool in pools.items():
         groups: dict[int, list[FileSlice]] = {}
         for each in pool.slices:
-            if any(
-                digests.get((each.file.path, it), each.scan.digest) != each.scan.digest for it in (name, "")
-            ):
+            place = url_of(each.file.path) or each.file.path
+            if any(digests.get((place, it), each.scan.digest) != each.scan.digest for it in (name, "")):
                 raise MixkitError(
                     "it has changed since an earlier stage, so what that stage used is not known.",
                     "Restore the file and the settings that it was read with, or exclude it.",
-                    path=each.file.path,
+                    path=place,
                 )
             if each.scan.digest not in used:
                 groups.setdefault(0, []).append(each)

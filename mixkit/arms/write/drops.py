@@ -81,7 +81,11 @@ def is_review(path: Path) -> bool:
 
 
 def _kept_bytes(domain: ArmDomain | PlannedDomain) -> int:
-    return domain.available_bytes + sum(span.size for each in domain.held_out for span in each.spans)
+    return (
+        domain.available_bytes
+        - domain.unfetched_bytes
+        + sum(span.size for each in domain.held_out for span in each.spans)
+    )
 
 
 def _percent(share: float) -> str:

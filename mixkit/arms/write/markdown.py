@@ -58,6 +58,11 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
         ),
     )
     lines += _table(
+        "Remote files",
+        ("URL", "bytes", "ETag or hash", "version"),
+        ((each.url, each.size, each.etag, each.version) for _, domain in domains for each in domain.objects),
+    )
+    lines += _table(
         "Shards",
         ("file", "role", "text bytes", "documents", "tokens"),
         (
@@ -88,10 +93,21 @@ def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
     else:
         must = f"A run must read {steady}, or whole epochs, before the shares hold."
         yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
+    yield from _remote_summary(arm)
     yield from drop_summary(arm.domains)
     yield from _duplicate_summary(arm)
     if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
         yield f"{format_size(held)} of these domains is held out of every arm."
+
+
+def _remote_summary(arm: ArmPlan | Manifest) -> Iterator[str]:
+    if objects := [each for domain in arm.domains.values() for each in domain.objects]:
+        size = format_size(sum(each.size for each in objects))
+        yield f"It draws on {count(len(objects), 'remote file')} of {size}."
+    if partial := [
+        f"{name} ~{format_size(it.available_bytes)}" for name, it in arm.domains.items() if it.unfetched_bytes
+    ]:
+        yield f"These domains' sizes, and so their epochs, are estimates from those files: {listed(partial)}."
 
 
 def _duplicate_summary(arm: ArmPlan | Manifest) -> Iterator[str]:

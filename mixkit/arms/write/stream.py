@@ -12,7 +12,7 @@ from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.sizing import too_small
 from mixkit.arms.stream.clean_rows import save_clean_rows
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex
 from mixkit.runtime import Runtime
 from mixkit.seeds import file_digest
@@ -91,6 +91,12 @@ def _check_epochs(plan: ArmPlan, domains: dict[str, ArmDomain]) -> None:
         earlier = domain.earlier_bytes / domain.available_bytes
         return (arm.max_epochs - earlier) / (domain.passes - earlier)
 
+    for name, domain in domains.items():
+        if domain.unfetched_bytes and any(text.times > 1 for text in domain.used):
+            cause = f"The tokens of {name} took more text than was fetched for them, so some would repeat."
+            raise MixkitError(
+                cause, Message("Give ", Setting("size"), " in bytes, or another ", Setting("seed"), ".")
+            )
     name = min(domains, key=lambda name: room(domains[name]))
     if arm.tokens and room(domain := domains[name]) < 1 - _ROUNDING:
         unit_bytes, largest = domain.text_bytes / (domain.tokens or 1), int(0.99 * room(domain) * arm.tokens)

@@ -24,6 +24,7 @@ from mixkit.arms.write.set_aside import set_aside, users_work
 from mixkit.arms.write.stream import write_stream
 from mixkit.corpus import require_unchanged
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.remote.store import add_user
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 
@@ -58,6 +59,9 @@ def written(
         raise MixkitError("is an earlier stage of this arm, which would replace it.", remedy, path=paths.tree)
     with swap.claimed(paths), ExitStack() as later:
         check_replaceable(paths, mend)
+        for domain in plan.domains.values():
+            for each in domain.objects[:1]:
+                add_user(each.source, paths.tree)
 
         def commit(staged: Path, sidecars: Mapping[str, Path]) -> None:
             if not use_store:  # a search's arms are its own

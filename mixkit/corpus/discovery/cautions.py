@@ -4,7 +4,7 @@ import heapq
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -128,7 +128,9 @@ def about_files(
                 )
 
 
-def about_shards(files: Sequence[SourceFile]) -> Iterator[Caution]:
+def about_shards(
+    files: Sequence[SourceFile], names_in: Callable[[str], list[str]] = os.listdir
+) -> Iterator[Caution]:
     """Name the shards that a folder lacks: those of an `-of-N` set, and the gaps in a run of numbers."""
     runs = {}
     for file in files:
@@ -137,7 +139,7 @@ def about_shards(files: Sequence[SourceFile]) -> Iterator[Caution]:
             not file.format.is_plain and (found := _NUMBERED_SHARD.fullmatch(name))
         ):
             runs[folder, found[1], found[3]] = found, file.name.removesuffix(name)
-    numbers = {folder: _shard_numbers(folder) for folder in {folder for folder, _, _ in runs}}
+    numbers = {folder: _shard_numbers(folder, names_in) for folder in {folder for folder, _, _ in runs}}
     missing, names = 0, list[str]()
     for (folder, *run), (found, within) in runs.items():
         held = numbers[folder][tuple(run)] or {int(found[2])}
@@ -156,11 +158,11 @@ def about_shards(files: Sequence[SourceFile]) -> Iterator[Caution]:
         )
 
 
-def _shard_numbers(folder: str) -> dict[tuple[str, ...], set[int]]:
+def _shard_numbers(folder: str, names_in: Callable[[str], list[str]]) -> dict[tuple[str, ...], set[int]]:
     """List the numbers in each run of a folder, whether the domain reads those files or not."""
     numbers = defaultdict[tuple[str, ...], set[int]](set)
     with suppress(OSError):
-        for name in os.listdir(folder):
+        for name in names_in(folder):
             if found := _COUNTED_SHARD.fullmatch(name) or _NUMBERED_SHARD.fullmatch(name):
                 numbers[found[1], found[3]].add(int(found[2]))
     return numbers

@@ -17,9 +17,11 @@ from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
 from mixkit.corpus.labels.attributes import list_attributes
-from mixkit.corpus.labels.division import Division, divide, sources_of
+from mixkit.corpus.labels.division import Division, NoRows, divide, sources_of
 from mixkit.corpus.labels.overlap import overlaps_in
-from mixkit.corpus.sample.estimates import FileSize, total
+from mixkit.corpus.remote.fetching import fetching
+from mixkit.corpus.remote.parts import Fetched
+from mixkit.corpus.sample.estimates import FileSize
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _STRAY_BYTES, _STRAY_SHARE = 100_000, 0.002
+_NARROWER = "If such rows lie in a few files, give the URL of those."
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,16 @@ class Listing:
     """For each whole file that was left out as a copy, the name of the one that is read."""
     is_stray: bool = False
     """Whether it is a label with too little text to be priced, and next to none of its split's."""
+    remote: Fetched | None = None
+    """For a domain at a URL, the part of it of which `files` are copies."""
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.remote and not self.remote.is_whole)
+
+    def scaled(self, amounts: Iterable[float]) -> int:
+        """Give the domain's total of something, from the amount in each file. It may be an estimate."""
+        return self.remote.scaled(self.files, amounts) if self.remote else round(sum(amounts))
 
     @property
     def disk_bytes(self) -> int:
@@ -101,7 +114,9 @@ def reopen(
         own = {name: domain for name, domain in domains.items() if domain.undivided == whole}
         if not (present := tuple(sorted({it for name in own for it in paths[name] if os.path.exists(it)}))):
             continue
-        if not whole.topics:  # those may have to be fitted again, which takes all the files
+        if (
+            not whole.topics and not whole.is_remote
+        ):  # those may have to be fitted again, which takes all the files
             own = {name: replace(it, path=present, include=(), exclude=()) for name, it in own.items()}
         with suppress(MixkitError):
             listings = list_domains(
@@ -119,18 +134,46 @@ def _add(known: dict[str, T], more: Mapping[str, T]) -> None:
 
 
 def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, _Listed]:
+    """List the domains. The sample of a remote one grows for as long as it lacks the rows asked for."""
+    if not any(domain.is_remote for domain in domains.values()):
+        return _divided(domains, trainer, runtime)
+    view = fetching(runtime)
+    while True:
+        try:
+            return _divided(domains, trainer, view)
+        except NoRows as error:
+            if not (domain := domains.get(error.domain) or _parents(domains)[error.domain]).is_remote:
+                raise
+            if view.widen(domain):
+                continue
+            if (fetched := view.fetch({error.domain: domain})[error.domain]).is_whole:
+                raise
+            looked = (
+                f" That is in {len(fetched.places):,} of its {count(len(fetched.catalog.files), 'file')}."
+            )
+            raise MixkitError(error.cause + looked, f"{error.remedy} {_NARROWER}") from None
+
+
+def _parents(domains: Mapping[str, Domain]) -> dict[str, Domain]:
+    return {domain.split_from(name): domain for name, domain in domains.items()}
+
+
+def _divided(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, _Listed]:
     listings, problems = try_listing(domains, trainer, runtime)
     if found := [problem for each in problems.values() for problem in each]:
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
         refuse([*found, *errors(sizes)])  # the damaged files too, in the same go
     sources = sources_of(domains, {name: listing.files for name, listing in listings.items()})
+    for name, domain in domains.items():
+        if domain.chooses_rows and (remote := listings[name].remote):
+            sources[domain.undivided] = sources[domain.undivided]._replace(attributes=remote.attributes)
     divisions = dict(zip(sources, divide(list(sources.values()), runtime), strict=True)) if sources else {}
     listed: dict[str, _Listed] = {}
     noted: set[Domain] = set()
     for name, domain in domains.items():
         if domain.chooses_rows:
             division, is_first = divisions[whole := domain.undivided], whole not in noted
-            _add(listed, dict(_labels(name, domain, listings[name] if is_first else None, division)))
+            _add(listed, dict(_labels(name, domain, listings[name], is_first, division)))
             noted.add(whole)
         else:
             _add(listed, {name: (domain, listings[name])})
@@ -140,21 +183,27 @@ def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -
 
 
 def _labels(
-    name: str, domain: Domain, whole: Listing | None, division: Division
+    name: str, domain: Domain, files: Listing, is_first: bool, division: Division
 ) -> Iterator[tuple[str, _Listed]]:
-    """Yield the domains that this one stands for. What is said of the `whole` files goes with the first."""
+    """Yield the domains that this one stands for. What is said of the whole `files` goes with the first."""
     if domain.label is not None and domain.label not in division.parts:
         cause = f"Domain {name} is empty: no row has the label {domain.label!r}."
-        raise MixkitError(cause, suggest(domain.label, list(division.parts)))
-    sizes = {label: total(part.sizes).text_bytes for label, part in division.parts.items()}
+        raise NoRows(name, cause, suggest(domain.label, list(division.parts)))
+    sizes = {
+        label: replace(files, files=tuple(part.files)).scaled(size.text_bytes for size in part.sizes)
+        for label, part in division.parts.items()
+    }
+    whole = files if is_first else None
+    if files.remote and files.is_partial and (domain.split_by or domain.topics):
+        division = division._replace(cautions=(*division.cautions, files.remote.about_labels()))
     least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
     for label in division.parts if domain.label is None else [domain.label]:
         part = division.parts[label]
-        notes = Listing(())
+        notes = Listing((), remote=files.remote)
         if whole:
-            notes = replace(
-                whole, cautions=whole.cautions + division.cautions, filtered_out=division.filtered_out
-            )
+            share = files.scaled(file.stamp.size for file in files.files) / max(files.disk_bytes, 1)
+            filtered_out = round(share * division.filtered_out)
+            notes = replace(whole, cautions=whole.cautions + division.cautions, filtered_out=filtered_out)
         listing, whole = (
             replace(
                 notes,
@@ -181,21 +230,27 @@ def try_listing(
         raise MixkitError("No domain is given.", remedy)
     listings: dict[str, Listing] = {}
     problems, firsts = {}, dict[Domain, str]()
+    remote = fetching(runtime).fetch(domains)
     for name, domain in domains.items():
         files = replace(domain, split_by=(), where=None, topics=None, topics_digest=None, label=None)
         if domain.chooses_rows and (first := firsts.setdefault(files, name)) != name:
             listings[name], problems[name] = listings[first], list[Problem]()
         else:
-            listings[name], problems[name] = _list(name, domain, trainer, runtime)
-    for name, problem in _counted_twice({it: listings[it] for it in domains if not domains[it].chooses_rows}):
+            listings[name], problems[name] = _list(name, domain, remote.get(name), trainer, runtime)
+    whole = {it: _all_files(listings[it]) for it in domains if not domains[it].chooses_rows}
+    for name, problem in _counted_twice(whole):
         problems[name].append(problem)
     return listings, problems
 
 
-def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tuple[Listing, list[Problem]]:
-    walk = Walk(domain)
+def _list(
+    name: str, domain: Domain, remote: Fetched | None, trainer: Trainer, runtime: Runtime
+) -> tuple[Listing, list[Problem]]:
+    walk = remote.walk() if remote else Walk(domain)
     runtime.workers.require_visible([file.path for file in walk.files])
-    if beside := {identity(file) for files in list_attributes(domain.attributes) for file in files}:
+    if beside := {
+        identity(file) for files in list_attributes(() if remote else domain.attributes) for file in files
+    }:
         walk.left_out += [LeftOut(it.name, ATTRIBUTE_FILE) for it in walk.files if identity(it) in beside]
         walk.files = [file for file in walk.files if identity(file) not in beside]
     walk.files = with_true_formats(walk.files, runtime)
@@ -226,11 +281,16 @@ def _list(name: str, domain: Domain, trainer: Trainer, runtime: Runtime) -> tupl
     notes = (
         *cautions.about_fields(sampled, _count_fields(files)),
         *cautions.about_syntax(sampled, files),
-        *cautions.about_files(domain, files, left_out),
-        *cautions.about_shards(all_files),
+        *cautions.about_files(domain, remote.catalog.files if remote else files, left_out),
+        *(remote.about_shards() if remote else cautions.about_shards(all_files)),
     )
     left_out.sort(key=lambda item: item.name)
-    return Listing(files, tuple(left_out), notes, copied=tuple(copies.values())), bad
+    return Listing(files, tuple(left_out), notes, copied=tuple(copies.values()), remote=remote), bad
+
+
+def _all_files(listing: Listing) -> Listing:
+    """Give a remote domain's every file, fetched or not."""
+    return Listing(tuple(listing.remote.catalog.files)) if listing.remote else listing
 
 
 def _nothing_to_read(name: str, domain: Domain, left_out: list[LeftOut]) -> Problem:

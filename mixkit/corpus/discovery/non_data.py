@@ -7,7 +7,7 @@ is data among scripts, and not among shards.
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -110,10 +110,10 @@ def _stands_for(name: str) -> str | None:
     )
 
 
-def missing_data(path: str) -> Problem | None:
+def missing_data(path: str, exists: Callable[[str], bool] = os.path.exists) -> Problem | None:
     """Report a pointer or an unfinished download whose data is not there."""
     coming = _stands_for(path)
-    if not coming or (os.path.exists(coming) and not path.endswith(".aria2")):
+    if not coming or (exists(coming) and not path.endswith(".aria2")):
         return None
     name = os.path.basename(coming)
     if path.endswith(".dvc"):

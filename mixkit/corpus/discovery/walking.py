@@ -68,8 +68,7 @@ class Walk:
         self.problems: list[Problem] = []
         self.named: set[str] = set()
         """The files that the user gave by their own path."""
-        paths = [_absolute(path) for path in domain.path]
-        self.base = os.path.commonpath([_fixed_part(path) for path in paths]).rstrip("/") + "/"
+        paths, self.base = self._roots(domain.path)
         self._include = compile_globs(domain.include) if domain.include else None
         self._exclude = compile_globs(domain.exclude) if domain.exclude else None
         last_parts = (each.rstrip("/").rpartition("/")[2] for each in (*paths, *domain.include))
@@ -95,6 +94,14 @@ class Walk:
         for path in reasons.keys() - named:
             self._leave(path, reasons[path])
         self.files = [file for file in self.files if file.path not in reasons or file.path in named]
+
+    def _roots(self, given: Sequence[str]) -> tuple[list[str], str]:
+        """Give the paths in full, and the folder that the files' names start from."""
+        paths = [_absolute(path) for path in given]
+        return paths, os.path.commonpath([_fixed_part(path) for path in paths]).rstrip("/") + "/"
+
+    def _exists(self, path: str) -> bool:
+        return os.path.exists(path)
 
     def _follow(self, path: str) -> None:
         if os.path.lexists(path) or not _WILD.search(path):
@@ -148,7 +155,9 @@ class Walk:
             reason = EXCLUDED
         elif self._include and not is_folder and not self._include.search(name):
             reason = "not included"
-        elif reason and reason != "hidden" and not is_folder and (problem := missing_data(path)):
+        elif (
+            reason and reason != "hidden" and not is_folder and (problem := missing_data(path, self._exists))
+        ):
             self.problems.append(problem)
         if reason:
             self._leave(f"{path}/" if is_folder else path, reason)

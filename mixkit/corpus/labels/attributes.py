@@ -70,17 +70,18 @@ def attributes_near(shards: Sequence[SourceFile]) -> list[str]:
 
 
 def match_attributes(
-    paths: Sequence[str], shards: Sequence[SourceFile]
+    paths: Sequence[str], shards: Sequence[SourceFile], listed: Sequence[list[SourceFile]] = ()
 ) -> dict[str, tuple[AttributeFile, ...]]:
     """Find, by each shard's path, the attribute files that are named after it. Each path must have one.
 
     Of shards with the same name, a file goes with the one whose folders end most like its own.
+    `listed` has the files of each path, where they are known.
     """
     by_stem: dict[str, list[SourceFile]] = {}
     for shard in shards:
         by_stem.setdefault(_stem(shard), []).append(shard)
     matched: dict[str, tuple[AttributeFile, ...]] = {shard.path: () for shard in shards}
-    for path, files in zip(paths, list_attributes(paths), strict=True):
+    for path, files in zip(paths, listed or list_attributes(paths), strict=True):
         found: dict[str, list[tuple[int, AttributeFile]]] = {shard.path: [] for shard in shards}
         for file in files:
             name = os.path.basename(file.path)

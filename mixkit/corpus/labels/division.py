@@ -11,7 +11,7 @@ from mixkit.config.labels import Split
 from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.files import SourceFile, Unreadable, refuse
 from mixkit.corpus.labels import naming
-from mixkit.corpus.labels.attributes import match_attributes, read_entries
+from mixkit.corpus.labels.attributes import AttributeFile, match_attributes, read_entries
 from mixkit.corpus.labels.jobs import Job, Labeller
 from mixkit.corpus.labels.labelling import Label, Labelled, LabelledPart, label_jobs
 from mixkit.corpus.labels.quantiles import with_edges
@@ -36,6 +36,16 @@ class Source(NamedTuple):
     name: str
     domain: Domain
     files: Sequence[SourceFile]
+    attributes: Mapping[str, tuple[AttributeFile, ...]] | None = None
+    """Each file's attribute files, where they are matched already."""
+
+
+class NoRows(MixkitError):
+    """The files hold no row that a domain asks for."""
+
+    def __init__(self, domain: str, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.domain, self.args = domain, (domain, cause, remedy)
 
 
 @dataclass
@@ -72,7 +82,7 @@ def divide(sources: Sequence[Source], runtime: Runtime) -> list[Division]:
 
 
 def _jobs(source: Source, number: int) -> Iterator[Job]:
-    name, domain, files = source
+    name, domain, files, matched = source
     for file in files:
         if file.reading.raw:
             cause = f"the trainer takes it as raw bytes, so it has no rows to choose for {name!r}."
@@ -80,7 +90,7 @@ def _jobs(source: Source, number: int) -> Iterator[Job]:
         if file.plain and (domain.where or domain.attributes):
             cause = f"it is plain text, which has no rows or fields for {name!r} to be chosen by."
             raise MixkitError(cause, "Exclude it, or give it a domain of its own.", path=file.path)
-    attributes = match_attributes(domain.attributes, files) if domain.attributes else {}
+    attributes = matched or (match_attributes(domain.attributes, files) if domain.attributes else {})
     for file in files:
         parts = (None,) if file.plain else tuple(split_on_disk(file))
         if domain.attributes:
@@ -91,7 +101,7 @@ def _jobs(source: Source, number: int) -> Iterator[Job]:
 
 def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller:
     """Find the edges of quantiles and fit the topics, both on the rows that pass `where`."""
-    name, domain, files = source
+    name, domain, files, _ = source
     labeller, topics = Labeller(name, domain.where), None
     splits = tuple(
         with_edges(split, labeller, jobs, runtime) if split.quantiles and not split.edges else split
@@ -101,7 +111,7 @@ def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller
         from mixkit.corpus.topics import topic_model
 
         if domain.where:
-            (filtered,) = divide([Source(name, replace(domain, split_by=(), topics=None), files)], runtime)
+            (filtered,) = divide([source._replace(domain=replace(domain, split_by=(), topics=None))], runtime)
             files = filtered.parts[""].files
         topics = topic_model(name, files, domain.topics, _TOPIC_SEED, runtime)
         if domain.topics_digest not in (None, topics.digest):
@@ -133,7 +143,9 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
             if filtered_out
             else "it has no text"
         )
-        raise MixkitError(f"Domain {labeller.domain} is empty: {why}.", "Correct it, or leave it out.")
+        raise NoRows(
+            labeller.domain, f"Domain {labeller.domain} is empty: {why}.", "Correct it, or leave it out."
+        )
     ranked = [name for split in labeller.splits for name in split.ranges]
     ranks = {
         name: rank for rank, name in enumerate([*(labeller.topics.names if labeller.topics else ()), *ranked])

@@ -37,7 +37,7 @@ def topic_model(
     """
     if not 2 <= count <= MOST_TOPICS:
         raise MixkitError(f"{name} can have 2 to {MOST_TOPICS} topics, not {count}.", setting="topics")
-    path = runtime.state / "topics" / f"{_file_stem(name)}-{count}.json"
+    path = model_path(name, count, runtime)
     described = [f"{file.name} {file.stamp.size}" for file in files]
     if not os.path.lexists(path):
         from mixkit.corpus.topics.fit import fit_topics
@@ -58,6 +58,10 @@ def topic_model(
             f"For topics of these files, delete {os.path.relpath(path)} or give the domain another name."
         )
     return model
+
+
+def model_path(name: str, count: int, runtime: Runtime) -> Path:
+    return runtime.state / "topics" / f"{_file_stem(name)}-{count}.json"
 
 
 def _load(path: Path) -> tuple[TopicModel, set[str]]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import cast
 
+from mixkit.benchmarks.remote_sets import set_on_disk
 from mixkit.benchmarks.sets import EvalFile, list_files
 from mixkit.config import EvalSet, LeakSettings
 from mixkit.corpus import Batch, Match, Span
@@ -116,6 +117,7 @@ def build_index(
     """Index these sets, or load the index from the cache if nothing has changed. None without sets."""
     if not sets:
         return None
+    sets = {name: set_on_disk(each, runtime.state) for name, each in sets.items()}
     files = list_files(sets)
     sources = [(file.set, file.label, file.path, file.stamp.key) for file in files]
     path = runtime.state / "leaks" / f"{fingerprint(code_digest(), sets, sources)}.npz"

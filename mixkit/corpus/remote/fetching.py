@@ -1,0 +1,114 @@
+"""Remember, for the length of one command, what is listed at each URL and which part of it is read."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+
+from mixkit.config import Domain, Project
+from mixkit.corpus.remote.catalog import Catalog
+from mixkit.corpus.remote.parts import Fetched, Part, SampleSize
+from mixkit.errors import MixkitError
+from mixkit.remote import RemoteObject, Services, Store, Stored
+from mixkit.remote.patterns import among
+from mixkit.remote.store import keep_from_cleaning
+from mixkit.runtime import Runtime
+from mixkit.units import listed
+
+FOR_TEXT = SampleSize(2_500_000, 32_000_000)
+"""For anchors, experts, topics and quantiles."""
+FOR_A_LOOK = SampleSize(500_000, 32_000_000)
+FOR_A_BUILD = SampleSize(250_000, 250_000)
+"""Enough to say how much a build will fetch."""
+EVERYTHING = SampleSize(1 << 62, 1 << 62)
+
+_FOR_LABELS = SampleSize(500_000, 2_000_000)
+_WIDEST_SAMPLE, _WIDENING, _LISTINGS = 500_000_000, 4, 8
+
+
+class Fetching(Runtime):
+    """A view of a runtime in which a remote domain is a sample of it, until a part is chosen."""
+
+    def __init__(self, runtime: Runtime, size: SampleSize = FOR_TEXT, samples_only: bool = False) -> None:
+        self.services, self.catalogs, self.samples_only = Services(), dict[Domain, Catalog](), False
+        vars(self).update(vars(runtime))  # another view hands on its clients and its listings
+        self.size, self.samples_only = size, samples_only or self.samples_only
+        self.parts: dict[Domain, Part] = {}
+        self._fetched: dict[Part, Fetched] = {}
+
+    def fetch(self, domains: Mapping[str, Domain]) -> dict[str, Fetched]:
+        """Fetch what is read of the remote ones among these domains, side by side."""
+        remote = {name: domain for name, domain in domains.items() if domain.is_remote}
+        self.list_all(remote.values())
+        for domain in remote.values():
+            catalog, part = self.catalogs[domain.objects], self.parts.get(domain.objects)
+            if not part or 0 < part.sample_bytes < self._sample_bytes(domain):
+                self.parts[domain.objects] = Part.sample(catalog, self._sample_bytes(domain))
+        parts = {name: self.parts[domain.objects] for name, domain in remote.items()}
+        if wanted := {part: part.entries() for part in parts.values() if part not in self._fetched}:
+            if self.store not in self.locks and (lock := keep_from_cleaning(self.store)):
+                self.locks[self.store] = lock
+            names = dict.fromkeys(remote[name].split_from(name) for name in parts if parts[name] in wanted)
+            is_sample = all(0 < part.sample_bytes < part.catalog.disk_bytes for part in wanted)
+            found = iter(
+                Store(self.store, self.reporter, self.services).fetch(
+                    [entry for entries in wanted.values() for entry in entries],
+                    f"{'a sample of' if is_sample else 'what is needed of'} {listed(list(names))}",
+                    allowed=not self.samples_only or all(part.sample_bytes for part in wanted),
+                )
+            )
+            self._fetched |= {
+                part: Fetched(part, list(islice(found, len(it)))) for part, it in wanted.items()
+            }
+        return {name: self._fetched[part] for name, part in parts.items()}
+
+    def list_all(self, domains: Iterable[Domain]) -> None:
+        new = [each for each in dict.fromkeys(it.objects for it in domains) if each not in self.catalogs]
+        with ThreadPoolExecutor(_LISTINGS) as pool:
+            self.catalogs |= zip(
+                new, pool.map(lambda it: Catalog(it, self.services.objects), new), strict=True
+            )
+
+    def choose(self, domain: Domain, places: Iterable[int]) -> None:
+        """Read these whole files of a domain from now on."""
+        self.parts[domain.objects] = Part(self.catalogs[domain.objects], tuple(sorted(places)))
+
+    def pin(self, domain: Domain, objects: Sequence[RemoteObject]) -> Catalog:
+        """Take a domain to be these objects, unlisted."""
+        catalog = self.catalogs[domain.objects] = Catalog(domain.objects, among(objects))
+        catalog.walk.folders.clear()  # so that no shard counts as missing
+        return catalog
+
+    def pin_copies(self, domain: Domain, objects: Sequence[RemoteObject], copies: Container[str]) -> bool:
+        """Take a domain to be those of these objects whose `source` is among `copies`. False if none is."""
+        with suppress(MixkitError):  # a file that goes with one is gone
+            catalog = self.pin(domain, objects)
+            sources = [catalog.objects[file.path].source for file in catalog.files]
+            self.choose(domain, (at for at, source in enumerate(sources) if source in copies))
+            part = self.parts[domain.objects]
+            self._fetched[part] = Fetched(part, [Stored(entry.objects, 1) for entry in part.entries()])
+            return bool(part.places)
+        return False
+
+    def widen(self, domain: Domain) -> bool:
+        """Make a domain's sample larger, in search of rows that it lacks. False where it cannot grow."""
+        part = self.parts.get(domain.objects)
+        if not part or not 0 < part.sample_bytes < min(part.catalog.disk_bytes, _WIDEST_SAMPLE):
+            return False
+        self.parts[domain.objects] = Part.sample(part.catalog, _WIDENING * part.sample_bytes)
+        return True
+
+    def _sample_bytes(self, domain: Domain) -> int:
+        """Size a sample. What defines labels is found in the same one, whatever the command."""
+        sizes = [self.size, *[_FOR_LABELS] * domain.chooses_rows, *[FOR_TEXT] * domain.fits_labels]
+        return max(size.of(self.catalogs[domain.objects]) for size in sizes)
+
+
+def fetching(runtime: Runtime) -> Fetching:
+    return runtime if isinstance(runtime, Fetching) else Fetching(runtime)
+
+
+def for_anchors(project: Project, runtime: Runtime, windows: Iterable[int] = ()) -> Fetching:
+    """Give a view whose samples hold a window of each size."""
+    largest = max([project.anchors.window, *windows])
+    return Fetching(runtime, FOR_TEXT._replace(least=max(FOR_TEXT.least, largest * 5 // 4)))

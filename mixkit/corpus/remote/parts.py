@@ -1,0 +1,149 @@
+"""Some files of a remote domain: which they are, their copies, and how much of the domain each stands for."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from mixkit.corpus.discovery.cautions import Caution, about_shards
+from mixkit.corpus.discovery.walking import LeftOut, Walk
+from mixkit.corpus.files import Problem, SourceFile, Unreadable
+from mixkit.corpus.labels.attributes import AttributeFile
+from mixkit.corpus.reader import source_file
+from mixkit.corpus.remote.catalog import Catalog, kind_of
+from mixkit.corpus.remote.excerpts import is_worth_an_excerpt, write_excerpt
+from mixkit.remote import Entry, RemoteObject, Stored
+from mixkit.units import count
+
+_SAMPLED_PART, _SAMPLED_FILES, _LEAST_EXCERPT = 16, 16, 1 << 17
+
+
+class SampleSize(NamedTuple):
+    """The bytes to fetch of a domain: a sixteenth of it, within these bounds."""
+
+    least: int
+    most: int
+
+    def of(self, catalog: Catalog) -> int:
+        return max(self.least, min(self.most, catalog.disk_bytes // _SAMPLED_PART))
+
+
+@dataclass(frozen=True)
+class Part:
+    """A choice of a catalog's files, by their places in it."""
+
+    catalog: Catalog
+    places: tuple[int, ...]
+    sample_bytes: int = 0
+    """Above zero for a sample, which has only an excerpt of a large file."""
+
+    @classmethod
+    def sample(cls, catalog: Catalog, size: int) -> Self:
+        blank, places, taken = cls(catalog, (), size), list[int](), 0
+        for place in catalog.fixed_order:
+            if taken >= size and len(places) >= len(catalog.least):
+                break
+            places.append(place)
+            taken += blank.excerpt_bytes(place) or catalog.sizes[place]
+        return replace(blank, places=tuple(places))
+
+    def excerpt_bytes(self, place: int) -> int:
+        """Say how much of a file is fetched, or 0 for all of it. Attributes need all the rows."""
+        catalog, size = self.catalog, max(self.sample_bytes // _SAMPLED_FILES, _LEAST_EXCERPT)
+        if not 0 < self.sample_bytes < catalog.disk_bytes or catalog.attributes:
+            return 0
+        size = max(size, self.sample_bytes // len(catalog.files))
+        return size * is_worth_an_excerpt(catalog.files[place].format, catalog.sizes[place], size)
+
+    def entries(self) -> list[Entry]:
+        """List what the store must hold."""
+        catalog = self.catalog
+        beside = (it for place in self.places for it in catalog.attributes.get(catalog.files[place].path, ()))
+        return [
+            *(Entry(catalog.with_indexes(at), self.excerpt_bytes(at), write_excerpt) for at in self.places),
+            *(Entry((catalog.objects[it.file.path],)) for it in beside if it.file.path in catalog.objects),
+        ]
+
+
+class Fetched:
+    """A part on disk."""
+
+    def __init__(self, part: Part, stored: Sequence[Stored]) -> None:
+        catalog = part.catalog
+        self.part, self.catalog = part, catalog
+        self.objects: tuple[RemoteObject, ...] = tuple(
+            sorted({it for each in stored for it in each.objects}, key=lambda it: it.url)
+        )
+        copies = {each.url: each.source for each in self.objects}
+        self.places = {copies[catalog.files[place].path]: place for place in sorted(part.places)}
+        """By the path of each copy, its file's place in the catalog."""
+        self.portions = {each.objects[0].source: each.part for each in stored}
+        """By path, how much of its object a copy holds."""
+        self.files = [_opened(catalog.files[place], path) for path, place in self.places.items()]
+        self.attributes: dict[str, tuple[AttributeFile, ...]] = {
+            copies[url]: tuple(
+                it._replace(file=_opened(it.file, copies[it.file.path])) if it.file.path in copies else it
+                for it in own
+            )
+            for url, own in catalog.attributes.items()
+            if url in copies
+        }
+        self.weights = self._weights()
+        """By path, how many bytes of the domain each byte of a copy stands for."""
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.places) == len(self.catalog.files) and all(it == 1 for it in self.portions.values())
+
+    def scaled(self, files: Iterable[SourceFile], amounts: Iterable[float]) -> int:
+        """Estimate the domain's total of something, from the amount of it in each of these copies."""
+        return round(sum(self.weights[file.path] * it for file, it in zip(files, amounts, strict=True)))
+
+    def bytes_covered(self, file: SourceFile) -> float:
+        """Give the bytes of its object that a copy holds, or its rows' part of those."""
+        size = self.catalog.sizes[self.places[file.path]] * self.portions[file.path]
+        return size * file.rows.share if file.rows else size
+
+    def walk(self) -> Walk:
+        return _Copies(self)
+
+    def about_labels(self) -> Caution:
+        seen = f"{len(self.places):,} of its {count(len(self.catalog.files), 'file')}"
+        message = f"Its labels, and their sizes, are from {seen}: a rare one may be missing."
+        return Caution("labels-sampled", message, "An arm that names a label looks further for it.")
+
+    def about_shards(self) -> Iterable[Caution]:
+        folders: Mapping[str, list[str]] = self.catalog.walk.folders
+        listed = [file for file in self.catalog.files if file.path.rpartition("/")[0] in folders]
+        return about_shards(listed, folders.__getitem__)
+
+    def _weights(self) -> dict[str, float]:
+        """Scale each format by itself. The few bytes in formats of which nothing was fetched go with all."""
+        catalog, fetched = self.catalog, Counter[str]()
+        for place in self.places.values():
+            fetched[kind_of(catalog.files[place])] += catalog.sizes[place]
+        rest = catalog.disk_bytes / max(sum(catalog.format_bytes[kind] for kind in fetched), 1)
+        return {
+            path: rest * catalog.format_bytes[kind] / fetched[kind] / self.portions[path]
+            for path, place in self.places.items()
+            for kind in [kind_of(catalog.files[place])]
+        }
+
+
+class _Copies(Walk):
+    """Stands in for the walk of a folder, for the rules that look into files."""
+
+    def __init__(self, fetched: Fetched) -> None:
+        listed, self._names = fetched.catalog.walk, {file.path: file.name for file in fetched.files}
+        self.files, self.left_out, self.problems = list(fetched.files), list(listed.left_out), []
+        self.named = {each.source for each in fetched.objects if each.url in listed.named}
+        self._includes, self._reached = (), []
+
+    def _leave(self, path: str, reason: str) -> None:
+        self.left_out.append(LeftOut(self._names[path], reason))
+
+
+def _opened(listed: SourceFile, copy: str) -> SourceFile:
+    if isinstance(file := source_file(copy, listed.reading, listed.name), Problem):
+        raise Unreadable(file)
+    return file

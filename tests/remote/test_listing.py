@@ -1,0 +1,121 @@
+"""What a URL reaches, and what a sample says of it."""
+
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mixkit import MixkitError
+from mixkit.config import Domain, Trainer
+from mixkit.corpus import LeftOut, list_domains
+from mixkit.corpus.remote.order import spread_order
+from tests.remote.corpora import encoded, on_disk, rows, shards, tree
+
+_NAMES = (
+    "a/train-0.jsonl", "a/train-1.jsonl", "a/test-0.jsonl", "a/README.md", "a/.cache/x.jsonl",
+    "a/deep/er/b c+d%20é.jsonl", "ab/[1].jsonl", "ab/2.jsonl.gz", "ab/metadata.json",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("paths", "settings"),
+    [
+        (["a"], {}),
+        (["a/"], {"exclude": ("deep",)}),
+        (["a*"], {"include": ("*.gz",)}),
+        (["*/*.jsonl"], {}),
+        (["**/b*.jsonl", "ab"], {}),
+        (["a/test-0.jsonl", "a/train-?.jsonl"], {}),
+        (["ab/[1].jsonl"], {}),
+    ],
+)
+def test_a_url_reaches_what_the_same_path_does_on_disk(s3, runtime, paths, settings):
+    files = {name: encoded(name, rows(name, 3)) for name in _NAMES} | {"ab/metadata.json": b'{\n"rows": 3}'}
+    s3.put(files | {"a/": b""})
+    on_disk("copy", files)
+    local, remote = (
+        list_domains({"web": Domain(tuple(f"{top}/{it}" for it in paths), **settings)}, Trainer(), runtime)[
+            "web"
+        ]
+        for top in ("copy", s3.url)
+    )
+    assert [file.name for file in remote.files] == [file.name for file in local.files]
+    assert set(local.left_out) - set(remote.left_out) <= {LeftOut("a/.cache/", "hidden")}
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "json.gz", "txt", "parquet"])
+def test_large_files_are_sized_from_ranges(s3, run, ending):
+    size = s3.put(shards("web", 4, count=3000, ending=ending))
+    web = json.loads(run(f"inspect --corpus web={s3.url}/web --json").stdout)["domains"]["web"]
+    assert s3.proxy.sent < 0.2 * size
+    assert (web["files"], web["exact"], web["duplicate_share"]) == (4, False, None)
+    assert web["disk_bytes"] == size
+    assert web["text_bytes"] == pytest.approx(4 * 3000 * 701, rel=0.03)
+    assert web["documents"] == (4 if ending == "txt" else pytest.approx(12_000, rel=0.03))
+
+
+def test_a_sample_scales_each_format_and_gives_the_anchors_of_the_whole(s3, run):
+    size = s3.put(files := shards("web", 40, count=300) | shards("web/old", 4, count=1500, ending="jsonl.gz"))
+    on_disk("copy", files)
+    local, remote = (
+        json.loads(run(f"anchors --corpus web={top}/web --window 100kB --json").stdout)["domains"]["web"]
+        for top in ("copy", s3.url)
+    )
+    assert s3.proxy.sent < 0.35 * size
+    assert remote["text_bytes"] == pytest.approx(local["text_bytes"], rel=0.02)
+    assert remote["bpb"] == pytest.approx(local["bpb"], rel=0.02)
+    assert not remote["exact"]
+    exact = json.loads(run(f"inspect --corpus web={s3.url}/web --exact --no-duplicates --json").stdout)
+    assert (exact["domains"]["web"]["text_bytes"], exact["domains"]["web"]["exact"]) == (
+        local["text_bytes"],
+        True,
+    )
+
+
+def test_a_file_of_tokens_comes_with_its_index(s3, run):
+    on_disk("text", shards("web", 3))
+    run("build-arm --corpus web=text --for megatron --tokenizer bytes --out tokens")
+    s3.put({f"tokens/{name}": content for name, content in tree("tokens").items() if "train" in name})
+    sizes = [
+        json.loads(run(f"inspect --corpus t={top}/*train*.bin --tokenizer bytes --json").stdout)["domains"][
+            "t"
+        ]
+        for top in ("tokens", f"{s3.url}/tokens")
+    ]
+    assert sizes[0]["documents"] == sizes[1]["documents"] > 50
+
+
+def test_what_is_wrong_with_the_whole_domain_shows_without_fetching_it(s3, run):
+    s3.put({f"web/part-{at:05}-of-00060.jsonl": encoded("", rows(at)) for at in range(60) if at != 41})
+    assert "part-00041-of-00060.jsonl" in run(f"inspect --corpus web={s3.url}/web").stderr
+    twice = run(f"inspect --corpus web={s3.url}/web --corpus one={s3.url}/web/part-00017*", status=2)
+    assert "is in both 'web' and 'one'" in twice.stderr
+    assert "matches nothing" in run(f"inspect --corpus web={s3.url}/wbe", status=2).stderr
+    assert "404" in run(f"inspect --corpus web={s3.url}-x/web", status=2).stderr
+    assert "cannot list" in run(f"inspect --corpus web={s3.proxy.url}/web/*.jsonl", status=2).stderr
+    assert "is a URL" in run(f"build-arm --corpus web={s3.url}/web --out {s3.url}/arm", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [["ftp://host/a"], ["hf://owner/name"], ["s3:///a"], ["s3://buck*/a"], ["s3://bucket/a", "here"],
+     ["https://host.invalid/get?id=1", "https://host.invalid/get?id=2"]],
+)  # fmt: skip
+def test_a_url_that_cannot_be_read_is_refused_at_once(paths):
+    with pytest.raises(MixkitError):
+        Domain(tuple(paths))
+
+
+def test_without_the_extra_the_error_names_it(s3, run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "obstore.store", None)
+    assert "pip install '.[remote]'" in run(f"inspect --corpus web={s3.url}/web", status=2).stderr
+
+
+@given(st.integers(1, 300), st.integers(0, 9))
+def test_the_first_files_lie_all_through_the_domain(total, seed):
+    order = spread_order([f"{at:03}" for at in range(total)], seed, "fetch")
+    assert sorted(order) == list(range(total))
+    for parts in (2, 4, 8, 16):
+        assert len({place * parts // total for place in order[:parts]}) == min(parts, total)
