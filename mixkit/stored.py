@@ -17,7 +17,7 @@ T = TypeVar("T")
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike | str):  # a `Message` is stored as its text
         return str(os.fspath(value))
-    return value.tolist()  # numpy arrays and scalars
+    return float(value) if isinstance(value, float) else value.tolist()  # numpy arrays and scalars
 
 
 def to_builtins(value: object, spell: Callable[[str], str] = str) -> Any:

@@ -14,6 +14,7 @@ from mixkit.arms.paths import PathLike, tree_of
 from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.prices import arm_domains, reweighted
 from mixkit.config import Arm, Domain, Project
+from mixkit.config.settings import Default
 from mixkit.errors import MixkitError
 
 _NAMING = ("domains", "exclude", "shares", "boost", "pin", "cap")
@@ -65,9 +66,11 @@ def resolved(
         return arm, ()
     found = stored.load_any(Path(arm.recommendation), _Recommended, {"recommendation": 2, "estimate": 1})
     shares, run = found.ratio, found.scale
-    if run.target_bytes and run.max_epochs and not (arm.size or arm.tokens or arm.run_bytes):
-        epochs = run.max_epochs if arm.max_epochs == Arm.max_epochs else arm.max_epochs
-        arm = replace(arm, run_bytes=run.target_bytes, max_epochs=epochs)
+    if run.target_bytes and run.max_epochs:
+        if isinstance(arm.max_epochs, Default):
+            arm = replace(arm, max_epochs=run.max_epochs)
+        if not (arm.size or arm.tokens or arm.run_bytes):
+            arm = replace(arm, run_bytes=run.target_bytes)
     if unit_bytes:
         tokens = {name: share / unit_bytes[name] for name, share in shares.items() if name in unit_bytes}
         shares = {name: tokens.get(name, 0) / (sum(tokens.values()) or 1) for name in shares}

@@ -26,9 +26,9 @@ def show(result: SearchResult) -> None:
     _show_mixes(best)
     rows = [[name, _figure(best.metrics[name]), *_interval(gain)] for name, gain in lift.tasks.items()]
     rows.append(["score", _figure(best.score), *_interval(lift.overall)])
-    table(["task", f"run {best.run}", f"{lift.basis} lift over uniform", "90% interval"], rows)
-    _show_changes("Each domain's held-out loss, in bits per byte", "domain", best.held_out)
-    _show_changes("Metrics that the score leaves out", "metric", best.unscored)
+    table(["task", f"run {best.run}", f"{lift.basis} lift over {best.baseline_name}", "90% interval"], rows)
+    _show_changes("Each domain's held-out loss, in bits per byte", "domain", best.held_out, best)
+    _show_changes("Metrics that the score leaves out", "metric", best.unscored, best)
     for bound, words in _BOUNDS.items():
         if names := [name for name, held in best.at_bounds.items() if held == bound]:
             say(f"{words}: {listed(names)}.")
@@ -83,10 +83,10 @@ def _show_mixes(best: Recommendation) -> None:
     )  # fmt: skip
 
 
-def _show_changes(title: str, kind: str, changes: Mapping[str, Change]) -> None:
+def _show_changes(title: str, kind: str, changes: Mapping[str, Change], best: Recommendation) -> None:
     if changes:
         table(
-            [kind, "uniform", "this mix", "change", "90% interval", ""],
+            [kind, best.baseline_name, "this mix", "change", "90% interval", ""],
             (
                 [name, _figure(each.baseline), _figure(each.recommended), f"{each.change:+.3g}",
                  "{:+.3g} to {:+.3g}".format(*each.interval) if each.interval else "", each.outcome]

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mixkit.config.settings import Location, Positive, Settings, Share, Size, Tokens
+from mixkit.config.settings import Default, Location, Positive, Settings, Share, Size, Tokens
 from mixkit.errors import MixkitError
 
 MOST_HELD_OUT = 0.05
+_ONCE = Default(1)
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Arm(Settings):
     """Anchored, unless `shares` or `recommendation` is given."""
     shares: dict[str, Share] = field(default_factory=dict)
     recommendation: Location | None = None
-    """The `automix-recommendation.json` of a search."""
+    """The file that an estimate or a search wrote."""
     domains: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     boost: dict[str, Positive] = field(default_factory=dict)
@@ -27,8 +28,8 @@ class Arm(Settings):
     """For that price: shares follow size to the power of 1 / temperature."""
     size: Size | None = None
     run_bytes: Size | None = None
-    max_epochs: Positive = 1.0
-    """How many times the arm may hold a domain's text."""
+    max_epochs: Positive = _ONCE
+    """How many times the arm may hold a domain's text. A recommendation may bring another default."""
     format: Literal["jsonl", "parquet", "text"] | None = None
     role: Literal["hypothesis", "control", "bet"] | None = None
     tokens: Tokens | None = None

@@ -28,6 +28,10 @@ Positive = Annotated[float, Meta(gt=0, description="a number above zero")]
 S = TypeVar("S", bound="Settings")
 
 
+class Default(float):
+    """A number that the user did not give. It is equal to the same number given, but may be overruled."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
     """Converts and checks each field by its annotation, then calls `check`.
@@ -105,8 +109,8 @@ def _convert_at(key: str, value: Any, hint: Any) -> Any:
 
 
 def _convert(value: Any, hint: Any) -> Any:
-    if value is None and hint != _required(hint):
-        return None
+    if isinstance(value, Default) or (value is None and hint != _required(hint)):
+        return value
     hint = _required(hint)
     origin, args = get_origin(hint), get_args(hint)
     if origin is dict:

@@ -24,6 +24,8 @@ def conclude(
     space, outcome = search.space, Outcome.of(search.space, search.surrogate, records)
     best, contrast, baseline = outcome.best, outcome.contrast, space.uniform()
     mix, effects = space.mix(best.ratio), outcome.posterior.effects(baseline)
+    mixes = _alternatives(search, outcome)
+    name = "uniform" if np.allclose(space.mix(mixes["uniform"].ratio), baseline) else "UniMax"
     return Recommendation(
         ratio=best.ratio,
         run=best.run,
@@ -33,7 +35,7 @@ def conclude(
         baseline_score=next((each.score for each in runs_of(baseline, space, outcome.scored)), None),
         predicted_lift=outcome.lift,
         effects=intervals(space.domains, effects.mean, effects.sd),
-        verdict=_verdict(outcome),
+        verdict=_verdict(outcome, name),
         scale=_scale(search, best),
         stopped_because=stopped_because,
         improvement_correlation=_improvement_correlation(outcome.scored),
@@ -42,7 +44,8 @@ def conclude(
         report=report,
         evals=tuple(evals),
         at_bounds=space.at_bounds(mix),
-        mixes=_alternatives(search, outcome),
+        mixes=mixes,
+        baseline_name=name,
         held_out={} if outcome.is_baseline else held_out_changes(search, contrast, mix),
         unscored=unscored_changes(contrast) if contrast and search.settings.trainer else {},
     )
@@ -85,24 +88,24 @@ def _improvement_correlation(records: Sequence[RunRecord]) -> float | None:
     return float(np.corrcoef(np.transpose(pairs))[0, 1])
 
 
-def _verdict(outcome: Outcome) -> str:
+def _verdict(outcome: Outcome, baseline: str) -> str:
     lift, contrast = outcome.lift, outcome.contrast
     if len(outcome.scored) == 1:
         return "Only one mix was scored, so any lift is within the noise: nothing was compared."
     if outcome.is_baseline:
-        return "No mix was shown to beat the uniform one: any lift is within the noise."
+        return f"No mix was shown to beat the {baseline} one: any lift is within the noise."
     figure = f"{lift.overall.mean:.3g} (90% interval {lift.overall.low:.3g} to {lift.overall.high:.3g})"
     if lift.basis == "modelled" or not contrast:
         return (
-            f"The modelled lift over the uniform mix, {figure}, is within the noise: "
+            f"The modelled lift over the {baseline} mix, {figure}, is within the noise: "
             "too few runs of the two mixes succeeded to measure it."
         )
     evidence = (
-        f"{count(len(contrast.mix), 'run')} of this mix and {len(contrast.baseline)} of the uniform mix"
+        f"{count(len(contrast.mix), 'run')} of this mix and {len(contrast.baseline)} of the {baseline} mix"
     )
     if lift.within_noise:
-        return f"The lift over the uniform mix, {figure}, is within the noise of {evidence}."
-    return f"At the proxy's scale, this mix beats the uniform mix by {figure}, as measured by {evidence}."
+        return f"The lift over the {baseline} mix, {figure}, is within the noise of {evidence}."
+    return f"At the proxy's scale, this mix beats the {baseline} mix by {figure}, as measured by {evidence}."
 
 
 def _scale(search: Search, best: RunRecord) -> Scale:

@@ -126,6 +126,8 @@ class Recommendation:
     """Each domain's held-out loss, in bits per byte."""
     unscored: dict[str, Change] = field(default_factory=dict)
     """The other metrics that the user's trainer and evaluators reported."""
+    baseline_name: str = "uniform"
+    """`UniMax`, where the real run's limit on epochs keeps the baseline from being uniform."""
 
 
 def save_recommendation(path: Path, recommendation: Recommendation) -> None:
