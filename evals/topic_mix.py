@@ -32,7 +32,7 @@ _TASKS = {
     "hellaswag": "benchmarks/hellaswag.jsonl",
     "piqa": "benchmarks/piqa",
 }
-_SCORED_BYTES = 60_000
+_SCORED_BYTES = 40_000
 
 
 def write_rows(path: Path, rows) -> str:
