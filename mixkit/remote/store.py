@@ -206,10 +206,9 @@ class Store:
             for number, wanted in enumerate(entry.objects):
                 partial, place = folder / f"{_PARTIAL}-{number}", Path(self.place(entry, wanted))
                 version, scratch = "", folder / "excerpt"
-                with suppress(NoRanges):
-                    part = entry.excerpt and entry.excerpt(
-                        self.services, wanted, entry.excerpt_bytes, scratch
-                    )
+                if entry.excerpt and entry.excerpt_bytes:
+                    with suppress(NoRanges):
+                        part = entry.excerpt(self.services, wanted, entry.excerpt_bytes, scratch)
                 if part:
                     scratch.replace(partial)
                     advance(entry.size)

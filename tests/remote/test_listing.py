@@ -2,12 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit import MixkitError
+from mixkit.arms import load_manifest
 from mixkit.config import Domain, Trainer
 from mixkit.corpus import LeftOut, list_domains
 from mixkit.corpus.remote.order import spread_order
@@ -47,13 +49,16 @@ def test_a_url_reaches_what_the_same_path_does_on_disk(s3, runtime, paths, setti
 
 @pytest.mark.parametrize("ending", ["jsonl", "json.gz", "txt", "parquet"])
 def test_large_files_are_sized_from_ranges(s3, run, ending):
-    size = s3.put(shards("web", 4, count=3000, ending=ending))
+    size = s3.put(files := shards("web", 4, count=3000, ending=ending))
     web = json.loads(run(f"inspect --corpus web={s3.url}/web --json").stdout)["domains"]["web"]
     assert s3.proxy.sent < 0.2 * size
     assert (web["files"], web["exact"], web["duplicate_share"]) == (4, False, None)
     assert web["disk_bytes"] == size
     assert web["text_bytes"] == pytest.approx(4 * 3000 * 701, rel=0.03)
     assert web["documents"] == (4 if ending == "txt" else pytest.approx(12_000, rel=0.03))
+    run(f"build-arm --corpus web={s3.url}/web --size 100kB --no-reworded --out arm")
+    (whole,) = load_manifest("arm").domains["web"].objects  # and no excerpt
+    assert Path(whole.source).read_bytes() == files[whole.url.split("/", 3)[3]]
 
 
 def test_a_sample_scales_each_format_and_gives_the_anchors_of_the_whole(s3, run):
