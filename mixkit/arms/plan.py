@@ -15,7 +15,7 @@ from mixkit.arms.select.selection import Epochs
 from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import earlier_stages, require_same_rows, usage
-from mixkit.arms.stream.plan import StreamPlan, plan_stream
+from mixkit.arms.stream.plan import StreamPlan, cut_notes, plan_stream
 from mixkit.config import Arm, Domain, EvalSet, HeldOutSettings, Trainer, Waiver
 from mixkit.corpus import ReadOptions, Span, accepts, converted_options, format_of, read_text
 from mixkit.errors import Message, MixkitError, Setting
@@ -148,7 +148,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         files: dict[str, tuple[PlannedFile, ...]] = dict.fromkeys(pools, ())
         sizes = {name: [domain.text_bytes] for name, domain in stream.domains.items()}
         steady = round(min(checked_fraction(stream.text_bytes, 1), 1) * stream.text_bytes)
-        notes = repeat_notes(stream.text_bytes, arm.run_bytes or 0)
+        notes = (*repeat_notes(stream.text_bytes, arm.run_bytes or 0), *cut_notes(stream, pool))
     else:
         if arm.format:
             _check_format(EXTENSIONS[arm.format], project.trainer)

@@ -16,7 +16,7 @@ from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import code_digest, fingerprint
-from mixkit.units import apportion
+from mixkit.units import apportion, format_size, listed
 
 _SAMPLED_BYTES, _SAMPLED_FILES, _WINDOW_BYTES = 1_000_000, 4, 4000
 _ESTIMATE_ERROR, _MARGIN = 1.5, 1.2
@@ -170,6 +170,20 @@ def _sample(slices: Sequence[FileSlice]) -> list[FileSlice]:
 
 def _bytes_per_token(sample: Sequence[FileSlice], tokenizer: Tokenizer) -> float:
     return total(sample) / len(tokenizer.encode([each.read().decode(errors="ignore") for each in sample])[0])
+
+
+def cut_notes(plan: StreamPlan, pool: DataPool) -> tuple[str, ...]:
+    """Say so where a usual document is cut into several, as in a small stream of many domains."""
+    longest = {name: domain.longest for name, domain in plan.domains.items()}
+    if not (
+        cut := [name for name in longest if 2 * longest[name] < _usual_document(pool.domains[name].slices)]
+    ):
+        return ()
+    most = format_size(max(longest[name] for name in cut))
+    return (
+        f"Most text of {listed(cut)} is cut into documents of up to {most}, so that the shares hold all "
+        "along the stream. A larger arm, or fewer domains, keeps them longer.",
+    )
 
 
 def _usual_document(slices: Sequence[FileSlice]) -> float:

@@ -207,6 +207,13 @@ def test_attribute_files_beside_the_documents_are_offered_and_are_no_text(cli):
     assert 'attributes = "dolma/attributes/quality", split_by = "ft__hq:q4"' in made.path.read_text()
 
 
+def test_a_stream_says_so_when_it_cuts_most_documents(cli):
+    rows = [{"text": " ".join(f"w{i}-{k}" for k in range(900)), "set": i % 12} for i in range(60)]
+    write("shards/0.jsonl", rows)
+    result = ok(cli("build-arm", *FLAGS[:3], "web=set", "--price=size", "--for=stream", "--out=arm"))
+    assert "is cut into documents of up to" in result.stderr
+
+
 def test_a_label_needs_no_quotes_in_a_table_of_shares(cli, corpus):
     put("mixkit.toml", CONFIG.replace('price = "size"', "shares = { web.code = 0.7, web.rare = 0.3 }"))
     ok(cli("build-arm"))
