@@ -7,7 +7,7 @@ CORPUS is as for streams.py, whose documents of about 3 kB are dealt into 8 shar
 labels under `meta.source`. The commonest has a quarter of the rows, and the rarest is only in the last shard.
 `apart` is the same rows after they were rewritten as a folder for each label, which shows what 20 domains
 cost in any case. Every run starts with nothing cached but the files and the compiled kernels.
-The best counts.
+The ways take turns, and the run with the fewest CPU seconds counts.
 """
 
 import argparse
@@ -89,13 +89,13 @@ def with_datasets(folder, out, job, fraction):
     return datasets.concatenate_datasets(taken).shuffle(0).to_parquet(f"{out}/mix.parquet")
 
 
-def best(command, work, repeats):
-    costs = []
-    for _ in range(repeats):
+def best(commands, work, repeats):
+    costs = {way: [] for way in commands}
+    for way in [*commands] * repeats:
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir()
-        costs.append(measure(command, work))
-    return min(costs, key=lambda cost: cost.wall_s)
+        costs[way].append(measure(commands[way], work))
+    return {way: min(own, key=lambda cost: cost.cpu_s) for way, own in costs.items()}
 
 
 def check_labels(folder, work):
@@ -139,8 +139,8 @@ def main():
         "folder": ((*build, f"--size={half}"), None),
         "anchors": (("anchors",), None),
     }
-    rows = []
-    for name in args.only or jobs:
+
+    def row(name):
         own, peer = jobs[name]
         commands = {
             "one": [*MIXKIT, *own, f"--corpus=web={folder}"],
@@ -148,14 +148,15 @@ def main():
             "apart": "apart" in args.ways and [*MIXKIT, *own, *make_apart(folder)],
             "datasets": peer and [sys.executable, Path(__file__).absolute(), "datasets", folder, work, *peer],
         }
-        costs = {way: best(commands[way], work, args.repeats) for way in args.ways if commands[way]}
+        costs = best({way: commands[way] for way in args.ways if commands[way]}, work, args.repeats)
         shown = {
             way: f"{it.wall_s:.1f} s ({it.cpu_s:.1f} CPU s, {it.peak_mb:.0f} MB)" for way, it in costs.items()
         }
         if (one := costs.get("one")) and (many := costs.get("labels")):
             shown["ratio"] = f"{many.wall_s / one.wall_s:.2f} ({many.cpu_s / one.cpu_s:.2f} by CPU)"
-        rows.append([name, *(shown.get(column, "-") for column in (*args.ways, "ratio"))])
-    print_table(["job", *args.ways, "labels / one"], rows)
+        return [name, *(shown.get(column, "-") for column in (*args.ways, "ratio"))]
+
+    print_table(["job", *args.ways, "labels / one"], map(row, args.only or jobs))
     if "count" in (args.only or jobs):
         check_labels(folder, work)
 

@@ -12,7 +12,7 @@ from mixkit.corpus import Partition, read
 from mixkit.corpus.batch import Positions
 from mixkit.overlap.copies import CopyFinder, CopySearch
 from mixkit.overlap.sample import Part, Sampled, sample_part
-from mixkit.overlap.shingles import HashSet, shingles_of
+from mixkit.overlap.shingles import HashSet, distinct, shingles_of
 from mixkit.runtime import Runtime
 
 R = TypeVar("R")
@@ -51,19 +51,30 @@ def search(parts: Sequence[Part], domains: int, runtime: Runtime) -> NDArray[np.
     del samples, passages
 
     is_copy = [np.zeros(len(own), bool) for own in points]
-    holds = np.zeros((domains, len(sought.passages.hashes)), bool)
+    holds = [np.zeros(0, np.int32)] * domains
     for part, found in _map(_search_parts, parts, runtime, "Looking for duplicates", sought):
         if found:
-            holds[part.domain, found.shingles], is_copy[part.domain][found.copies] = True, True
+            holds[part.domain] = distinct(np.append(holds[part.domain], found.shingles))
+            is_copy[part.domain][found.copies] = True
 
-    places, totals = sought.passages.places(hashes), np.array([own.sum() for own in points])
+    totals = np.array([own.sum() for own in points])
     owner, shares = np.repeat(np.arange(domains), totals), np.zeros((domains, domains))
-    for domain, own in enumerate(holds):
-        is_held = np.add.reduceat(own[places], sizes.cumsum() - sizes, dtype=np.int32) >= _HELD * sizes
+    for domain, is_held in enumerate(_held(sought.passages.places(hashes), sizes, holds)):
         shares[:, domain] = np.bincount(owner, is_held, domains)
         shares[domain, domain] = points[domain] @ is_copy[domain]
     shares /= totals.clip(1)[:, None]
     return shares
+
+
+def _held(
+    places: Positions, sizes: Positions, holds: Sequence[NDArray[np.int32]]
+) -> Iterator[NDArray[np.bool_]]:
+    """Mark the passages that each domain holds. `places` has their shingles, `sizes` of them for each."""
+    passages, uses = np.repeat(np.arange(len(sizes)), sizes)[places.argsort()], np.bincount(places)
+    ends = uses.cumsum()
+    for own in holds:
+        entries = np.repeat(ends[own] - uses[own].cumsum(), uses[own]) + np.arange(uses[own].sum())
+        yield np.bincount(passages[entries], minlength=len(sizes)) >= _HELD * sizes
 
 
 def _map(

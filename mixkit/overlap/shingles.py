@@ -1,8 +1,9 @@
 """Hash a sample of each document's shingles, such that any copy of a text gives the same sample."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.corpus.duplicates.hashes import hash_documents
@@ -11,6 +12,8 @@ from mixkit.jit import kernel
 from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, bucket, empty_table
 from mixkit.leaks.match.normalize import normalize
 from mixkit.seeds import generator
+
+Number = TypeVar("Number", np.uint64, np.int32)
 
 _SYMBOLS = 32
 """The length of a shingle, about six words. The rolling hash forgets older symbols by itself."""
@@ -39,7 +42,7 @@ def shingles_of(data: Bytes, offsets: Positions) -> Shingles:
     return Shingles(hashes[: bounds[-1]].copy(), bounds)
 
 
-def distinct(hashes: Hashes) -> Hashes:
+def distinct(hashes: NDArray[Number]) -> NDArray[Number]:
     """Do as `np.unique`, several times sooner."""
     hashes, is_new = np.sort(hashes), np.empty(len(hashes), bool)
     is_new[:1], is_new[1:] = True, hashes[1:] != hashes[:-1]

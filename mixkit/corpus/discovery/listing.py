@@ -17,8 +17,8 @@ from mixkit.corpus.discovery.readings import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
 from mixkit.corpus.labels.attributes import list_attributes
-from mixkit.corpus.labels.division import Division, NoRows, divide, sources_of
-from mixkit.corpus.labels.overlap import overlaps_in
+from mixkit.corpus.labels.division import Division, NoRows, divide, parents_of
+from mixkit.corpus.labels.shared_rows import shared_rows
 from mixkit.corpus.remote.fetching import fetching
 from mixkit.corpus.remote.parts import Fetched
 from mixkit.corpus.sample.estimates import FileSize
@@ -163,40 +163,46 @@ def _divided(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) 
     if found := [problem for each in problems.values() for problem in each]:
         sizes = size_files({name: listing.files for name, listing in listings.items()}, runtime)
         refuse([*found, *errors(sizes)])  # the damaged files too, in the same go
-    sources = sources_of(domains, {name: listing.files for name, listing in listings.items()})
+    parents = parents_of(domains, {name: listing.files for name, listing in listings.items()})
     for name, domain in domains.items():
         if domain.chooses_rows and (remote := listings[name].remote):
-            sources[domain.undivided] = sources[domain.undivided]._replace(attributes=remote.attributes)
-    divisions = dict(zip(sources, divide(list(sources.values()), runtime), strict=True)) if sources else {}
+            parents[domain.undivided] = parents[domain.undivided]._replace(attributes=remote.attributes)
+    divisions = dict(zip(parents, divide(list(parents.values()), runtime), strict=True)) if parents else {}
     listed: dict[str, _Listed] = {}
-    noted: set[Domain] = set()
+    strays: dict[Domain, set[str]] = {}
     for name, domain in domains.items():
         if domain.chooses_rows:
-            division, is_first = divisions[whole := domain.undivided], whole not in noted
-            _add(listed, dict(_labels(name, domain, listings[name], is_first, division)))
-            noted.add(whole)
+            division, is_first = divisions[whole := domain.undivided], whole not in strays
+            if is_first:
+                strays[whole] = _strays(listings[name], division)
+            _add(listed, dict(_labels(name, domain, listings[name], is_first, division, strays[whole])))
         else:
             _add(listed, {name: (domain, listings[name])})
-    if sources:
+    if parents:
         refuse(problem for _, problem in _counted_twice({name: it for name, (_, it) in listed.items()}))
     return listed
 
 
+def _strays(files: Listing, division: Division) -> set[str]:
+    """Find the tiny labels."""
+    sizes = {
+        label: replace(files, files=tuple(part.files)).scaled(size.text_bytes for size in part.sizes)
+        for label, part in division.parts.items()
+    }
+    least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
+    return {label for label, size in sizes.items() if size < least}
+
+
 def _labels(
-    name: str, domain: Domain, files: Listing, is_first: bool, division: Division
+    name: str, domain: Domain, files: Listing, is_first: bool, division: Division, strays: set[str]
 ) -> Iterator[tuple[str, _Listed]]:
     """Yield the domains that this one stands for. What is said of the whole `files` goes with the first."""
     if domain.label is not None and domain.label not in division.parts:
         cause = f"Domain {name} is empty: no row has the label {domain.label!r}."
         raise NoRows(name, cause, suggest(domain.label, list(division.parts)))
-    sizes = {
-        label: replace(files, files=tuple(part.files)).scaled(size.text_bytes for size in part.sizes)
-        for label, part in division.parts.items()
-    }
     whole = files if is_first else None
     if files.remote and files.is_partial and (domain.split_by or domain.topics):
         division = division._replace(cautions=(*division.cautions, files.remote.about_labels()))
-    least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
     for label in division.parts if domain.label is None else [domain.label]:
         part = division.parts[label]
         notes = Listing((), remote=files.remote)
@@ -211,7 +217,7 @@ def _labels(
                 sizes=tuple(part.sizes),
                 split_from=domain.split_from(name) if label else None,
                 topic=part.topic,
-                is_stray=sizes[label] < least,
+                is_stray=label in strays,
             ),
             None,
         )
@@ -312,7 +318,7 @@ def _counted_twice(listings: Mapping[str, Listing]) -> Iterator[tuple[str, Probl
             holders.setdefault(identity(file), []).append((name, file))
     shared: dict[tuple[str, str], list[tuple[str, int]]] = {}
     for own in holders.values():
-        for first, second, row in overlaps_in(own) if len(own) > 1 else ():
+        for first, second, row in shared_rows(own) if len(own) > 1 else ():
             shared.setdefault((first, second), []).append((dict(own)[second].path, row))
     for (first, second), ((path, row), *others) in shared.items():
         both, files = f"is in both {first!r} and {second!r}", count(1 + len(others), "file")

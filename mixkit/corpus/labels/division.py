@@ -30,8 +30,8 @@ _TOPIC_SEED = 0  # not the project's, so that arms drawn with different seeds ha
 _SAMPLED_ROWS = 100
 
 
-class Source(NamedTuple):
-    """A domain's settings, without a `label`, and its whole files."""
+class Parent(NamedTuple):
+    """A domain before its rows are divided: its settings without a `label`, and its whole files."""
 
     name: str
     domain: Domain
@@ -49,7 +49,7 @@ class NoRows(MixkitError):
 
 
 @dataclass
-class Part:
+class LabelFiles:
     """The files that hold one label's rows, each read as only those."""
 
     files: list[SourceFile] = field(default_factory=list)
@@ -58,9 +58,9 @@ class Part:
 
 
 class Division(NamedTuple):
-    """One source's rows, by label. Without a split, the one label is empty."""
+    """One parent's rows, by label. Without a split, the one label is empty."""
 
-    parts: dict[str, Part]
+    parts: dict[str, LabelFiles]
     split_by: tuple[str, ...]
     """With the edges of its quantiles."""
     topics_digest: str | None
@@ -68,10 +68,10 @@ class Division(NamedTuple):
     cautions: tuple[Caution, ...]
 
 
-def divide(sources: Sequence[Source], runtime: Runtime) -> list[Division]:
-    """Label the rows of all the sources. A file that several of them have is read once."""
-    jobs = [list(_jobs(source, number)) for number, source in enumerate(sources)]
-    labellers = [_labeller(source, own, runtime) for source, own in zip(sources, jobs, strict=True)]
+def divide(parents: Sequence[Parent], runtime: Runtime) -> list[Division]:
+    """Label the rows of all the parents. A file that several of them have is read once."""
+    jobs = [list(_jobs(parent, number)) for number, parent in enumerate(parents)]
+    labellers = [_labeller(parent, own, runtime) for parent, own in zip(parents, jobs, strict=True)]
     results = label_jobs([job for own in jobs for job in own], labellers, runtime)
     refuse(dict.fromkeys(result.error for result in results))
     remaining = iter(results)
@@ -81,8 +81,8 @@ def divide(sources: Sequence[Source], runtime: Runtime) -> list[Division]:
     ]
 
 
-def _jobs(source: Source, number: int) -> Iterator[Job]:
-    name, domain, files, matched = source
+def _jobs(parent: Parent, number: int) -> Iterator[Job]:
+    name, domain, files, matched = parent
     for file in files:
         if file.reading.raw:
             cause = f"the trainer takes it as raw bytes, so it has no rows to choose for {name!r}."
@@ -99,9 +99,9 @@ def _jobs(source: Source, number: int) -> Iterator[Job]:
             yield from (Job(file, (part,), (), number, ()) for part in parts)
 
 
-def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller:
+def _labeller(parent: Parent, jobs: Sequence[Job], runtime: Runtime) -> Labeller:
     """Find the edges of quantiles and fit the topics, both on the rows that pass `where`."""
-    name, domain, files, _ = source
+    name, domain, files, _ = parent
     labeller, topics = Labeller(name, domain.where), None
     splits = tuple(
         with_edges(split, labeller, jobs, runtime) if split.quantiles and not split.edges else split
@@ -111,7 +111,7 @@ def _labeller(source: Source, jobs: Sequence[Job], runtime: Runtime) -> Labeller
         from mixkit.corpus.topics import topic_model
 
         if domain.where:
-            (filtered,) = divide([source._replace(domain=replace(domain, split_by=(), topics=None))], runtime)
+            (filtered,) = divide([parent._replace(domain=replace(domain, split_by=(), topics=None))], runtime)
             files = filtered.parts[""].files
         topics = topic_model(name, files, domain.topics, _TOPIC_SEED, runtime)
         if domain.topics_digest not in (None, topics.digest):
@@ -128,12 +128,12 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
     by_file: dict[str, list[tuple[Job, Labelled]]] = {}
     for job, result in zip(jobs, results, strict=True):
         by_file.setdefault(job.file.path, []).append((job, result))
-    parts: dict[Label, Part] = {}
+    parts: dict[Label, LabelFiles] = {}
     model = labeller.topics
     topics: dict[Label, Topic] = {(each.name,): each for each in model.topics} if model else {}
     for own in by_file.values():
         for label, file, size in _selections(own):
-            part = parts.setdefault(label, Part(topic=topics.get(label[:1])))
+            part = parts.setdefault(label, LabelFiles(topic=topics.get(label[:1])))
             part.files.append(file)
             part.sizes.append(size)
     filtered_out = sum(part.filtered_out for result in results for part in result.parts)
@@ -227,12 +227,12 @@ def _require_fields(labeller: Labeller, jobs: Sequence[Job], seen: set[str]) -> 
     raise MixkitError(cause, remedy, setting="split_by" if is_split else "where")
 
 
-def sources_of(
+def parents_of(
     domains: Mapping[str, Domain], files: Mapping[str, Sequence[SourceFile]]
-) -> dict[Domain, Source]:
-    """Find the distinct sources of the domains that choose rows. The labels of a split have one."""
-    sources: dict[Domain, Source] = {}
+) -> dict[Domain, Parent]:
+    """Find the distinct parents of the domains that choose rows. The labels of a split have one."""
+    parents: dict[Domain, Parent] = {}
     for name, domain in domains.items():
-        if domain.chooses_rows and (whole := domain.undivided) not in sources:
-            sources[whole] = Source(domain.split_from(name), whole, files[name])
-    return sources
+        if domain.chooses_rows and (whole := domain.undivided) not in parents:
+            parents[whole] = Parent(domain.split_from(name), whole, files[name])
+    return parents

@@ -10,7 +10,7 @@ from mixkit.corpus.labels.selection import RowSelection
 from mixkit.corpus.reader import read
 
 
-class Overlap(NamedTuple):
+class SharedRow(NamedTuple):
     """Two domains, and the first row of a file that is in both. 0 where both have the whole file."""
 
     first: str
@@ -18,21 +18,21 @@ class Overlap(NamedTuple):
     row: int
 
 
-def overlaps_in(holders: Sequence[tuple[str, SourceFile]]) -> Iterator[Overlap]:
+def shared_rows(holders: Sequence[tuple[str, SourceFile]]) -> Iterator[SharedRow]:
     """Check the domains that have one file, each with the rows that it reads of it."""
     whole = [name for name, file in holders if not file.rows]
-    yield from (Overlap(whole[0], name, 0) for name in whole[1:])
+    yield from (SharedRow(whole[0], name, 0) for name in whole[1:])
     chosen = {name: file.rows for name, file in holders if file.rows}
     if whole and chosen:
         name, file = next(holder for holder in holders if holder[1].rows)
-        yield Overlap(whole[0], name, int(next(read(file)).rows[0]))
+        yield SharedRow(whole[0], name, int(next(read(file)).rows[0]))
     elif chosen and not _are_labels_of_one_split(list(chosen.values())):
         names, passed = list(chosen), 0
         for parts in zip(*(each.parts for each in chosen.values()), strict=True):
             owners = np.full(parts[0].rows, -1, np.int32)
             for number, part in enumerate(parts):
                 if len(taken := np.flatnonzero((mask := part.mask) & (owners >= 0))):
-                    yield Overlap(names[owners[taken[0]]], names[number], passed + int(taken[0]) + 1)
+                    yield SharedRow(names[owners[taken[0]]], names[number], passed + int(taken[0]) + 1)
                     return
                 owners[mask] = number
             passed += parts[0].rows
