@@ -86,7 +86,8 @@ def shard_matcher(
         return None
     chosen, texts = list(filter(is_apart, used)), [text for each in kept.values() for text in each.texts]
     apart = clean if chosen == used else load_clean_rows(runtime.cache, index, chosen)
-    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, bool(final))
+    repeated = np.concatenate([np.zeros(0, np.bool_), *(each.repeated for each in kept.values())])
+    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, repeated, bool(final))
 
 
 def _size(spans: Iterable[Span]) -> int:

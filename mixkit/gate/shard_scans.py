@@ -14,8 +14,9 @@ import xxhash
 from numpy.typing import NDArray
 
 from mixkit import corpus
+from mixkit.arms.select.copies import is_scored
 from mixkit.arms.stream.clean_rows import hash_rows
-from mixkit.corpus import Batch, FileScan, Match, Matcher, Positions, SourceFile, Strings
+from mixkit.corpus import Batch, FileScan, Match, Matcher, Positions, SourceFile, Span, Strings
 from mixkit.corpus.duplicates.hashes import Hashes, hashes_of
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
@@ -35,6 +36,8 @@ class ShardMatcher:
     """As `load_clean_rows` gives them."""
     apart: Hashes = field(repr=False)
     """Those of them that are from sources and places that need no search for held-out text."""
+    repeated: NDArray[np.bool_] = field(repr=False)
+    """The bytes of the held-out texts, end to end, that are not scored. A copy of those is no match."""
     is_final: bool
     """Whether held-out text has been handed out. Until then, a row from its recorded place holds none."""
     overlap = EvalIndex.overlap
@@ -42,7 +45,7 @@ class ShardMatcher:
     @cached_property
     def key(self) -> str:
         keys = [each and each.key for each in (self.index, self.held_out)]
-        digests = [xxhash.xxh3_128_hexdigest(each.data) for each in (self.clean, self.apart)]
+        digests = [xxhash.xxh3_128_hexdigest(each.data) for each in (self.clean, self.apart, self.repeated)]
         return f"shard {keys} {self.is_final} {digests}"
 
     @property
@@ -62,7 +65,8 @@ class ShardMatcher:
             if unknown.any() and not self.is_final:
                 unknown &= ~are_among(~hashes, self.apart)
             for match in _inspect(self.held_out, batch, unknown):
-                yield match._replace(detail=(_HELD_OUT, *match.detail))
+                if is_scored(self.repeated, Span(*map(int, match.detail))):
+                    yield match._replace(detail=(_HELD_OUT, *match.detail))
 
 
 def _inspect(matcher: Matcher, batch: Batch, chosen: NDArray[np.bool_]) -> Iterator[Match]:

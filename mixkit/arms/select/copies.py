@@ -34,7 +34,9 @@ class Copy(NamedTuple):
 
 def is_scored(repeated: NDArray[np.bool_], span: Span) -> bool:
     """Say whether much of a span is scored. The edges of a repeat can always be off by a few words."""
-    return span.size - int(repeated[span.start : span.stop].sum()) >= min(span.size / 2, _MOSTLY_SCORED)
+    return span.size - int(np.count_nonzero(repeated[span.start : span.stop])) >= min(
+        span.size / 2, _MOSTLY_SCORED
+    )
 
 
 def scan_for_copies(

@@ -136,5 +136,5 @@ def test_a_line_that_another_shard_repeats_is_no_held_out_text():
 def test_a_short_run_gets_the_shares_of_a_stream_built_for_it(make_corpus):
     corpus = make_corpus(size=900_000, document=30_000)
     corpus.build(size="1MB")
-    assert not mixkit.verify_mixture("arm", run_bytes="40kB").ok
-    assert corpus.build(size="1MB", run_bytes="40kB").gate.checks["run-drift"] == 1
+    assert not mixkit.verify_mixture("arm", run_bytes="20kB").ok
+    assert corpus.build(size="1MB", run_bytes="20kB").gate.checks["run-drift"] == 1
