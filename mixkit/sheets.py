@@ -129,3 +129,12 @@ def _split(lines: Sequence[str], delimiter: str) -> list[_Row]:
             rows.append((line, cells))
         line = reader.line_num + 1
     return rows
+
+
+def match_names(columns: Sequence[str], domains: Sequence[str]) -> dict[str, str]:
+    """Find the domain that each column names: as it is, in another case, or after a prefix that all have."""
+    known = {plain_name(name): name for name in domains} | {name: name for name in domains}
+    prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(list(columns)))  # noqa: RUF071
+    spellings = {name: (name, plain_name(name), plain_name(name.removeprefix(prefix))) for name in columns}
+    found = {name: next(filter(None, map(known.get, each)), None) for name, each in spellings.items()}
+    return {name: domain for name, domain in found.items() if domain}

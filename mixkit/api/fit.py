@@ -14,18 +14,22 @@ from mixkit.corpus import split_domains
 from mixkit.errors import MixkitError
 from mixkit.experts import Estimate
 from mixkit.runtime import Runtime, using
+from mixkit.search.earlier_runs import Today, read_earlier
 from mixkit.search.samplers.acquisition import best_mix
 from mixkit.search.samplers.bayesian import propose
 from mixkit.search.samplers.interface import Proposal
 from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate, intervals
-from mixkit.search.tables.reader import match_columns, read_mixes, read_runs
+from mixkit.search.tables.reader import ReadRuns, read_mixes, read_runs
 from mixkit.search.tasks import estimated_texts
 from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
+from mixkit.sheets import match_names
 from mixkit.space import Array, Space
 from mixkit.units import listed
 
 MOST_NEXT = 64
+_POOLED = "The earlier runs are at the scale of these, and all were fitted together."
+_APART = "The earlier runs are at another scale, so they give the shape of each loss and not its level."
 
 
 @dataclass(frozen=True)
@@ -84,28 +88,33 @@ def fit_runs(
 
     `choose`, `maximize` and `minimize` name metrics, with `*` and `?` as in a shell. Without `choose`, the
     known losses and the metrics that have a direction are fitted. `predict` is a table of mixes. From the
-    project come the tasks' weights, directions and domains, and the search's surrogate, bounds and pins.
+    project come the tasks' weights, directions and domains, and the search's surrogate, bounds and
+    earlier runs.
     With `from_text`, the fit starts from the estimate on the project's domains and tasks, whose names are
     those of the tables' columns.
     """
     if not 0 <= next_mixes <= MOST_NEXT:
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
-    earlier = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
-    runs, notes = earlier.runs, list(earlier.notes)
-    if len(runs) < 2 or not np.ptp(runs.mixes, axis=0).any():
+    read = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
+    runs, notes = read.runs, list(read.notes)
+    earlier = read_earlier(project, _today(read), notes, choose, maximize, minimize)
+    seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
+    if not np.ptp(seen, axis=0).any():
         raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
     asked = None if predict is None else read_mixes(predict, runs.domains, notes)
     space = _space(project, runs.domains, notes)
-    weights = {name: task.weight for name, task in project.tasks.items()} | earlier.weights
+    weights = {name: task.weight for name, task in project.tasks.items()} | read.weights
     own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
     rng = generator(project.seed, "fit")
     validate = validate and len(runs) >= FEWEST_RUNS
     with using(runtime) as runtime, ExitStack() as stack:
         estimate = _estimate(project, runs, notes, runtime) if from_text else None
-        surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate)
+        surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
+        if earlier:
+            notes.append(_POOLED if surrogate.pooled_tasks(runs) else _APART)
         advance = stack.enter_context(runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes))
         posterior = surrogate.fit(runs)
-        best = best_mix(posterior, _tried(space, runs, notes), rng)
+        best = best_mix(posterior, _tried(space, seen, notes), rng)
         advance(1)
         proposals: list[Proposal] = []
         for _ in range(next_mixes):
@@ -115,7 +124,7 @@ def fit_runs(
         if validate:
             accuracy = cross_validate(surrogate, runs, folds, lambda part: advance(2 * part))
     change = posterior.effects(runs.mixes.mean(0))
-    by_domain = zip(runs.domains, runs.mixes.T, strict=True)
+    by_domain = zip(runs.domains, seen.T, strict=True)
     by_task = zip(runs.tasks, change.task_mean.T, change.task_sd.T, strict=True)
     return Fit(
         ratio=space.ratio(best),
@@ -134,12 +143,16 @@ def fit_runs(
     )
 
 
+def _today(read: ReadRuns) -> Today:
+    """Describe the new runs. Their mean mix, evened while they are few, stands in for the domains' sizes."""
+    sizes = dict(zip(read.runs.domains, (read.runs.mixes.sum(0) + 1).tolist(), strict=True))
+    return Today(sizes, read.records[0].digests, read.records[0].setup) if read.records else Today(sizes)
+
+
 def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
     """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
     project = split_domains(project, runtime)
-    columns = {
-        domain: column for column, domain in match_columns(runs.domains, list(project.domains)).items()
-    }
+    columns = {domain: column for column, domain in match_names(runs.domains, list(project.domains)).items()}
     if len(columns) < 2:
         cause = f"fewer than two domains are named as the runs' are: {listed(runs.domains)}."
         raise MixkitError(cause, "Give each the name of its column.", setting="domains")
@@ -150,7 +163,7 @@ def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) 
     used = replace(project, domains={name: project.domains[name] for name in columns})
     listings = list_sources(used, True, runtime)
     texts = estimated_texts(project.tasks, listings, runtime)
-    metrics = {task: column for column, task in match_columns(runs.tasks, list(texts)).items()}
+    metrics = {task: column for column, task in match_names(runs.tasks, list(texts)).items()}
     if unmatched := [name for name in texts if name not in metrics]:
         notes.append(f"No metric is named {listed(unmatched)}: the runs decide which follow that text.")
     texts = {metrics.get(name, name): text for name, text in texts.items()} or {
@@ -174,9 +187,9 @@ def _space(project: Project, domains: Sequence[str], notes: list[str]) -> Space:
     return Space.within(domains, *kept).with_default_floor(project.search.default_floor, project.search.floor)
 
 
-def _tried(space: Space, runs: Runs, notes: list[str]) -> Space:
+def _tried(space: Space, mixes: Array, notes: list[str]) -> Space:
     """Narrow the space to the shares that the runs tried. Only the user's bounds can force one outside."""
-    lower, upper = np.clip([runs.mixes.min(0), runs.mixes.max(0)], space.lower, space.upper)
+    lower, upper = np.clip([mixes.min(0), mixes.max(0)], space.lower, space.upper)
     if lower.sum() <= 1 <= upper.sum():
         return Space(space.domains, lower, upper)
     notes.append("The bounds leave no mix within the range that the runs tried, so this one lies outside it.")

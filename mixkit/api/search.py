@@ -16,6 +16,7 @@ from mixkit.runtime import Runtime, using
 from mixkit.search import priors
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
+from mixkit.search.earlier_runs import Today, changes_since, read_earlier
 from mixkit.search.held_out import held_out_samples
 from mixkit.search.loop import Search, run_search
 from mixkit.search.outliers import outliers
@@ -111,8 +112,11 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
     unscored = held_out_samples(pool, runtime, scored_domains) if settings.trainer is None else {}
     proxy = make_proxy(replace(project, tasks=tasks), texts, unscored, tasks_optional=not named)
     setup = describe(builder, tasks, texts)
-    report.require(setup)
-    earlier = priors.earlier_runs(project, space.domains, runtime)
+    today, notes = Today(builder.available_bytes, builder.digests, setup), list[str]()
+    report.require(setup, lambda record: changes_since(record, today))
+    earlier = read_earlier(project, today, notes)
+    for note in notes:
+        runtime.reporter.note(note)
     if report.repair():
         runtime.reporter.note(f"{report.path}: cut off a torn last line. That run will be made again.")
     if report.records:
@@ -130,7 +134,7 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
             texts, text_weights = priors.stand_in_texts(tasks, pool, runtime)
         choosing = {name: for_choosing(text) for name, text in texts.items()}
         estimate = priors.estimate_of(choosing, pool, runtime) if texts else None
-    surrogate = Surrogate(settings.surrogate, weights, own, estimate=estimate).with_prior(earlier)
+    surrogate = Surrogate(settings.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
     is_counter = settings.trainer is None and settings.proxy == "counter"
     sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement, is_counter, text_weights)
     place = os.path.relpath(report.path, runtime.state.parent)

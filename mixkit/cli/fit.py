@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import task_options, with_tasks
+from mixkit.cli.tasks import earlier_options, take_earlier, task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.fit import Fit
@@ -37,6 +37,7 @@ _FEW = 3
     default=None,
     help="Start from the estimate on the domains' and tasks' text.  [default: with --corpus or --task]",
 )
+@earlier_options
 @options.bounds_options
 @click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
 @options.seed_option
@@ -68,7 +69,7 @@ def command(
     from mixkit.config import override
 
     project = with_tasks(project, tasks, flags)
-    bounds = options.take_bounds(project, flags)
+    bounds = options.take_bounds(project, flags) | take_earlier(flags)
     project = override(project, search=override(project.search, surrogate=surrogate, **bounds))
     validate = flags["predict"] is None if validate is None else validate
     if flags["from_text"] is None:

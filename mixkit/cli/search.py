@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import run_bounds_options, task_options, with_tasks
+from mixkit.cli.tasks import earlier_options, run_bounds_options, take_earlier, task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.search import SearchResult
@@ -45,12 +45,7 @@ _ENOUGH_RUNS = 12
 @click.option(
     "--counter-prior/--no-counter-prior", default=None, help="Start from the estimate that needs no run."
 )
-@click.option(
-    "--earlier-runs",
-    multiple=True,
-    type=click.Path(),
-    help="Learn from a report, or from RATIOS then METRICS.",
-)
+@earlier_options
 @options.eval_option
 @options.seed_option
 @click.option(
@@ -130,5 +125,5 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
     search = project.search
     if flags["proxy"] or flags["trainer"]:
         search = replace(search, proxy="counter", trainer=None)
-    bounds = options.take_bounds(project, flags)
+    bounds = options.take_bounds(project, flags) | take_earlier(flags)
     return replace(project, trainer=trainer, search=override(search, **flags, **bounds))

@@ -38,6 +38,22 @@ def run_bounds_options(command: F) -> F:
     return bounds_options(command)
 
 
+def earlier_options(command: F) -> F:
+    """`--earlier-runs`, and the flags that say what has become of their domains."""
+    about = "A domain whose text has changed since those runs.  [default: as a report shows]"
+    command = click.option("--revised", multiple=True, metavar="NAME", help=about)(command)
+    about = "The domains of those runs, with commas, that a domain comes from.  [default: by name]"
+    command = pairs_option("--was", metavar="NAME=EARLIER", help=about)(command)
+    about = "Learn from a report, or from RATIOS then METRICS: at any scale, and over other domains."
+    return click.option("--earlier-runs", multiple=True, type=click.Path(), help=about)(command)
+
+
+def take_earlier(flags: dict[str, Any]) -> dict[str, Any]:
+    """Take those flags out of `flags`, as keys of `[search]`."""
+    was = {name: [each.strip() for each in typed.split(",")] for name, typed in flags.pop("was").items()}
+    return {"was": was, "revised": flags.pop("revised"), "earlier_runs": flags.pop("earlier_runs")}
+
+
 def with_tasks(project: Project, paths: dict[str, str | None], flags: dict[str, Any], **more: str) -> Project:
     """Fold `--task` into the project, and take its other flags out of `flags`.
 

@@ -66,6 +66,10 @@ class SearchSettings(Settings):
     """Runs to learn from: a search report, or a table of ratios and a table of metrics."""
     default_floor: Share = 0.1
     """The part of its uniform share that a domain keeps, unless `floor` names it."""
+    was: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a domain, those of the earlier runs that it holds all or some of, where names do not show it."""
+    revised: tuple[str, ...] = ()
+    """The domains whose text has changed since the earlier runs. A report shows that by itself."""
 
     def check(self) -> None:
         if self.trainer is not None and self.proxy != "counter":

@@ -11,6 +11,7 @@ from mixkit.config import Arm, Project
 from mixkit.errors import Message, Setting
 from mixkit.gate import VerifiedArm, verify_mixture
 from mixkit.runtime import Runtime
+from mixkit.seeds import fingerprint
 from mixkit.space import Space
 from mixkit.units import count, format_size
 
@@ -39,6 +40,14 @@ class ArmBuilder:
     @property
     def available_bytes(self) -> dict[str, int]:
         return {name: domain.domain_bytes for name, domain in self.pool.domains.items()}
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """A hash of each domain's text, whatever its files are named."""
+        return {
+            name: fingerprint(sorted(file.scan.digest for file in domain.files))[:12]
+            for name, domain in self.pool.domains.items()
+        }
 
     def redrawn(self, seed: int) -> Self:
         """Draw other text for the same shares. The held-out text stays as it is."""

@@ -129,6 +129,7 @@ def _new_record(search: Search, proposal: Proposal, others: Sequence[RunRecord])
         seed=(search.seed + run - 1) % 2**31,
         log=os.path.relpath(log_path(search.run_folder(run)), search.runtime.state.parent),
         setup=search.setup,
+        digests=search.builder.digests,
     )
 
 

@@ -1,33 +1,17 @@
-"""Gather what a search knows before its first run: the experts' estimate, and the user's earlier runs."""
+"""Make the experts' estimate that a search starts from."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from mixkit.arms import DataPool
 from mixkit.benchmarks.scored_text import task_text
-from mixkit.config import Project, Task
+from mixkit.config import Task
 from mixkit.errors import MixkitError
 from mixkit.experts import Estimate, estimate_losses
 from mixkit.runtime import Runtime
 from mixkit.search.proxies import ScoredText
-from mixkit.search.surrogates import Runs
 from mixkit.search.tasks import has_files, held_out_texts
-
-
-def earlier_runs(project: Project, domains: Sequence[str], runtime: Runtime) -> Runs | None:
-    """Read the user's earlier runs, with their shares in the order of `domains`."""
-    if not (paths := project.search.earlier_runs):
-        return None
-    if len(paths) > 2:
-        remedy = "Give a report, or a table of ratios and one of metrics."
-        raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
-    from mixkit.search.tables.reader import read_runs  # loads polars
-
-    earlier = read_runs(paths[0], paths[1] if paths[1:] else None, tasks=project.tasks)
-    for note in earlier.notes:
-        runtime.reporter.note(note)
-    return earlier.runs.reordered(domains)
 
 
 def stand_in_texts(

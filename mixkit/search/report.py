@@ -5,7 +5,7 @@ A line counts once it parses. A crash can tear only the last one, and the next s
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +70,8 @@ class RunRecord:
     higher_is_better: dict[str, bool] = field(default_factory=dict)
     """The direction of each unscored metric, where it is known."""
     items: dict[str, ItemScores] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)
+    """A hash of each domain's text."""
 
     @property
     def ok(self) -> bool:
@@ -92,17 +94,24 @@ class Report:
         self.path, self._file = path, file
         self.records, self._whole_bytes = _parse(file, path)
 
-    def require(self, setup: Setup) -> None:
+    def require(self, setup: Setup, domain_changes: Callable[[RunRecord], Iterable[str]]) -> None:
         """Refuse a setup under which new scores would not compare with those in the report."""
-        for old in (record.setup for record in self.records if record.ok and record.setup != setup):
-            changes = "".join(
+        for record in (record for record in self.records if record.ok and record.setup != setup):
+            old = record.setup
+            changes = "".join(f"  {each}\n" for each in domain_changes(record)) + "".join(
                 f"  {key}: was {old.get(key, 'absent')}, is now {setup.get(key, 'absent')}\n"
                 for key in setup | old
                 if setup.get(key) != old.get(key)
             )
             raise MixkitError(
                 f"holds a search with other corpora or settings:\n{changes}Their scores cannot be compared.",
-                Message("Restore the settings to resume that search, or give this one another ", _OUT, "."),
+                Message(
+                    "Restore the settings to resume that search. Or give this one another ",
+                    _OUT,
+                    ", and let it learn from those runs with ",
+                    Setting("earlier_runs", str(self.path)),
+                    ".",
+                ),
                 path=self.path,
             )
 

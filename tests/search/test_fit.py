@@ -41,6 +41,30 @@ def test_predictions_come_in_order_for_the_chosen_metrics(fit):
         assert all(0 < each["sd"] < 0.05 for each in predictions)
 
 
+@pytest.mark.parametrize(("scale", "note"), [(1, "fitted together"), (0.5, "at another scale")])
+def test_three_runs_with_a_new_domain_learn_the_rest_from_earlier_runs(cli, scale, note):
+    rng, needs, domains = np.random.default_rng(1), np.linspace(0.1, 0.6, 8), list("abcdefgh")
+
+    def table(name, mixes, columns, scale=1.0):
+        save(f"{name}.csv", domains[:columns], mixes[:, :columns])
+        values = scale * (3 - needs * np.log(mixes + 0.05 * mixes[:, ::-1] + 0.01))
+        save(f"{name}-losses.csv", [f"t{n}_loss" for n in range(8)], values)
+        return values.mean(1)
+
+    table("old", np.pad(rng.dirichlet(np.ones(7), 40), ((0, 0), (0, 1))), 7)
+    table("new", rng.dirichlet(np.ones(8), 3), 8, scale)
+    truth = table("asked", rng.dirichlet(np.ones(8), 60), 8, scale)
+
+    def error(*flags):
+        ran = cli("fit", "new.csv", "new-losses.csv", "--predict=asked.csv", "--json", *flags)
+        return np.std([each["mean"] for each in json.loads(ran.stdout)["predictions"]] - truth), ran.stderr
+
+    informed, notes = error("--earlier-runs=old.csv", "--earlier-runs=old-losses.csv")
+    assert informed < 0.7 * error()[0]
+    assert "Learning from 40 earlier runs: h was added." in notes
+    assert note in notes
+
+
 def test_the_recommendation_is_near_the_optimum_and_validated(fit):
     result = fit()
     assert list(result["ratio"].values()) == pytest.approx(NEEDS, abs=0.03)

@@ -1,6 +1,6 @@
 """Bayesian optimisation: fit a surrogate to the runs, and run the mix of highest expected improvement."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -63,10 +63,9 @@ class BayesianSampler:
             return initial
         if (self.surrogate.estimate or self.surrogate.prior) and is_new(self.start, tried):
             return Proposal(self.start, "estimate")
-        if self.surrogate.estimate and not self.surrogate.prior and not is_last:
-            for mix in probes(self.start, self.explored):
-                if is_new(mix, tried):
-                    return Proposal(mix, "initial")
+        for mix in () if is_last else self._probes():
+            if is_new(mix, tried):
+                return Proposal(mix, "initial")
         if len(np.unique(runs.mixes, axis=0)) < _INITIAL_RUNS:
             return initial
         rng, posterior = generator(self.seed, "proposal", len(tried)), self.surrogate.fit(runs)
@@ -79,6 +78,12 @@ class BayesianSampler:
             least = f"{100 * self.min_improvement:g}% of the spread of the scores"
             return self._confirm(posterior, rng, f"the expected improvement, {gain:.2g}, is under {least}")
         return proposal if spread else initial
+
+    def _probes(self) -> Iterable[Array]:
+        """Probe around the start: in every domain or, given earlier runs, in those that have changed."""
+        if earlier := self.surrogate.earlier:
+            return probes(self.start, self.explored, earlier.changed)
+        return probes(self.start, self.explored) if self.surrogate.estimate else ()
 
     def _confirm(self, posterior: Posterior, rng: np.random.Generator, stop: str) -> Proposal:
         mix = choose(posterior, self.explored, self.start, rng)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixkit.experts import Estimate, best_mix
 from mixkit.experts.uncertainty import held_back_gains
@@ -31,16 +32,21 @@ def starting_mix(
     return toward(uniform, best, np.interp(sureness, [_UNSURE, _SURE], [0, 1]), space)
 
 
-def probes(start: Array, space: Space) -> Iterator[Array]:
+def probes(start: Array, space: Space, among: NDArray[np.bool_] | None = None) -> Iterator[Array]:
     """Yield opposite pairs of mixes, each with half the shares tripled and the other half cut to a third.
 
     Every share moves far in every run, so a few noisy runs show each task's slope, and each pair cancels
     the curvature. The halves alternate down the ranking of the shares, singly and then in twos.
+    Given `among`, only those domains move, from at least their uniform share.
     """
-    ranks = np.argsort(np.argsort(-start.round(2), kind="stable"))
-    centre = toward(start, space.uniform(), _EVENED, space)
-    for bit in range(min(_PAIRS, space.dimensions.bit_length())):
-        signs = 2 * (ranks >> bit & 1) - 1
+    centre, dimensions = toward(start, space.uniform(), _EVENED, space), space.dimensions
+    if among is None:
+        among = np.ones(len(start), bool)
+    else:
+        centre, dimensions = np.maximum(centre, among * space.uniform()), min(dimensions, int(among.sum()))
+    ranks = np.argsort(np.argsort(np.where(among, -start.round(2), 1), kind="stable"))
+    for bit in range(min(_PAIRS, dimensions.bit_length())):
+        signs = among * (2 * (ranks >> bit & 1) - 1)
         yield from (space.project(centre * _FACTOR ** (way * signs)) for way in (1, -1))
 
 

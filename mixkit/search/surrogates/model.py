@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Literal
@@ -12,6 +12,7 @@ import numpy as np
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
 from mixkit.search.surrogates import families, names
+from mixkit.search.surrogates.earlier import EarlierRuns
 from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
 from mixkit.search.surrogates.laws import Linear
 from mixkit.search.surrogates.posterior import Posterior, Predictor, one_thread
@@ -25,6 +26,7 @@ _LAST_STEPS = 40
 _LIMITS, _MOST_CELLS = (4096, 1024, 1024), 50_000_000
 _CANDIDATES, _MANY_RUNS = 6, 96  # with more runs, two candidates of a family are enough
 _TEXT_HINT = 0.5
+_SAME_SCALE = 0.5  # in standard deviations of the earlier runs' losses
 _USUAL_CORRELATION = 0.3
 _CORRELATION_RUNS = 5
 
@@ -44,12 +46,53 @@ class Surrogate:
     own_domains: Mapping[str, str] = field(default_factory=dict)
     prior: Posterior | None = None
     estimate: Estimate | None = None
+    earlier: EarlierRuns | None = None
+    """The runs of `prior`. Where new runs show them to be at the same scale, all are fitted as one table."""
 
     def fit(self, runs: Runs) -> Posterior:
         if not len(runs) or not runs.tasks or not np.isfinite(runs.losses).all():
             raise MixkitError("There is nothing to fit.", "Give a run with a finite loss for every task.")
-        _check_size(runs)
+        if not (self.earlier and (pooled := self.pooled_tasks(runs))):
+            return self._fit(runs)
+        alone, earlier = self._over_parts(self.earlier), self.earlier
+        fits = [alone._fit(earlier.joined(runs, pooled))]
+        if others := [task for task in runs.tasks if task not in pooled]:
+            own = replace(runs.of_tasks(others), domains=earlier.runs.domains)
+            fits.append(alone._fit(replace(own, mixes=earlier.to_parts(runs.mixes))))
+        return replace(_side_by_side(fits, runs, self._weights(runs)), inputs=earlier.to_parts)
+
+    def with_earlier(self, earlier: EarlierRuns | None) -> "Surrogate":
+        """Learn from these runs too."""
+        if earlier is None:
+            return self
+        fit = replace(self._over_parts(earlier), kind="transfer").fit(earlier.runs)
+        prior = replace(fit, runs=earlier.as_today(), inputs=earlier.to_parts)
+        return replace(self, prior=prior, earlier=earlier)
+
+    def pooled_tasks(self, runs: Runs) -> list[str]:
+        """List the tasks for which earlier runs count as these runs do.
+
+        That is none if most tasks' losses lie well off what the earlier runs predict, as at another scale.
+        """
+        if not (self.earlier and self.prior):
+            return []
+        if not (tasks := [task for task in runs.tasks if task in self.earlier.same_tasks]):
+            return []
+        columns = list(map(self.prior.runs.tasks.index, tasks))
+        gaps = runs.of_tasks(tasks).losses - self.prior.task_means(runs.mixes)[:, columns]
+        return tasks if np.median(abs(gaps.mean(0)) / self.prior.scale[columns]) < _SAME_SCALE else []
+
+    def _over_parts(self, earlier: EarlierRuns) -> "Surrogate":
+        """Make a surrogate for mixes of the earlier runs' parts. The estimate has none of a merged domain."""
+        fits = self.estimate and set(self.estimate.domains) <= set(earlier.runs.domains)
+        return replace(self, prior=None, earlier=None, estimate=self.estimate if fits else None)
+
+    def _weights(self, runs: Runs) -> Array:
         weights = np.array([self.weights.get(task, 1.0) for task in runs.tasks])
+        return np.asarray(weights / weights.sum())
+
+    def _fit(self, runs: Runs) -> Posterior:
+        _check_size(runs)
         centre = runs.losses.mean(0)
         spread = runs.losses.std(0) if len(runs) > 1 else 0.05 * abs(centre)
         scale = np.maximum(spread, 1e-9 * abs(centre) + 1e-100)
@@ -66,11 +109,7 @@ class Surrogate:
                 ]
                 found = _prune([weigh(each, losses) for each in found], margin)
             parts = tuple(Predictor.fit(find_mode(each, losses, _LAST_STEPS), losses) for each in found)
-            return Posterior(runs, weights / weights.sum(), centre, scale, parts, _error_correlation(parts))
-
-    def with_prior(self, runs: Runs | None) -> "Surrogate":
-        """Add a fit of these runs as the prior. That fit in turn has the present prior as its own."""
-        return self if runs is None else replace(self, prior=replace(self, kind="transfer").fit(runs))
+            return Posterior(runs, self._weights(runs), centre, scale, parts, _error_correlation(parts))
 
     def _families(self, runs: Runs) -> list[Family]:
         if self.kind == "quadratic":
@@ -107,6 +146,17 @@ def _check_size(runs: Runs) -> None:
             + f"and {_MOST_CELLS:,} for their product.",
             Message("Choose fewer metrics with ", Setting("choose"), ", or fewer runs."),
         )
+
+
+def _side_by_side(fits: Sequence[Posterior], runs: Runs, weights: Array) -> Posterior:
+    """Join fits that each have some of the tasks of `runs`."""
+    count, parts = len(runs.tasks), list[Predictor]()
+    centre, scale, correlation = np.zeros(count), np.zeros(count), np.full((count, count), _USUAL_CORRELATION)
+    for fit in fits:
+        own = list(map(runs.tasks.index, fit.runs.tasks))
+        centre[own], scale[own], correlation[np.ix_(own, own)] = fit.centre, fit.scale, fit.correlation
+        parts += (replace(part, probabilities=part.probabilities @ np.eye(count)[own]) for part in fit.parts)
+    return Posterior(runs, weights, centre, scale, tuple(parts), correlation)
 
 
 def _prune(found: list[Hypotheses], margin: float) -> list[Hypotheses]:

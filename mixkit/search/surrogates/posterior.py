@@ -1,6 +1,6 @@
 """Predict from a fitted surrogate, by averaging each task's hypotheses under their posterior probability."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -130,6 +130,8 @@ class Posterior:
     scale: Array
     parts: tuple[Predictor, ...]
     correlation: Array  # between the tasks' errors
+    inputs: Callable[[Array], Array] = np.asarray
+    """Turns mixes into what the `parts` were fitted on."""
 
     @property
     def scores(self) -> Array:
@@ -166,8 +168,9 @@ class Posterior:
 
     def predict(self, mixes: Array, baseline: Array | None = None) -> Prediction:
         """Predict the losses of each mix or, given a baseline mix, how far above the baseline's they lie."""
+        other = None if baseline is None else self.inputs(baseline)
         with one_thread():
-            means, variances = np.concatenate([self._moments(b, baseline) for b in self._blocks(mixes)], 1)
+            means, variances = np.concatenate([self._moments(b, other) for b in self._blocks(mixes)], 1)
             task_mean = self.scale * means + (self.centre if baseline is None else 0)
             task_sd = self.scale * np.sqrt(np.maximum(variances, 0))
             sd = self._score_sd(task_sd)
@@ -183,7 +186,7 @@ class Posterior:
         return self.predict((1 - _NUDGE) * mix + _NUDGE * np.eye(len(mix)), mix)
 
     def _blocks(self, mixes: Array) -> list[Array]:
-        mixes = np.atleast_2d(mixes)
+        mixes = self.inputs(np.atleast_2d(mixes))
         width = max(part.hypotheses.position.size for part in self.parts)
         return np.array_split(mixes, 1 + len(mixes) // max(_BLOCK // width, 16))
 

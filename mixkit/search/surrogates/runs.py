@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mixkit.errors import MixkitError
 from mixkit.search.report import RunRecord
 from mixkit.space import Array
 
@@ -35,12 +34,5 @@ class Runs:
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, mixes=self.mixes[rows], losses=self.losses[rows])
 
-    def reordered(self, domains: Sequence[str]) -> Self:
-        """Put the shares in the order of `domains`, which must be the same set."""
-        if set(domains) != set(self.domains):
-            cause = (
-                f"The earlier runs mix {', '.join(self.domains)}, but this search mixes {', '.join(domains)}."
-            )
-            raise MixkitError(cause, "Give the same domains the same names.")
-        order = [self.domains.index(name) for name in domains]
-        return replace(self, domains=tuple(domains), mixes=self.mixes[:, order])
+    def of_tasks(self, tasks: Sequence[str]) -> Self:
+        return replace(self, tasks=tuple(tasks), losses=self.losses[:, list(map(self.tasks.index, tasks))])

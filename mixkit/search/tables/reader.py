@@ -1,9 +1,8 @@
 """Read runs that a user already has: a table of shares and a table of metrics, or a search's report."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from mixkit.arms.paths import PathLike
 from mixkit.config import Task
 from mixkit.errors import Message, MixkitError, suggest
 from mixkit.search.outliers import usable
-from mixkit.search.report import read_report
+from mixkit.search.report import RunRecord, read_report
 from mixkit.search.surrogates import Runs
 from mixkit.search.tables.columns import read_shares
 from mixkit.search.tables.join import join
@@ -24,18 +23,20 @@ from mixkit.search.tables.metrics import (
     stated_directions,
 )
 from mixkit.search.tables.table import read_table
-from mixkit.sheets import plain_name
+from mixkit.sheets import match_names
 from mixkit.space import Array
 from mixkit.units import count, listed
 
 
 @dataclass(frozen=True, eq=False)
-class EarlierRuns:
+class ReadRuns:
     """Runs read from files, with a report's task `weights`, and `notes` on what was left out or assumed."""
 
     runs: Runs
     weights: dict[str, float]
     notes: tuple[str, ...]
+    records: Sequence[RunRecord] = ()
+    """The same runs, as a report has them."""
 
 
 def read_runs(
@@ -46,13 +47,13 @@ def read_runs(
     minimize: Sequence[str] = (),
     *,
     tasks: Mapping[str, Task] | None = None,
-) -> EarlierRuns:
+) -> ReadRuns:
     """Read two tables, or from `ratios` alone a report or a table that holds both shares and metrics.
 
     `choose` names the metrics to keep. `maximize`, `minimize` and `tasks` give directions, and a metric where
     higher is better is negated.
     """
-    if metrics is None and not os.fspath(ratios).lower().endswith((".csv", ".tsv")):
+    if metrics is None and is_report(ratios):
         if maximize or minimize:
             remedy = Message("Leave out ", MAXIMIZE if maximize else MINIMIZE, ".")
             raise MixkitError("a report records each metric's direction.", remedy, path=ratios)
@@ -81,22 +82,17 @@ def read_runs(
     if lines := list(right.lines[rows[~complete]]):
         notes.append(f"{path}: left out {count(len(lines), 'run')} lacking a metric: line {listed(lines)}.")
     runs = Runs(tuple(domains), tuple(is_higher), mixes[left_rows], losses)
-    return EarlierRuns(runs.take(complete), {}, tuple(notes))
+    return ReadRuns(runs.take(complete), {}, tuple(notes))
 
 
-def match_columns(columns: Sequence[str], domains: Sequence[str]) -> dict[str, str]:
-    """Find the domain that each column names: as it is, in another case, or after a prefix that all have."""
-    known = {plain_name(name): name for name in domains} | {name: name for name in domains}
-    prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(list(columns)))  # noqa: RUF071
-    spellings = {name: (name, plain_name(name), plain_name(name.removeprefix(prefix))) for name in columns}
-    found = {name: next(filter(None, map(known.get, each)), None) for name, each in spellings.items()}
-    return {name: domain for name, domain in found.items() if domain}
+def is_report(path: PathLike) -> bool:
+    return not os.fspath(path).lower().endswith((".csv", ".tsv"))
 
 
 def read_mixes(path: PathLike, domains: Sequence[str], notes: list[str]) -> Array:
     """Read a table of shares, with its columns matched to `domains` by name."""
     names, shares = read_shares(read_table(path), notes)
-    matched = match_columns(names, domains)
+    matched = match_names(names, domains)
     columns: dict[str, Array] = {}
     for name, column in zip(names, shares.T, strict=True):
         if (domain := matched.get(name)) is None:
@@ -108,7 +104,7 @@ def read_mixes(path: PathLike, domains: Sequence[str], notes: list[str]) -> Arra
     return np.column_stack([columns.get(name, np.zeros(len(shares))) for name in domains])
 
 
-def _from_report(path: str, choose: Sequence[str]) -> EarlierRuns:
+def _from_report(path: str, choose: Sequence[str]) -> ReadRuns:
     records = read_report(path)
     if not (scored := usable(records)):
         raise MixkitError("holds no run that succeeded.", "Run `mixkit search` first.", path=path)
@@ -119,7 +115,7 @@ def _from_report(path: str, choose: Sequence[str]) -> EarlierRuns:
             raise MixkitError(cause, "Keep them apart.", path=path)
     runs = Runs.from_records(list(first.ratio), scored)
     tasks = matching(choose or ["*"], runs.tasks, path)
-    runs = replace(runs, tasks=tuple(tasks), losses=runs.losses[:, [name in tasks for name in runs.tasks]])
+    runs = runs.of_tasks(tasks)
     failed = len(records) - len(scored)
     notes = (f"{path}: left out {count(failed, 'failed run')}.",) if failed else ()
-    return EarlierRuns(runs, {name: abs(first.weights[name]) for name in tasks}, notes)
+    return ReadRuns(runs, {name: abs(first.weights[name]) for name in tasks}, notes, scored)

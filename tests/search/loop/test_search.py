@@ -130,6 +130,24 @@ def test_no_arm_holds_an_item_of_any_task_even_one_that_is_not_scored(search):
     assert not any(item["answer"] in text for item in items)
 
 
+def test_after_a_domain_changes_a_search_offers_its_old_runs_and_probes_that_domain(
+    search, trainer, write_lines
+):
+    search(8, *trainer())
+    write_lines("tables.txt", ["tables"], 9)
+    refusal = search(9, *trainer(), exit_code=2).stderr
+    assert "tables was revised" in refusal
+    assert "--earlier-runs report.jsonl" in refusal
+
+    Path("report.jsonl").rename("old.jsonl")
+    result = search(5, *trainer(), "--earlier-runs", "old.jsonl")
+    assert "Learning from 8 earlier runs: tables was revised." in result.stderr
+    more, less = (row["ratio"] for row in result.rows if row["source"] == "initial")
+    assert more["tables"] / more["code"] == pytest.approx(9 * less["tables"] / less["code"], rel=0.01)
+    assert more["prose"] / more["code"] == pytest.approx(less["prose"] / less["code"], rel=0.01)
+    assert result.best["ratio"] == pytest.approx(BEST, abs=0.15)
+
+
 def test_earlier_runs_put_the_first_proposal_near_the_best(search, trainer):
     search(8, *trainer(), "--out", "earlier.jsonl", "--seed", 5)
     rows = search(3, *trainer(), "--earlier-runs", "earlier.jsonl").rows

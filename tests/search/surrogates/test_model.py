@@ -113,9 +113,7 @@ def test_degenerate_runs_give_finite_predictions(count, width, scale, repeated, 
 def test_units_and_the_order_of_runs_and_domains_change_nothing():
     runs, unseen = table("power", 6, 14, noise=0.2)
     expected = Surrogate().fit(runs).predict(unseen.mixes)
-    moved = (
-        replace(runs, losses=1000 * runs.losses - 7).take(np.arange(14)[::-1]).reordered(runs.domains[::-1])
-    )
+    moved = Runs(runs.domains[::-1], runs.tasks, runs.mixes[::-1, ::-1], 1000 * runs.losses[::-1] - 7)
     found = Surrogate().fit(moved).predict(unseen.mixes[:, ::-1])
     assert found.mean == pytest.approx(1000 * expected.mean - 7, rel=1e-5)
     assert found.sd == pytest.approx(1000 * expected.sd, rel=1e-4)

@@ -1,0 +1,67 @@
+"""Read the runs that a user made earlier, and match them with today's domains and tasks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mixkit.config import Project
+from mixkit.errors import MixkitError
+from mixkit.search.confirmation import runs_for_choosing
+from mixkit.search.matching import DomainChanges, lay_out, match_domains
+from mixkit.search.report import RunRecord, Setup
+from mixkit.search.surrogates.earlier import EarlierRuns
+from mixkit.units import count
+
+_SCALE = ("proxy", "steps", "layout")
+"""The keys of a setup that must be equal for two searches' losses to be."""
+
+
+@dataclass(frozen=True)
+class Today:
+    """What is known of the runs that the earlier ones are to help."""
+
+    sizes: Mapping[str, float]
+    """Each domain's, in any unit."""
+    digests: Mapping[str, str] = field(default_factory=dict)
+    setup: Setup | None = None
+
+
+def changes_since(record: RunRecord, today: Today) -> DomainChanges:
+    """Work out what has become of the domains of a report's run."""
+    return match_domains(_digests(record.ratio, record.digests), _digests(today.sizes, today.digests))
+
+
+def read_earlier(
+    project: Project,
+    today: Today,
+    notes: list[str],
+    choose: Sequence[str] = (),
+    maximize: Sequence[str] = (),
+    minimize: Sequence[str] = (),
+) -> EarlierRuns | None:
+    """Read the project's earlier runs, and note how they were matched. The rest is as in `read_runs`."""
+    settings = project.search
+    if not (paths := settings.earlier_runs):
+        return None
+    if len(paths) > 2:
+        remedy = "Give a report, or a table of ratios and one of metrics."
+        raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
+    from mixkit.search.tables.reader import is_report, read_runs  # loads polars
+
+    directions = ((), ()) if is_report(paths[-1]) else (maximize, minimize)
+    read = read_runs(paths[0], paths[1] if paths[1:] else None, choose, *directions, tasks=project.tasks)
+    runs, digests, same_tasks = read.runs, dict[str, str](), read.runs.tasks
+    if read.records:
+        runs, first = runs_for_choosing(runs.domains, read.records).of_tasks(runs.tasks), read.records[0]
+        digests = first.digests
+        if today.setup and any(first.setup.get(key) != today.setup.get(key) for key in _SCALE):
+            same_tasks = ()
+    before, now = _digests(runs.domains, digests), _digests(today.sizes, today.digests)
+    changes = match_domains(before, now, settings.was, settings.revised)
+    earlier = lay_out(runs, changes, today.sizes, same_tasks)
+    said = "; ".join(changes) or "their domains are today's"
+    notes += (*read.notes, f"Learning from {count(len(runs), 'earlier run')}: {said}.")
+    return earlier
+
+
+def _digests(domains: Iterable[str], known: Mapping[str, str]) -> dict[str, str | None]:
+    return {name: known.get(name) for name in domains}
