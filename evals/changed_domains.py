@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import regressors
 from estimate import TABLES, pair, ranks
+from scipy.optimize import minimize
+from scipy.special import softmax
 from timing import print_table
 
 from mixkit.search.matching import lay_out, match_domains
@@ -96,9 +98,20 @@ def ranking(runs, draws):
         yield kind, *map(pair, np.swapaxes(figures, 0, 1))
 
 
-def frozen(old, column, run, rng):
+def by_olmix(old):
+    """Minimise its law plus 0.05 times the divergence from the natural shares: here, the mean mix."""
+    natural, law = old.mixes.mean(0), regressors.fit_log_linear(old)
+
+    def cost(logits):
+        mix = softmax(logits)
+        return law(mix[None]).mean() + 0.05 * mix @ np.log(mix / natural + 1e-12)
+
+    return softmax(minimize(cost, np.log(natural), method="L-BFGS-B").x)
+
+
+def frozen(old_best, old, column, run):
     """Olmix's way: keep the old best mix's ratios, and fit its law to the new domain's share alone."""
-    before = np.insert(best_mix(Surrogate().fit(old), Space.within(old.domains), rng), column, 0)
+    before = np.insert(old_best, column, 0)
 
     def mixes(shares):
         return np.outer(1 - shares, before) + np.outer(shares, np.eye(len(before))[column])
@@ -131,7 +144,9 @@ def regrets(runs, draws):
         def run(mix, rng=rng):
             return truth.task_means(mix)[0] + rng.normal(0, noise)
 
-        mixes = [searched(old, runs.domains, run, seed), frozen(old, column, run, rng), space.uniform()]
+        old_bests = by_olmix(old), best_mix(Surrogate().fit(old), Space.within(old.domains), rng)
+        by_freezing = [frozen(each, old, column, run) for each in old_bests]
+        mixes = [searched(old, runs.domains, run, seed), *by_freezing, space.uniform()]
         figures.append(truth.mean(np.array(mixes)) - least)
     return [f"{each.mean():.4f} ± {each.std() / np.sqrt(draws):.4f}" for each in np.transpose(figures)]
 
@@ -161,7 +176,10 @@ if __name__ == "__main__":
     runs_1m, runs_1b = (table(given.data, size) for size in TABLES)
     methods = [f"{NEW} new runs with the old", f"{NEW} alone", f"{ALONE} alone", f"LightGBM on {ALONE}"]
     print_table(["a domain was", *methods], ranking(runs_1m, given.draws))
-    print_table(["regret: the search", "old ratios frozen", "uniform"], [regrets(runs_1m, given.draws)])
+    print_table(
+        ["regret: the search", "Olmix's old mix, frozen", "mixkit's old mix, frozen", "uniform"],
+        [regrets(runs_1m, given.draws)],
+    )
     print_table(
         ["1B runs", "with the 1M runs", "alone", "the 1M runs alone"], scales(runs_1m, runs_1b, given.draws)
     )

@@ -15,11 +15,16 @@ def trees(runs, mixes):
 
 
 def log_linear(runs, mixes):
+    return fit_log_linear(runs)(mixes)
+
+
+def fit_log_linear(runs):
     """Olmix's law `c + exp(A . w)`, by least squares with a light ridge for when runs are few."""
-    return np.column_stack([_log_linear(runs.mixes, losses, mixes) for losses in runs.losses.T])
+    laws = [_log_linear(runs.mixes, losses) for losses in runs.losses.T]
+    return lambda mixes: np.column_stack([law(mixes) for law in laws])
 
 
-def _log_linear(seen, losses, mixes):
+def _log_linear(seen, losses):
     centre, scale = losses.mean(), losses.std() or 1.0
     design = np.column_stack([np.ones(len(seen)), seen])
     ridge = 0.03 * np.eye(design.shape[1], design.shape[1] + 1, 1)
@@ -34,4 +39,4 @@ def _log_linear(seen, losses, mixes):
         method="lm",
         ftol=1e-4,
     ).x
-    return centre + scale * (found[0] + np.exp(found[1] + mixes @ found[2:]))
+    return lambda mixes: centre + scale * (found[0] + np.exp(found[1] + mixes @ found[2:]))

@@ -57,7 +57,7 @@ class Stretches:
         """Read the two halves of the text to train on."""
         kept = [parts for number, parts in enumerate(self._parts()) if not self._is_held_out(number)]
         halves: list[list[bytes]] = [list(chain(*kept[half::2])) for half in range(2)]
-        return [b"".join(evenly(half, HALF_BYTES, len)) for half in halves]
+        return list(map(b"".join, [evenly(half, HALF_BYTES, len) for half in halves]))
 
     def held_out(self) -> list[bytes]:
         """Read the parts that are held out."""

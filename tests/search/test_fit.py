@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +42,11 @@ def test_predictions_come_in_order_for_the_chosen_metrics(fit):
         assert all(0 < each["sd"] < 0.05 for each in predictions)
 
 
-@pytest.mark.parametrize(("scale", "note"), [(1, "fitted together"), (0.5, "at another scale")])
-def test_three_runs_with_a_new_domain_learn_the_rest_from_earlier_runs(cli, scale, note):
+@pytest.mark.parametrize(
+    ("added", "scale", "said"),
+    [(1, 1, "h was added.* fitted together"), (0, 0.5, "their domains are today's.* at another scale")],
+)
+def test_three_runs_with_a_new_domain_or_scale_learn_the_rest_from_earlier_runs(cli, added, scale, said):
     rng, needs, domains = np.random.default_rng(1), np.linspace(0.1, 0.6, 8), list("abcdefgh")
 
     def table(name, mixes, columns, scale=1.0):
@@ -51,7 +55,7 @@ def test_three_runs_with_a_new_domain_learn_the_rest_from_earlier_runs(cli, scal
         save(f"{name}-losses.csv", [f"t{n}_loss" for n in range(8)], values)
         return values.mean(1)
 
-    table("old", np.pad(rng.dirichlet(np.ones(7), 40), ((0, 0), (0, 1))), 7)
+    table("old", np.pad(rng.dirichlet(np.ones(8 - added), 40), ((0, 0), (0, added))), 8 - added)
     table("new", rng.dirichlet(np.ones(8), 3), 8, scale)
     truth = table("asked", rng.dirichlet(np.ones(8), 60), 8, scale)
 
@@ -61,8 +65,7 @@ def test_three_runs_with_a_new_domain_learn_the_rest_from_earlier_runs(cli, scal
 
     informed, notes = error("--earlier-runs=old.csv", "--earlier-runs=old-losses.csv")
     assert informed < 0.7 * error()[0]
-    assert "Learning from 40 earlier runs: h was added." in notes
-    assert note in notes
+    assert re.search(f"Learning from 40 earlier runs: {said}", notes, re.DOTALL)
 
 
 def test_the_recommendation_is_near_the_optimum_and_validated(fit):

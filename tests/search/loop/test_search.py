@@ -142,7 +142,7 @@ def test_after_a_domain_changes_a_search_offers_its_old_runs_and_probes_that_dom
     Path("report.jsonl").rename("old.jsonl")
     result = search(5, *trainer(), "--earlier-runs", "old.jsonl")
     assert "Learning from 8 earlier runs: tables was revised." in result.stderr
-    more, less = (row["ratio"] for row in result.rows if row["source"] == "initial")
+    less, more = (row["ratio"] for row in result.rows if row["source"] == "initial")
     assert more["tables"] / more["code"] == pytest.approx(9 * less["tables"] / less["code"], rel=0.01)
     assert more["prose"] / more["code"] == pytest.approx(less["prose"] / less["code"], rel=0.01)
     assert result.best["ratio"] == pytest.approx(BEST, abs=0.15)
