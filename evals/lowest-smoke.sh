@@ -15,7 +15,7 @@ export PATH="$work/lowest/bin:$PATH"
 python -m pip install --quiet uv
 # With wheels only, a bound that has none for this Python moves up to the first release that does.
 uv pip install --quiet --python lowest/bin/python --resolution lowest-direct --only-binary :all: \
-  --requirements "$repo/pyproject.toml" --extra dask --extra tokenizers
+  --requirements "$repo/pyproject.toml" --extra dask --extra tokenizers --extra remote
 uv pip install --quiet --python lowest/bin/python --no-deps "$repo"
 
 python - <<'PY'
@@ -26,7 +26,8 @@ from packaging.version import Version
 untested = []
 for line in metadata.requires("mixkit"):
     wanted = Requirement(line)
-    if not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in ("dask", "tokenizers")):
+    extras = ("dask", "tokenizers", "remote")
+    if not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in extras):
         [bound] = [Version(each.version) for each in wanted.specifier if each.operator == ">="]
         found = Version(metadata.version(wanted.name))
         print(wanted.name, found)
@@ -62,6 +63,14 @@ on_loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127
 with distributed.LocalCluster(n_workers=1, processes=False, **on_loopback) as cluster:
     with mixkit.Runtime("cold", cluster=cluster.scheduler_address) as runtime:
         assert mixkit.verify_mixture("tables", runtime=runtime).ok
+PY
+  no_proxy=127.0.0.1 python - <<'PY'
+import http.server, threading, mixkit
+
+with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    project = mixkit.Project(domains={"squares": f"http://127.0.0.1:{server.server_port}/squares.parquet"})
+    assert mixkit.build_arm(project, mixkit.Arm(size="100kB"), "fetched").gate.ok
 PY
 }
 

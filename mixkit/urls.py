@@ -6,6 +6,7 @@ back, so no manifest, cache, log or message can hold them.
 
 import os
 import re
+from urllib.parse import parse_qsl
 
 from mixkit.errors import MixkitError
 
@@ -13,8 +14,12 @@ SCHEMES = ("s3", "gs", "hf", "https", "http")
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _PASSWORD = re.compile(r"(?<=://)[^/?\s]*@|(?<=://)[^/:?\s]+:(?!\d*(?:[/?#\s]|$))[^@\s]*@")
-_QUERY = re.compile(r"(https?://[^\s?]*)\?[^\s\"']*", re.IGNORECASE)
-_SIGNED = re.compile(r"[?&][^=&]*(sig|token|key|auth|secret|credential)[^=&]*=|@", re.IGNORECASE)
+_QUERY = re.compile(r"(https?:/[^\s?]*)\?[^\s\"']*", re.IGNORECASE)
+_SIGNING = re.compile(
+    r"x-(amz|goog)-.*|.*(sig|signature|token|key|auth|secret|accessid|keyid)|expires|policy|key-pair-id"
+    r"|s[eiprtv]|spr|sk[a-z]+",  # Azure's
+    re.IGNORECASE,
+)
 
 _typed: dict[str, str] = {}
 
@@ -43,11 +48,16 @@ def public(url: str) -> str:
         remedy = "Put them where the service's own tools look, or give the object's signed https:// URL."
         raise MixkitError(f"{shown.partition('?')[0]} has credentials or options in it.", remedy)
     if shown != url:
-        if _typed.get(shown, url) != url and not _SIGNED.search(url):
+        if _naming(_typed.get(shown, url)) != _naming(url):
             cause = f"two URLs differ only in their queries, which mixkit does not record: {shown}."
             raise MixkitError(cause, "Download them, and give the files.")
         _typed[shown] = url
     return shown
+
+
+def _naming(url: str) -> list[tuple[str, str]]:
+    """Give the parts of a query that may say which file is meant, and are not those of a signature."""
+    return [pair for pair in parse_qsl(url.partition("?")[2]) if not _SIGNING.fullmatch(pair[0])]
 
 
 def with_secrets(url: str) -> str:

@@ -9,6 +9,7 @@ from mixkit.anchors.results import AnchorProtocol, MeanScores, Scores
 from mixkit.anchors.sampling import WindowRequest, map_groups
 from mixkit.anchors.statistics import summarise
 from mixkit.anchors.windows import fit, score, split
+from mixkit.benchmarks.remote_sets import on_disk
 from mixkit.config import Domain, Trainer
 from mixkit.corpus import SourceFile, Unreadable, expand, is_metadata, leaves, list_domains, read_records
 from mixkit.errors import MixkitError
@@ -39,7 +40,7 @@ def read_target(name: str, domain: Domain, trainer: Trainer, seed: int, runtime:
         if domain != Domain(domain.path) or any(problem.kind != "field" for problem in error.problems):
             raise
         runtime.reporter.note(f"Scoring on {name}: no one field is its text, so all of its strings are.")
-        return _all_strings(name, expand(domain.path))
+        return _all_strings(name, expand([on_disk(path, runtime.state) for path in domain.path]))
     if listing.fields:
         runtime.reporter.note(f"Scoring on {name}: its text is {', '.join(listing.fields)}.")
     domain_text = size_texts({name: listing}, runtime)[0][name]

@@ -11,6 +11,7 @@ from mixkit.arms.layouts import checked_fraction, layout_for
 from mixkit.arms.manifest import Configured, Dropped, DuplicateCounts, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
+from mixkit.arms.select.remote_files import RemoteText
 from mixkit.arms.select.selection import Epochs
 from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
@@ -22,13 +23,14 @@ from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex
 from mixkit.remote import RemoteObject
 from mixkit.runtime import Runtime
-from mixkit.units import format_size
+from mixkit.units import format_size, listed
 
 EXTENSIONS = {"jsonl": ".jsonl", "parquet": ".parquet", "text": ".txt"}
 
 _ENTRY_BYTES = 4096  # what a file system spends on a link or a small file
 _SMALL_DOCUMENT = 20_000
 _SIZE_NOTED = 0.02
+_ERROR_NOTED = 0.1
 
 
 class PlannedFile(NamedTuple):
@@ -199,7 +201,13 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         eval_objects=pool.eval_objects,
     )
     return replace(
-        plan, notes=(*plan.notes, *_size_notes(plan), *_format_notes(files.values(), plan.trainer))
+        plan,
+        notes=(
+            *plan.notes,
+            *_size_notes(plan),
+            *_estimate_notes(pool, arm),
+            *_format_notes(files.values(), plan.trainer),
+        ),
     )
 
 
@@ -228,6 +236,20 @@ def _size_notes(plan: ArmPlan) -> Iterator[str]:
     if limiter and (unused := 1 - plan.domains[limiter].passes / arm.max_epochs) > _SIZE_NOTED:
         smaller = f"The arm is {unused:.0%} smaller than {limiter} allows, which spares cutting its text."
         yield Message(smaller, " For the rest, give ", Setting("size"), ".")
+
+
+def _estimate_notes(pool: DataPool, arm: Arm) -> Iterator[str]:
+    """Say so if shares follow sizes that the fetched files give only roughly."""
+    errors = {
+        name: RemoteText(listing.remote, pool.domains[name].files).error
+        for name, listing in pool.listings.items()
+        if listing.remote and arm.price in ("size", "temperature") and name not in arm.pin
+    }
+    if rough := [f"{name} {error:.0%}" for name, error in errors.items() if error > _ERROR_NOTED]:
+        yield Message(
+            f"The shares follow sizes that differ much from file to file. Standard errors: {listed(rough)}. ",
+            "For certain shares, give ", Setting("shares"), ".",
+        )  # fmt: skip
 
 
 def _format_notes(domains: Iterable[Sequence[PlannedFile]], trainer: Trainer) -> Iterator[str]:

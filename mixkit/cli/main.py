@@ -15,6 +15,7 @@ from mixkit.cli.flags import inert, spelled
 from mixkit.cli.status import COULD_NOT_RUN, GATE_FAILED, INTERRUPTED
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.units import printable
+from mixkit.urls import redacted
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -38,7 +39,7 @@ class Program(click.Group):
         except (MixkitError, OSError) as error:
             text = error.message if isinstance(error, MixkitError) else str(error)
             text = spelled(text, self.commands.get(ctx.invoked_subcommand or ""))
-            click.echo(inert(f"error: {printable(text, keep_lines=True)}"), err=True)
+            click.echo(inert(f"error: {printable(redacted(text), keep_lines=True)}"), err=True)
             ctx.exit(GATE_FAILED if isinstance(error, GateFailed) else COULD_NOT_RUN)
         except KeyboardInterrupt:
             click.echo("Interrupted. Run the same command to go on from here.", err=True)

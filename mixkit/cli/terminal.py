@@ -85,7 +85,7 @@ def repeated(*names: str) -> list[str]:
             if isinstance(value, dict):
                 value = tuple(f"{name}={item}" if item else name for name, item in value.items())
             flags += [f"{option.opts[0]}={item}" for item in (value if isinstance(value, tuple) else [value])]
-    return list(map(redacted, flags))
+    return [flag if flag.startswith("--where=") else redacted(flag) for flag in flags]
 
 
 def new_place() -> list[str]:

@@ -19,6 +19,7 @@ FIRST_WAIT_S, LONGEST_WAIT_S = 0.2, 10.0
 _PATIENCE_S = 60
 _LIBRARIES = ("obstore", "botocore", "huggingface_hub", "httpx", "httpcore", "requests", "urllib3")
 _STATUS = re.compile(r"status(?: code)?: (\d{3})")
+_NO_CREDENTIALS = re.compile("credential|token request", re.IGNORECASE)
 _CODE = re.compile(r"<Code>(\w{1,60})</Code>")
 _ON_THE_HUB = {
     "GatedRepoError": "the data set is gated.",
@@ -43,7 +44,8 @@ class NoRanges(MixkitError):
 def retrying(url: str, request: Callable[[], T], credentials: str, done: Callable[[], int] = int) -> T:
     """Make a request. `credentials` is the remedy for a refusal, and `done` counts the bytes that have come.
 
-    obstore itself repeats a request that gets no answer, a 429 or a 5xx. This repeats what breaks later.
+    obstore itself repeats a request that gets no answer, a 429 or a 5xx. This repeats what breaks later,
+    and goes on for a minute while a server asks for patience.
     """
     failures, reached, since = 0, done(), time.monotonic()
     while True:
@@ -69,7 +71,7 @@ def _from_library(error: Exception) -> bool:
 
 def _explained(url: str, error: Exception, credentials: str) -> tuple[MixkitError, bool]:
     """Word a library's error, and say whether another try could end otherwise."""
-    kind, text = type(error).__name__, str(error)
+    kind, text = type(error).__name__, re.sub(r"https?://\S+", "", str(error))
     known = {"FileNotFoundError": 404, "PermissionDeniedError": 403, "UnauthenticatedError": 401}
     status = known.get(kind) or getattr(getattr(error, "response", None), "status_code", 0)
     status = status or (int(found[1]) if (found := _STATUS.search(text)) else 0)
@@ -90,7 +92,7 @@ def _explained(url: str, error: Exception, credentials: str) -> tuple[MixkitErro
         return MixkitError("it is archived.", "Restore it, or exclude it.", path=url), False
     if status == 404:
         return Missing(f"there is nothing there ({answer}).", "Check the URL.", path=url), False
-    if status in (401, 403) or "Token" in code or re.search("credential|token request", text.lower()[:200]):
+    if status in (401, 403) or "Token" in code or (not status and _NO_CREDENTIALS.search(text)):
         cause = f"access is refused ({answer})." if status else "no credentials could be had."
         return Refused(cause, credentials, path=url), False
     if re.search("Content-Length (header )?(is )?missing", text, re.IGNORECASE):
@@ -103,4 +105,6 @@ def _explained(url: str, error: Exception, credentials: str) -> tuple[MixkitErro
     if 300 <= status < 500 and status not in (408, 429):
         return MixkitError(f"the server answers {answer}.", "Check the URL and the region.", path=url), False
     cause = f"the server keeps answering {answer}." if status >= 400 else "the connection keeps failing."
-    return MixkitError(cause, _AGAIN, path=url), not re.search(r"after \d+ retries", text)
+    return MixkitError(cause, _AGAIN, path=url), status in (429, 503) or not re.search(
+        r"after \d+ retries", text
+    )

@@ -53,10 +53,10 @@ class Services:
             return retrying(url, lambda: self._on_the_hub(url), _HUB)
         client, key = self._client(RemoteObject(url, 0, ""))
         if url.startswith("http"):
-            first_byte = (
-                {"range": (0, 1)} if with_secrets(url) != url else {"head": True}
-            )  # GET is what is signed
-            meta = retrying(url, lambda: client.store.get(key, options=first_byte).meta, client.credentials)
+            options = {
+                "head": with_secrets(url) == url
+            }  # a signature holds for GET alone, whose body is left
+            meta = retrying(url, lambda: client.store.get(key, options=options).meta, client.credentials)
             return [RemoteObject(url, meta["size"], _etag(meta))]
         with suppress(Missing):
             if key and not key.endswith("/"):

@@ -275,3 +275,11 @@ def test_a_search_bounds_shares_by_the_whole_domains(s3, run):
     run(f"search {corpus} --proxy-runs 3 --proxy-steps 10 --target-bytes 2MB --max-epochs 1")
     assert s3.proxy.sent < 700_000
     run(f"build-arm {corpus} --recommendation automix-recommendation.json --size 200kB --out arm")
+
+
+def test_shares_from_uncertain_sizes_are_called_so(s3, run):
+    s3.put(shards("pile/a", 25, kind="web") | shards("pile/b", 15, kind="law"))
+    run(f"build-arm --corpus p={s3.url}/pile --split-by p=kind --price size --size 150kB --out arm")
+    manifest = load_manifest("arm")
+    assert manifest.domains["p.law"].achieved == pytest.approx(15 / 40, abs=0.15)
+    assert "Standard errors: p.law" in " ".join(manifest.notes)

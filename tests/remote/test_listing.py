@@ -100,13 +100,16 @@ def test_what_is_wrong_with_the_whole_domain_shows_without_fetching_it(s3, run):
     assert "matches nothing" in run(f"inspect --corpus web={s3.url}/wbe", status=2).stderr
     assert "404" in run(f"inspect --corpus web={s3.url}-x/web", status=2).stderr
     assert "cannot list" in run(f"inspect --corpus web={s3.proxy.url}/web/*.jsonl", status=2).stderr
+    on_disk("here", shards("code", 1))
+    inside = run(f"inspect --corpus web={s3.url}/web --corpus code=here --store here/copies", status=2)
+    assert "never writes to" in inside.stderr
     assert "is a URL" in run(f"build-arm --corpus web={s3.url}/web --out {s3.url}/arm", status=2).stderr
 
 
 @pytest.mark.parametrize(
     "paths",
     [["ftp://host/a"], ["hf://owner/name"], ["s3:///a"], ["s3://buck*/a"], ["s3://bucket/a", "here"],
-     ["https://host.invalid/get?id=1", "https://host.invalid/get?id=2"]],
+     ["https://host.invalid/get?id=1&token=a", "https://host.invalid/get?id=2&token=a"]],
 )  # fmt: skip
 def test_a_url_that_cannot_be_read_is_refused_at_once(paths):
     with pytest.raises(MixkitError):

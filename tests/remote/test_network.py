@@ -173,3 +173,13 @@ def test_no_secret_is_written_anywhere(s3, hub, run, caplog, tmp_path):
     written |= {"log": caplog.text.encode()} | {at: each.output.encode() for at, each in enumerate(said)}
     for secret in (SECRET, KEY_ID, TOKEN):
         assert [name for name, content in written.items() if secret.encode() in content] == []
+
+
+def test_a_web_server_that_gives_only_whole_files_serves(s3, run):
+    files, url = shards("web", 1, count=1500), f"{s3.proxy.url}/{s3.name}/web/000.jsonl"
+    s3.put(files)
+    s3.proxy.fault = lambda request: request.headers.pop("range", None) and None
+    web = json.loads(run(f"inspect --corpus web={url}?token=t --no-duplicates --json").stdout)["domains"][
+        "web"
+    ]
+    assert (web["documents"], web["exact"]) == (1500, True)

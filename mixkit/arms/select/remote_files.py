@@ -3,6 +3,7 @@
 The choice follows from the settings and the listing, never from what the store happens to hold.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,6 +52,19 @@ class RemoteText:
         """Give the text bytes of a file of the catalog: an estimate, unless it was fetched whole."""
         catalog = self.fetched.catalog
         return self._known.get(place, catalog.sizes[place] * self.text_bytes / catalog.disk_bytes)
+
+    @property
+    def error(self) -> float:
+        """The standard error of `text_bytes`, as a part of it, from how the fetched files differ."""
+        catalog, known, rate = (
+            self.fetched.catalog,
+            self._known,
+            self.text_bytes / self.fetched.catalog.disk_bytes,
+        )
+        misses = [text - rate * catalog.sizes[place] for place, text in known.items()]
+        unseen = 1 - sum(catalog.sizes[place] for place in known) / catalog.disk_bytes
+        spread = sum(miss**2 for miss in misses) * len(known) / max(len(known) - 1, 1)
+        return math.sqrt(unseen * spread) / sum(known.values())
 
     def held_out_places(self, settings: HeldOutSettings) -> list[int]:
         """Take files in the fixed order until they hold twice the held-out text, or would cost too much."""

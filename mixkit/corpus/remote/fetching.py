@@ -1,19 +1,22 @@
 """Remember, for the length of one command, what is listed at each URL and which part of it is read."""
 
+import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from mixkit.config import Domain, Project
 from mixkit.corpus.remote.catalog import Catalog
 from mixkit.corpus.remote.parts import Fetched, Part, SampleSize
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.remote import RemoteObject, Services, Store, Stored
 from mixkit.remote.patterns import among
 from mixkit.remote.store import keep_from_cleaning
 from mixkit.runtime import Runtime
 from mixkit.units import listed
+from mixkit.urls import is_url
 
 FOR_TEXT = SampleSize(2_500_000, 32_000_000)
 """For anchors, experts, topics and quantiles."""
@@ -46,6 +49,7 @@ class Fetching(Runtime):
                 self.parts[domain.objects] = Part.sample(catalog, self._sample_bytes(domain))
         parts = {name: self.parts[domain.objects] for name, domain in remote.items()}
         if wanted := {part: part.entries() for part in parts.values() if part not in self._fetched}:
+            _check_store(self.store, domains)
             if self.store not in self.locks and (lock := keep_from_cleaning(self.store)):
                 self.locks[self.store] = lock
             names = dict.fromkeys(remote[name].split_from(name) for name in parts if parts[name] in wanted)
@@ -102,6 +106,16 @@ class Fetching(Runtime):
         """Size a sample. What defines labels is found in the same one, whatever the command."""
         sizes = [self.size, *[_FOR_LABELS] * domain.chooses_rows, *[FOR_TEXT] * domain.fits_labels]
         return max(size.of(self.catalogs[domain.objects]) for size in sizes)
+
+
+def _check_store(store: Path, domains: Mapping[str, Domain]) -> None:
+    """Refuse a store that a domain on disk would read. No listing enters a hidden folder."""
+    for name, domain in domains.items():
+        for path in domain.sources:
+            below = os.path.relpath(os.path.realpath(store), os.path.realpath(path.partition("**")[0] or "."))
+            if not is_url(path) and (below == "." or "/." not in f"/{below}"):
+                cause = f"it lies in the source data of {name}, which mixkit never writes to."
+                raise MixkitError(cause, Message("Give another ", Setting("store"), "."), path=store)
 
 
 def fetching(runtime: Runtime) -> Fetching:
