@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mixkit.api.built import find_arm
 from mixkit.arms import Manifest
@@ -16,7 +16,9 @@ from mixkit.runtime import Runtime, using
 from mixkit.trainers import TRAINERS
 from mixkit.trainers.base import CountedArm, Schedule, Snippet, Stage, Unit
 from mixkit.trainers.counting import count_arm, run_tokens
+from mixkit.trainers.uploads import checked_upload
 from mixkit.units import count
+from mixkit.urls import is_url, redacted
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def export_weights(
     *,
     tokenizer: PathLike | None = None,
     tokenized: PathLike | None = None,
+    uploaded: str | None = None,
     step_tokens: int | None = None,
     sequence_length: int | None = None,
     evals: Sequence[PathLike] = (),
@@ -58,6 +61,7 @@ def export_weights(
 
     Weights in tokens need the trainer's `tokenizer`, unless the arm or the project names it. `tokenized`
     is the folder or URL for tokenised data and the trainer's caches: by default `ARM.tokenized`.
+    `uploaded` is the URL of a copy of the arm, for the trainer to read.
     With `step_tokens`, the tokens in one step, the result is the schedule of the arm and its earlier stages.
     """
     if target is not None and target not in TRAINERS:
@@ -74,6 +78,8 @@ def export_weights(
         if step_tokens and not trainer.export_schedule:
             remedy = Message("Leave out ", Setting("step_tokens"), ", and run a job for each stage.")
             raise MixkitError(f"{target} takes no schedule of stages.", remedy)
+        if uploaded and not trainer.reads_urls:
+            raise MixkitError(f"{target} reads an arm from disk.", "Leave it out.", setting="uploaded")
         arms = [*map(verified, earlier_stages(after) if step_tokens else ()), last]
         for each in arms:
             _check_layout(each, target)
@@ -83,6 +89,12 @@ def export_weights(
             count_arm(each, trainer.unit, loaded, _tokenized(each, tokenized, name, len(arms)), runtime)
             for each, name in zip(arms, names, strict=True)
         ]
+        if uploaded:
+            urls = (f"{uploaded.rstrip('/')}/{name}" if names[1:] else uploaded for name in names)
+            counted = [
+                replace(it, uploaded=checked_upload(it.verified, url))
+                for it, url in zip(counted, urls, strict=True)
+            ]
         if step_tokens and trainer.export_schedule:
             stages = [
                 Stage(name, each, run_tokens(each, runtime))
@@ -156,7 +168,7 @@ def _stage_names(arms: Sequence[VerifiedArm]) -> list[str]:
 def _tokenized(arm: VerifiedArm, given: PathLike | None, stage: str, stages: int) -> str:
     """Find the arm's place for tokenised data. Several stages each get a folder in the one that was given."""
     place = os.fspath(given or f"{arm.path}.tokenized")
-    place = place.rstrip("/") if "://" in place else os.path.abspath(place)
+    place = redacted(place).rstrip("/") if is_url(place) else os.path.abspath(place)
     return f"{place}/{stage}" if given and stages > 1 else place
 
 

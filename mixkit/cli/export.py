@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     "--tokenized", metavar="FOLDER|URL", help="Where tokenised data and caches lie.  [default: ARM.tokenized]"
 )
 @click.option(
+    "--uploaded", metavar="URL", help="Where you have put a copy of the arm, for the trainer to read."
+)
+@click.option(
     "--step-tokens", metavar="N", help="Tokens in a step. Prints the schedule of all stages up to ARM."
 )
 @click.option(
@@ -47,6 +50,7 @@ def command(
     target: str | None,
     tokenizer: str | None,
     tokenized: str | None,
+    uploaded: str | None,
     step_tokens: str | None,
     sequence_length: int | None,
     evals: tuple[str, ...],
@@ -70,6 +74,7 @@ def command(
         target,
         tokenizer=tokenizer,
         tokenized=tokenized,
+        uploaded=uploaded,
         step_tokens=None if step_tokens is None else parse_count(step_tokens),
         sequence_length=sequence_length,
         evals=evals,

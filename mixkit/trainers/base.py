@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 
 from mixkit.arms.manifest import ShardRole
 from mixkit.corpus.tokenizer import Tokenizer
-from mixkit.errors import Message, Setting
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import VerifiedArm
 from mixkit.seeds import fingerprint
 from mixkit.units import apportion, count
+from mixkit.urls import is_url
 
 Unit = Literal["bytes", "documents", "tokens"]
 
@@ -34,6 +35,14 @@ class CountedArm:
     tokenized: str
     """The folder or URL, outside the arm, that holds its tokenised data and the trainer's caches."""
     tokenizer: Tokenizer | None
+    uploaded: str | None = None
+    """The URL at which the trainer reads the arm, if not on disk."""
+
+    def placed(self, path: str | os.PathLike[str]) -> str:
+        """Give a path or a glob in the arm as the trainer reaches it."""
+        path, tree = os.fspath(path), str(self.verified.path)
+        inside = path.removeprefix(tree if path.startswith(tree) else glob.escape(tree))
+        return self.uploaded + inside if self.uploaded else path
 
     @property
     def is_stream(self) -> bool:
@@ -62,6 +71,13 @@ class CountedArm:
         """Where a trainer may keep what it derives from a stream."""
         return os.path.join(self.tokenized, self.content_tag())
 
+    @property
+    def cache_on_disk(self) -> str:
+        """That folder, for a trainer that cannot keep it at a URL."""
+        if is_url(self.tokenized):
+            raise MixkitError("this trainer keeps its cache on disk.", "Give a folder.", setting="tokenized")
+        return self.cache_folder
+
     def shards(self, role: ShardRole = "training") -> list[str]:
         """List a stream's files, in the order in which they are read."""
         paths = (shard.path for shard in self.verified.manifest.shards if shard.role == role)
@@ -73,8 +89,8 @@ class CountedArm:
         if len(paths) > 1:
             stem, ending = os.path.splitext(paths[0])
             if sorted(glob.glob(pattern := f"{glob.escape(stem.rstrip(digits))}*{ending}")) == paths:
-                return [pattern]
-        return list(map(glob.escape, paths))
+                return [self.placed(pattern)]
+        return [self.placed(glob.escape(path)) for path in paths]
 
     def tokens(self, role: ShardRole = "training") -> int:
         return sum(shard.tokens for shard in self.verified.manifest.shards if shard.role == role)
@@ -142,3 +158,5 @@ class TrainerKind:
     export: Callable[[CountedArm], Snippet]
     export_schedule: Callable[[Schedule], Snippet] | None = None
     """None if it needs a job for each stage."""
+    reads_urls: bool = False
+    """Whether it can read an arm that lies at a URL."""

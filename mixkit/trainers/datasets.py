@@ -78,7 +78,9 @@ def _export(arm: CountedArm) -> Snippet:
     sources = ""
     for name in arm.amounts:
         calls = [
-            call for group in file_groups(arm.verified, name) for call in _calls(group, arm.content_tag(name))
+            call
+            for group in file_groups(arm.verified, name)
+            for call in _calls(group, arm, arm.content_tag(name))
         ]
         source = calls[0] if len(calls) == 1 else f"concatenate_datasets([{', '.join(calls)}])"
         sources += f"    {name!r}: {source},\n"
@@ -100,7 +102,7 @@ def _export_stream(arm: CountedArm) -> Snippet:
     return Snippet("\n".join(lines), [note])
 
 
-def _calls(group: FileGroup, tag: str) -> Iterator[str]:
+def _calls(group: FileGroup, arm: CountedArm, tag: str) -> Iterator[str]:
     """Write a call of `load` for each set of files that need the same options."""
     alike: dict[tuple[str, str, object], list[str]] = defaultdict(list)
     for file in group.files:
@@ -109,7 +111,8 @@ def _calls(group: FileGroup, tag: str) -> Iterator[str]:
         fields = ["text"] if file.plain else list(file.reading.fields)
         alike[f"load({builder!r}, {{}}, ", f"{fields!r}, {tag!r}{keywords})", schema].append(file.path)
     for (opening, closing, _), paths in alike.items():
-        yield opening.format(group.globs if len(alike) == 1 else list(map(glob.escape, paths))) + closing
+        globs = group.globs if len(alike) == 1 else map(glob.escape, paths)
+        yield opening.format(list(map(arm.placed, globs))) + closing
 
 
 def _builder(file: SourceFile) -> tuple[str, dict[str, Any], object]:
@@ -163,5 +166,5 @@ def _csv_options(file: SourceFile) -> dict[str, Any]:
     }
 
 
-TRAINER = TrainerKind("documents", ("folder", *TEXT_STREAMS), _export)
-STREAM = TrainerKind("bytes", TEXT_STREAMS, _export_stream)
+TRAINER = TrainerKind("documents", ("folder", *TEXT_STREAMS), _export, reads_urls=True)
+STREAM = TrainerKind("bytes", TEXT_STREAMS, _export_stream, reads_urls=True)

@@ -70,7 +70,9 @@ def _components(arm: CountedArm, stage: str) -> tuple[dict[str, Any], Weights, l
         cache = f"{arm.tokenized_folder(domain)}-{arm.content_tag(domain)}"
         components[name], shares[name] = {"cache_dir": cache}, share
         if (field := text_field(groups)) and all(group.reader for group in groups):
-            components[name] |= _source({"train_urls": [url for each in groups for url in each.globs]}, field)
+            components[name] |= _source(
+                {"train_urls": [arm.placed(url) for each in groups for url in each.globs]}, field
+            )
         else:
             cause = (
                 f"{name} is not rows with one text field, so Levanter needs its finished cache in {cache}."
@@ -101,4 +103,4 @@ def _whole_blocks(stages: Sequence[Weights], notes: list[str]) -> tuple[int, lis
     return size, rounded
 
 
-TRAINER = TrainerKind("tokens", ("folder", *TEXT_STREAMS), _export, _export_schedule)
+TRAINER = TrainerKind("tokens", ("folder", *TEXT_STREAMS), _export, _export_schedule, reads_urls=True)

@@ -8,7 +8,7 @@ from mixkit.trainers.base import CountedArm, Snippet, TrainerKind
 
 def _export(arm: CountedArm) -> Snippet:
     """Link the shards into a folder named by content: litgpt keeps its tokens beside them."""
-    folder = quote(arm.cache_folder)
+    folder = quote(arm.cache_on_disk)
     lines = [
         f"mkdir -p {folder}",
         f"ln -sf {quote(str(arm.verified.path))}/*.txt {folder}",

@@ -38,7 +38,7 @@ def _export_stream(arm: CountedArm) -> Snippet:
     [training], [validation] = arm.shards(), arm.shards("validation")
     words = ["--train-data-path", training.removesuffix(".bin")]
     words += ["--valid-data-path", validation.removesuffix(".bin")]
-    words += ["--data-cache-path", arm.cache_folder, "--tokenizer-type"]
+    words += ["--data-cache-path", arm.cache_on_disk, "--tokenizer-type"]
     if arm.tokenizer.name == BYTE_TOKENIZER:  # the null tokenizer adds the end-of-text token to its size
         return Snippet(shlex.join([*words, "NullTokenizer", "--vocab-size", str(arm.tokenizer.end_of_text)]))
     name, notes = pretrained_name(arm.tokenizer)

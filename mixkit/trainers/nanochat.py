@@ -10,7 +10,7 @@ _DATA_FOLDERS = ("base_data_climbmix", "base_data")  # where newer and older ver
 def _export(arm: CountedArm) -> Snippet:
     """Use a base folder of the arm's own, since the user's may hold shards under these very names."""
     links = [f'ln -sfn {quote(str(arm.verified.path))} "$NANOCHAT_BASE_DIR/{name}"' for name in _DATA_FOLDERS]
-    lines = [f"export NANOCHAT_BASE_DIR={quote(arm.cache_folder)}", 'mkdir -p "$NANOCHAT_BASE_DIR"', *links]
+    lines = [f"export NANOCHAT_BASE_DIR={quote(arm.cache_on_disk)}", 'mkdir -p "$NANOCHAT_BASE_DIR"', *links]
     notes = [
         "Leave out `python -m nanochat.dataset`, which would download other shards into the arm.",
         "nanochat keeps its tokenizer and checkpoints there too. To compare arms, copy one tokenizer.",

@@ -39,9 +39,11 @@ def _export_stream(arm: CountedArm) -> Snippet:
     }
     common = {"dtype": arm.tokenizer.dtype.name, "tokenizer": tokenizer, "work_dir": arm.cache_folder}
     files = {"dataset": arm.shards(), "validation": arm.shards("validation")}
-    text = to_yaml({key: {"paths": paths, **common} for key, paths in files.items() if paths})
+    text = to_yaml(
+        {key: {"paths": list(map(arm.placed, paths)), **common} for key, paths in files.items() if paths}
+    )
     note = f"Each is a NumpyFSLDatasetConfig, less its sequence_length. It trains on {arm.tokens():,} tokens."
     return Snippet(text, [note])
 
 
-TRAINER = TrainerKind("tokens", ("olmo-core", "folder"), _export)
+TRAINER = TrainerKind("tokens", ("olmo-core", "folder"), _export, reads_urls=True)

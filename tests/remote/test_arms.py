@@ -283,3 +283,25 @@ def test_shares_from_uncertain_sizes_are_called_so(s3, run):
     manifest = load_manifest("arm")
     assert manifest.domains["p.law"].achieved == pytest.approx(15 / 40, abs=0.15)
     assert "Standard errors: p.law" in " ".join(manifest.notes)
+
+
+@pytest.mark.parametrize("layout", ["folder", "stream"])
+def test_an_export_sends_the_trainer_to_a_whole_copy_of_the_arm(s3, run, layout):
+    on_disk("text", shards("web", 4))
+    run(f"build-arm --corpus web=text --for {layout} --out a[1]")
+    first, *others = files = {f"up/{name}": content for name, content in tree("a[1]").items()}
+    s3.put({name: files[name] for name in others} | {"up/old.jsonl": b"{}"})
+    export = f"export a[1] --uploaded {s3.url}/up/ --to"
+    error = run(f"{export} datasets", status=2).stderr
+    assert f"1 file missing ({first[3:]}); 1 file not the arm's (old.jsonl)" in error
+    s3.put(files | {"up/old.jsonl": b""})
+    for trainer in (
+        "folder",
+        "datasets",
+        "datatrove",
+        f"levanter --tokenizer bytes --tokenized {s3.url}/cache",
+    ):
+        text = run(f"{export} {trainer}").stdout
+        assert f"{s3.url}/up" in text
+        assert os.getcwd() not in text
+    assert "reads an arm from disk" in run(f"{export} nanogpt", status=2).stderr
