@@ -1,17 +1,22 @@
 """Find again the remote files that an arm was built from, and those that `clean` must leave it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mixkit.arms.manifest import ArmDomain, Manifest
+from mixkit.arms.known import known_arms
+from mixkit.arms.manifest import ArmDomain, Manifest, load_manifest
 from mixkit.arms.paths import manifest_path
+from mixkit.arms.select.pool import DataPool, read_domains, reading_trainer
 from mixkit.arms.select.remote_files import path_ends
+from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import used_text
 from mixkit.config import Domain
+from mixkit.corpus import list_domains
 from mixkit.corpus.remote.fetching import Fetching
 from mixkit.corpus.topics.storage import model_path
+from mixkit.errors import MixkitError
 from mixkit.remote import RemoteObject
 from mixkit.remote.store import KEY, url_of
 from mixkit.runtime import Runtime
@@ -50,8 +55,10 @@ def for_rebuild(manifest: Manifest, now: Mapping[str, Domain], runtime: Runtime)
     return view
 
 
-def as_fetched(manifest: Manifest, runtime: Runtime) -> tuple[Fetching, dict[str, Domain]]:
-    """Give a view in which each remote domain is the copies of its held-out sources, which needs no network.
+def as_fetched(
+    manifest: Manifest, runtime: Runtime, held_out_only: bool = True
+) -> tuple[Fetching, dict[str, Domain]]:
+    """Give a view in which each remote domain is the copies of the arm's sources, which needs no network.
 
     Also give the domains that can be read so.
     """
@@ -65,9 +72,24 @@ def as_fetched(manifest: Manifest, runtime: Runtime) -> tuple[Fetching, dict[str
     for domain, names in _by_objects(domains).items():
         built = [manifest.domains[name] for name in names]
         held = {each.source for own in built for each in own.held_out}
+        held = held if held_out_only else held.union(*map(sources_of, built))
         if not view.pin_copies(domain, _objects(built), set(filter(os.path.exists, held))):
             domains = {name: each for name, each in domains.items() if name not in names}
     return view, domains
+
+
+def in_earlier_arms(pool: DataPool, runtime: Runtime) -> Iterator[FileSlice]:
+    """Yield the files that the project's arms took from its remote domains, which this pool may lack."""
+    now = pool.project.domains | pool.other_domains
+    for tree in known_arms(runtime.state) if any(each.is_remote for each in now.values()) else ():
+        with suppress(MixkitError):  # the gate reports it, and later its files count as new
+            view, domains = as_fetched(load_manifest(tree), runtime, held_out_only=False)
+            for name, domain in domains.items():
+                if domain.is_remote and name in now and domain.is_same_text(now[name]):
+                    listings = list_domains(
+                        {name: domain}, reading_trainer(pool.project, pool.converted), view
+                    )
+                    yield from read_domains(listings, pool.index, runtime, pool.hashed_one_in)[name]
 
 
 def lacks_topics(name: str, domain: Domain, runtime: Runtime) -> bool:

@@ -305,3 +305,18 @@ def test_an_export_sends_the_trainer_to_a_whole_copy_of_the_arm(s3, run, layout)
         assert f"{s3.url}/up" in text
         assert os.getcwd() not in text
     assert "reads an arm from disk" in run(f"{export} nanogpt", status=2).stderr
+
+
+def test_handing_out_held_out_text_leaves_the_earlier_arms_sound(s3, run):
+    files = shards("web", 40)
+    s3.put(files)
+    run(f"build-arm --corpus web={s3.url}/web --size 20kB --out small")
+    held = {url_of(each.source).split("/", 3)[3] for each in load_manifest("small").domains["web"].held_out}
+    seen = {each.url.split("/", 3)[3] for each in load_manifest("small").domains["web"].objects}
+    lines = b"".join(files[name] for name in held).splitlines(keepends=True)
+    s3.put({name: files[name] + lines[at % len(lines)] for at, name in enumerate(files) if name not in seen})
+    run(f"build-arm --corpus web={s3.url}/web --size 500kB --out large")
+    scored = run(f"build-arm --corpus web={s3.url}/web --size 20kB --out small --held-out scored").stderr
+    assert "repeats some held-out text" in scored
+    run(f"build-arm --corpus web={s3.url}/web --size 700kB --seed 1 --out later")
+    run("verify small large later")

@@ -127,3 +127,13 @@ def test_the_first_files_lie_all_through_the_domain(total, seed):
     assert sorted(order) == list(range(total))
     for parts in (2, 4, 8, 16):
         assert len({place * parts // total for place in order[:parts]}) == min(parts, total)
+
+
+def test_long_documents_take_a_longer_range_and_not_the_file(s3, run):
+    books = [" ".join(each["text"] for each in rows(at, 150)) for at in range(30)]
+    size = s3.put(
+        {f"web/{at}.jsonl": encoded("", [{"text": f"{at} {it}"} for it in books]) for at in range(8)}
+    )
+    web = json.loads(run(f"inspect --corpus web={s3.url}/web --json").stdout)["domains"]["web"]
+    assert web["text_bytes"] == pytest.approx(size, rel=0.01)
+    assert s3.proxy.sent < 0.3 * size

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit import stored
+from mixkit.arms.remote_sources import in_earlier_arms
 from mixkit.arms.select.pool import DataPool, DomainPool, list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice, same_text
 from mixkit.arms.select.validation_sets import load_sets, save_set
@@ -46,7 +47,7 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
     """Hand out the held-out text for scoring any arm of the project. What is scored is final from then on.
 
     So repeats are sought in all of the project's domains, and in a file that is held out in another domain:
-    an arm over fewer domains may hold those.
+    an arm over fewer domains may hold those. Of a remote domain, the files of every built arm count.
     """
     drawn = {name: domain.validation for name, domain in pool.domains.items() if domain.validation}
     unsettled = [
@@ -57,6 +58,11 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
         with suppress(MixkitError):  # no arm can hold it now, and later its files count as new
             listings = list_sources(replace(pool.project, domains={name: domain}), pool.converted, runtime)
             files += read_domains(listings, pool.index, runtime)[name]
+    if unsettled:
+        digests = {each.scan.digest for each in files}
+        files += {
+            it.scan.digest: it for it in in_earlier_arms(pool, runtime) if it.scan.digest not in digests
+        }.values()
     texts = _marked(pool, files, _own_held_out(pool), runtime)
     for name in unsettled:
         sources = {each.digest for each in drawn[name].sources}

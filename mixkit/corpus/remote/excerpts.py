@@ -16,14 +16,18 @@ from mixkit.remote import RemoteObject, Services
 _STEP_BYTES = 1 << 12
 _PAGE_BYTES = 1 << 16
 _BATCH_ROWS = 32
-_LEAST_PARQUET_BYTES = 1 << 20
+_LONGER = 8
+_LEAST_BYTES = 1 << 16
+_LEAST_PARQUET_BYTES = 1 << 20  # it is read a page at a time
 
 
-def is_worth_an_excerpt(named: Format, size: int, excerpt_bytes: int) -> bool:
-    """Say whether a file can be cut, and costs much less so. Parquet is read a page at a time."""
+def excerpt_size(named: Format, size: int, wanted: int) -> int:
+    """Say how much to take of a file, or 0 where it cannot be cut, or costs little more whole."""
     if named.container == "parquet":
-        return size > max(2 * excerpt_bytes, _LEAST_PARQUET_BYTES)
-    return named.known and (named.is_plain or named.family == "json") and size > 2 * excerpt_bytes
+        wanted = max(wanted, 2 * _LEAST_BYTES)
+        return wanted if size > max(2 * wanted, _LEAST_PARQUET_BYTES) else 0
+    wanted, has_lines = max(wanted, _LEAST_BYTES), named.known and (named.is_plain or named.family == "json")
+    return wanted if has_lines and size > max(2 * wanted, 4 * _LEAST_BYTES) else 0
 
 
 def write_excerpt(services: Services, source: RemoteObject, size: int, path: Path) -> float | None:
@@ -37,7 +41,11 @@ def write_excerpt(services: Services, source: RemoteObject, size: int, path: Pat
         try:
             if named.container == "parquet":
                 return _rows(_Ranges(services, source, 0), place, size, out)
-            return _lines(_Ranges(services, source, size), named, place, size, out)
+            while 2 * size < source.size:
+                if part := _lines(_Ranges(services, source, size), named, place, size, out):
+                    return part
+                size *= _LONGER
+            return None
         except MixkitError:
             raise
         except Exception as error:  # each decoder has its own
@@ -77,7 +85,10 @@ class _Ranges(io.RawIOBase):
 
 
 def _lines(file: _Ranges, named: Format, place: float, size: int, out: IO[bytes]) -> float | None:
-    """Take whole lines: from the start of a compressed file, and from `place` in any other."""
+    """Take whole lines: from the start of a compressed file, and from `place` in any other.
+
+    Gives None if the lines are too long for that size.
+    """
     if named.compression:
         file.most = _STEP_BYTES  # so that its position says how much has been decoded
         stream, text, start = Decompressed(cast(IO[bytes], file), named.compression), bytearray(), 0
@@ -91,7 +102,7 @@ def _lines(file: _Ranges, named: Format, place: float, size: int, out: IO[bytes]
         return None
     ends = lines[: lines.find(b"\n")], lines.rstrip().rpartition(b"\n")[2]
     if not named.is_plain and not all(isinstance(json.loads(line), dict) for line in ends):
-        return None
+        raise ValueError("its rows are not lines")
     with compressing(out, named.compression) as stream_out:
         stream_out.write(lines)
     return (file.at - start) / file.source.size * len(lines) / len(text)

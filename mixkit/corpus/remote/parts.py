@@ -11,11 +11,11 @@ from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.labels.attributes import AttributeFile
 from mixkit.corpus.reader import source_file
 from mixkit.corpus.remote.catalog import Catalog, kind_of
-from mixkit.corpus.remote.excerpts import is_worth_an_excerpt, write_excerpt
+from mixkit.corpus.remote.excerpts import excerpt_size, write_excerpt
 from mixkit.remote import Entry, RemoteObject, Stored
 from mixkit.units import count
 
-_SAMPLED_PART, _SAMPLED_FILES, _LEAST_EXCERPT = 16, 16, 1 << 17
+_SAMPLED_PART, _SAMPLED_FILES = 16, 16
 
 
 class SampleSize(NamedTuple):
@@ -49,11 +49,11 @@ class Part:
 
     def excerpt_bytes(self, place: int) -> int:
         """Say how much of a file is fetched, or 0 for all of it. Attributes need all the rows."""
-        catalog, size = self.catalog, max(self.sample_bytes // _SAMPLED_FILES, _LEAST_EXCERPT)
+        catalog = self.catalog
         if not 0 < self.sample_bytes < catalog.disk_bytes or catalog.attributes:
             return 0
-        size = max(size, self.sample_bytes // len(catalog.files))
-        return size * is_worth_an_excerpt(catalog.files[place].format, catalog.sizes[place], size)
+        wanted = self.sample_bytes // min(_SAMPLED_FILES, len(catalog.files))
+        return excerpt_size(catalog.files[place].format, catalog.sizes[place], wanted)
 
     def entries(self) -> list[Entry]:
         """List what the store must hold."""
