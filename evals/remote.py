@@ -38,19 +38,20 @@ DOMAINS = {
 RUN_BYTES, RUNS_A_DOCUMENT = 48, 64
 
 STREAMING = """
-import sys, datasets, pyarrow as pa, pyarrow.parquet as pq
+import os, sys, datasets, pyarrow as pa, pyarrow.parquet as pq
 domains, size, shuffle = eval(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "shuffled"
 parts = [
     datasets.load_dataset(kind.rstrip("l"), data_files=f"s3://corpus/{name}/*", streaming=True)["train"]
     for name, (kind, _, _) in domains.items()
 ]
 parts = [each.shuffle(seed=0) for each in parts] if shuffle else parts
-texts = []
-for row in datasets.interleave_datasets(parts, [share for _, _, share in domains.values()], seed=0):
+texts, mix = [], iter(datasets.interleave_datasets(parts, [it[2] for it in domains.values()], seed=0))
+for row in mix:
     texts.append(row["text"])
     if (size := size - len(row["text"])) <= 0:
         break
 pq.write_table(pa.table({"text": texts}), "mix.parquet")
+os._exit(0)  # closing the readers would sleep for seconds
 """
 
 

@@ -79,7 +79,7 @@ class Services:
             options: dict[str, Any] = {"range": (at, stop)} if (at, stop) != (0, wanted.size) else {}
             if wanted.version and not is_on_hub:
                 options["version"] = wanted.version
-            if wanted.etag.startswith('"') and not is_on_hub:
+            if wanted.etag.startswith('"') and wanted.url.startswith(("s3:", "gs:")):
                 options["if_match"] = wanted.etag
             answer = client.store.get(key, options=options)
             meta = answer.meta

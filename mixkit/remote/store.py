@@ -10,6 +10,7 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -144,8 +145,8 @@ class Store:
                 raise _Stopped
             arrived.append(amount)
 
-        waiting = sorted(entries, key=lambda entry: entry.size)
-        with self.reporter.progress("Fetching", size) as advance, ThreadPoolExecutor(_TRANSFERS) as pool:
+        waiting, pool = sorted(entries, key=lambda entry: entry.size), ThreadPoolExecutor(_TRANSFERS)
+        with self.reporter.progress("Fetching", size) as advance:
             running: dict[Future[Stored], Entry] = {}
             try:
                 while waiting or running:
@@ -161,6 +162,7 @@ class Store:
                     advance(sum(arrived.pop() for _ in range(len(arrived))))
             finally:
                 stop.set()
+                pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))
         if changed:
             raise Changed(*sorted(changed))
         return done
@@ -169,7 +171,9 @@ class Store:
         return self.folder / "objects" / entry.key
 
     def _partial_bytes(self, entry: Entry) -> int:
-        return sum(path.stat().st_size for path in self._folder(entry).glob(f"{_PARTIAL}-*"))
+        with suppress(FileNotFoundError):  # another command has just finished it
+            return sum(path.stat().st_size for path in self._folder(entry).glob(f"{_PARTIAL}-*"))
+        return 0
 
     def _stored(self, entry: Entry) -> Stored | None:
         """Find an entry whose copies are still what was fetched. Those that may have changed are hashed."""
