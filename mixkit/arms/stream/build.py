@@ -26,6 +26,7 @@ from mixkit.seeds import generator
 
 _CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64
 _SPARE_DOCUMENTS = 16
+_LEAST_DOCUMENTS = 16
 _SPARE_TOKENS = 1.02  # a domain's bytes for a token are an estimate
 _BYTES_SLACK = 0.0002
 
@@ -217,7 +218,9 @@ class _Builder:
             round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LARGEST_CHUNK // 64), total(unread[0])
         )
         size = min(max(need // _CHUNKS, domain.longest * 3 // 4), _LARGEST_CHUNK)
-        chunking = Chunking(size, uncut := max(size, domain.longest), _CHUNKED_FILES, max_shift=uncut)
+        # To cut within a document takes a read of its file, so only one that is much of the need is cut here.
+        uncut, shift = max(size, domain.longest), min(need // _LEAST_DOCUMENTS, _LARGEST_CHUNK)
+        chunking = Chunking(size, uncut, _CHUNKED_FILES, max_shift=max(uncut, shift))
         rng = generator(self.plan.seed, "stream", name, read.chunks)
         drawn = draw_chunks(unread[0], need, chunking, Boundary.DOCUMENT, rng, self.runtime)
         drawn = drawn[: count_holding(drawn, need)] or unread[0]  # no edge may have found a place to cut
