@@ -19,6 +19,8 @@ from .api.inspect import inspect_tasks as inspect_tasks
 from .api.plan import plan_runs as plan_runs
 from .api.search import SearchResult as SearchResult
 from .api.search import search_mixture as search_mixture
+from .api.tradeoff import Tradeoff as Tradeoff
+from .api.tradeoff import trade_off as trade_off
 from .api.verify import GateResult as GateResult
 from .api.verify import verify_arms as verify_arms
 from .api.verify import verify_mixture as verify_mixture

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 
 T = TypeVar("T")
 
@@ -103,3 +103,13 @@ def load_any(path: Path, shape: type[T], newest: Mapping[str, int]) -> T:
         raise MixkitError(
             f"not a readable mixkit {kind} file ({error}).", "Restore it, or make it again.", path=path
         ) from error
+
+
+def refuse_to_replace(path: Path, kind: str, version: int) -> None:
+    """Raise if a file is there that is not of this kind."""
+    try:
+        if os.path.lexists(path):
+            load(path, dict, kind, version)
+    except MixkitError:
+        remedy = Message("Move it, or give another ", Setting("out"), ".")
+        raise MixkitError(f"is no {kind}, and would be replaced.", remedy, path=path) from None

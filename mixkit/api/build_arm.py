@@ -150,8 +150,9 @@ def _load(
         units = arms.unit_bytes(pool, arm, view)
         own = resolved(asked, project, units)[0] if asked.recommendation and arm.tokens else arm
         pricing = arms.price_shares(own, pool.domains, measured[0], units)
-        if own.run_bytes != asked.run_bytes and not (asked.pin or asked.cap):  # sized by its recommendation
-            pricing = within_epochs(pricing, own, pool.domains)
+        sized_by_recommendation = (own.run_bytes, own.tokens) != (asked.run_bytes, asked.tokens)
+        if sized_by_recommendation and not (asked.pin or asked.cap):
+            pricing = within_epochs(pricing, own, pool.domains, units)
         return _Priced(own, measured[0], units, pricing)
 
     def needs(pool: arms.DataPool) -> dict[str, float]:

@@ -1,14 +1,15 @@
 """Estimate the best mix for some tasks, with no training run."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mixkit import stored
 from mixkit.anchors.placement import size_texts
+from mixkit.api.run_size import with_target_bytes
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
@@ -17,11 +18,10 @@ from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
-from mixkit.compare.bounds import allowed_mixes
+from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount
 from mixkit.config import Project
 from mixkit.corpus import DomainSummary, Listing, split_domains
 from mixkit.corpus.remote.fetching import Fetching
-from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate, best_mix, estimate_losses
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
 from mixkit.leaks import build_index, eval_sets
@@ -60,6 +60,9 @@ class RunSize:
 
     target_bytes: int | None
     max_epochs: float
+    target_tokens: int | None
+    epochs: dict[str, float]
+    """How many times it will read each domain."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,22 @@ class EstimatedMix:
     predictions: tuple[Losses, ...] = ()
 
 
+class MixProblem(NamedTuple):
+    """All that the best mix depends on."""
+
+    project: Project
+    sizes: dict[str, int]
+    space: Space
+    estimate: Estimate
+    weights: Array
+    evals: tuple[str, ...]
+
+    def run_size(self, mix: Array) -> RunSize:
+        settings = self.project.search
+        epochs = epochs_of(self.space.ratio(mix), settings, self.sizes)
+        return RunSize(settings.target_bytes, settings.max_epochs, settings.target_tokens, epochs)
+
+
 def estimate_mixture(
     project: Project,
     out: PathLike | None = ESTIMATE_NAME,
@@ -98,29 +117,40 @@ def estimate_mixture(
     held-out text. `predict` is a table of mixes, whose losses are estimated too.
     """
     with using(runtime) as runtime:
-        runtime = Fetching(runtime)
-        refresh_sets(eval_sets(project, evals, runtime.state), runtime)
-        project = split_domains(project, runtime)
-        chosen = check_tasks(project, tasks, by_text=True)
         if out is not None:
             check_output(out, project, runtime.state, evals=evals)
-            _refuse_to_replace(Path(out))
-        listings = list_sources(project, True, runtime)
-        asked = None if predict is None else _read_mixes(predict, list(listings), runtime)
-        sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
-        space = allowed_mixes(project.search, sizes)
-        texts = estimated_texts(chosen, listings, runtime) or {name: name for name in listings}
-        estimate = estimate_for(project, listings, texts, evals, runtime)
-        weights = np.array([chosen[name].weight if chosen else 1.0 for name in texts])
-        kept_out = unconfigured_paths(project, evals, runtime.state)
+            stored.refuse_to_replace(Path(out), _KIND, _VERSION)
+        problem = pose(project, tasks, evals, runtime)
+        asked = None if predict is None else _read_mixes(predict, problem.space.domains, runtime)
         with one_thread():
-            baselines = simple_baselines(project.search, sizes)
-            result = _conclude(estimate, space, weights / weights.sum(), baselines, project, kept_out)
-            predictions = () if asked is None else _losses(estimate, asked, weights / weights.sum())
+            result = _conclude(problem)
+            predictions = () if asked is None else _losses(problem.estimate, asked, problem.weights)
         if out is not None:
             stored.save(Path(out), result, _KIND, _VERSION)
             remember_tasks(project, runtime.state)
     return replace(result, predictions=predictions)
+
+
+def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime) -> MixProblem:
+    """Size the domains, bound the mix and train the experts."""
+    runtime = Fetching(runtime)
+    refresh_sets(eval_sets(project, evals, runtime.state), runtime)
+    project = split_domains(project, runtime)
+    chosen, listings = check_tasks(project, tasks, by_text=True), list_sources(project, True, runtime)
+    sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
+    project = with_target_bytes(project, listings, sizes, runtime)
+    space = allowed_mixes(project.search, sizes)
+    texts = estimated_texts(chosen, listings, runtime) or {name: name for name in listings}
+    estimate = estimate_for(project, listings, texts, evals, runtime)
+    weights = np.array([chosen[name].weight if chosen else 1.0 for name in texts])
+    return MixProblem(
+        project,
+        sizes,
+        space,
+        replace(estimate, discount=repeat_discount(project.search, sizes)),
+        weights / weights.sum(),
+        unconfigured_paths(project, evals, runtime.state),
+    )
 
 
 def estimate_for(
@@ -134,15 +164,6 @@ def estimate_for(
     index = build_index(eval_sets(project, evals, runtime.state), runtime, project.leaks)
     held_out = [text for kept in load_sets(runtime.state) for text in kept.texts]
     return estimate_losses(listings, texts, index, held_out, project.seed, runtime)
-
-
-def _refuse_to_replace(path: Path) -> None:
-    if os.path.lexists(path):
-        try:
-            stored.load(path, dict, _KIND, _VERSION)
-        except MixkitError:
-            remedy = Message("Move it, or give another ", Setting("out"), ".")
-            raise MixkitError("is no estimate, and would be replaced.", remedy, path=path) from None
 
 
 def _read_mixes(path: PathLike, domains: Sequence[str], runtime: Runtime) -> Array:
@@ -169,14 +190,9 @@ def _named(names: Sequence[str], values: Array) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
 
 
-def _conclude(
-    estimate: Estimate,
-    space: Space,
-    weights: Array,
-    simple: Mapping[str, Array],
-    project: Project,
-    evals: tuple[str, ...],
-) -> EstimatedMix:
+def _conclude(problem: MixProblem) -> EstimatedMix:
+    project, sizes, space, estimate, weights, evals = problem
+    simple = simple_baselines(project.search, sizes)
     rng, best = generator(project.seed, "estimate"), best_mix(estimate, space, weights)
     low, high = np.quantile(resampled_mixes(estimate, space, weights, best, rng), [0.05, 0.95], axis=0)
     ranges = np.column_stack([best, np.minimum(low, best), np.maximum(high, best)]).tolist()
@@ -195,6 +211,6 @@ def _conclude(
         baselines=baselines,
         within_noise=any(each.gain.overall.low <= 0 for each in baselines.values()),
         usefulness=dict(zip(estimate.tasks, map(space.ratio, estimate.usefulness.round(6)), strict=True)),
-        scale=RunSize(project.search.target_bytes, project.search.max_epochs),
+        scale=problem.run_size(best),
         evals=evals,
     )

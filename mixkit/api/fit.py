@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,6 +71,19 @@ class Fit:
     notes: tuple[str, ...]
 
 
+class PreparedFit(NamedTuple):
+    """Runs, with the surrogate to fit to them."""
+
+    runs: Runs
+    seen: Array
+    """Their mixes, and those of any earlier runs."""
+    surrogate: Surrogate
+    space: Space
+    tried: Space
+    """The part of `space` within the range of those mixes."""
+    notes: list[str]
+
+
 def fit_runs(
     project: Project,
     ratios: PathLike,
@@ -95,26 +109,16 @@ def fit_runs(
     """
     if not 0 <= next_mixes <= MOST_NEXT:
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
-    read = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
-    runs, notes = read.runs, list(read.notes)
-    earlier = read_earlier(project, _today(read), notes, choose, maximize, minimize)
-    seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
-    if not np.ptp(seen, axis=0).any():
-        raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
-    asked = None if predict is None else read_mixes(predict, runs.domains, notes)
-    space = _space(project, runs.domains, notes)
-    weights = {name: task.weight for name, task in project.tasks.items()} | read.weights
-    own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
     rng = generator(project.seed, "fit")
-    validate = validate and len(runs) >= FEWEST_RUNS
     with using(runtime) as runtime, ExitStack() as stack:
-        estimate = _estimate(project, runs, notes, runtime) if from_text else None
-        surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
-        if earlier:
-            notes.append(_POOLED if surrogate.pooled_tasks(runs) else _APART)
+        runs, seen, surrogate, space, tried, notes = prepare_fit(
+            project, ratios, metrics, choose, maximize, minimize, from_text=from_text, runtime=runtime
+        )
+        asked = None if predict is None else read_mixes(predict, runs.domains, notes)
+        validate = validate and len(runs) >= FEWEST_RUNS
         advance = stack.enter_context(runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes))
         posterior = surrogate.fit(runs)
-        best = best_mix(posterior, _tried(space, seen, notes), rng)
+        best = best_mix(posterior, tried, rng)
         advance(1)
         proposals: list[Proposal] = []
         for _ in range(next_mixes):
@@ -141,6 +145,34 @@ def fit_runs(
         next_mixes=tuple(NextMix(space.ratio(p.mix), p.predicted, p.expected_improvement) for p in proposals),
         notes=tuple(notes),
     )
+
+
+def prepare_fit(
+    project: Project,
+    ratios: PathLike,
+    metrics: PathLike | None,
+    choose: Sequence[str] = (),
+    maximize: Sequence[str] = (),
+    minimize: Sequence[str] = (),
+    *,
+    from_text: bool,
+    runtime: Runtime,
+) -> PreparedFit:
+    """Read the runs, and make their surrogate. The arguments are those of `fit_runs`."""
+    read = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
+    runs, notes = read.runs, list(read.notes)
+    earlier = read_earlier(project, _today(read), notes, choose, maximize, minimize)
+    seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
+    if not np.ptp(seen, axis=0).any():
+        raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
+    space = _space(project, runs.domains, notes)
+    weights = {name: task.weight for name, task in project.tasks.items()} | read.weights
+    own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
+    estimate = _estimate(project, runs, notes, runtime) if from_text else None
+    surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
+    if earlier:
+        notes.append(_POOLED if surrogate.pooled_tasks(runs) else _APART)
+    return PreparedFit(runs, seen, surrogate, space, _tried(space, seen, notes), notes)
 
 
 def _today(read: ReadRuns) -> Today:

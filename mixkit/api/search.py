@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixkit.api.remote_labels import with_named_labels
+from mixkit.api.run_size import with_target_bytes
 from mixkit.arms import check_output, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
-from mixkit.compare.bounds import allowed_mixes
+from mixkit.compare.bounds import allowed_mixes, repeat_discount
 from mixkit.config import Arm, Project, Task
 from mixkit.corpus.remote.fetching import FOR_A_BUILD, Fetching
 from mixkit.errors import Message, MixkitError, Setting
@@ -16,6 +17,7 @@ from mixkit.runtime import Runtime, using
 from mixkit.search import priors
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
+from mixkit.search.doremi import doremi_mix
 from mixkit.search.earlier_runs import Today, changes_since, read_earlier
 from mixkit.search.held_out import held_out_samples
 from mixkit.search.loop import Search, run_search
@@ -30,6 +32,8 @@ from mixkit.search.recommendation import (
 )
 from mixkit.search.report import REPORT_NAME, Report, RunRecord, open_report
 from mixkit.search.samplers.bayesian import BayesianSampler
+from mixkit.search.samplers.given import GivenMixSampler
+from mixkit.search.samplers.interface import Sampler
 from mixkit.search.setup import describe
 from mixkit.search.surrogates import Surrogate
 from mixkit.search.tasks import check_tasks, own_domains, scored_texts
@@ -74,7 +78,10 @@ def search_mixture(
         _check_outputs(report_path, recommendation_path)
         with open_report(report_path) as report:
             needs = dict.fromkeys(project.domains, project.search.proxy_steps * project.trainer.step_bytes)
-            builder = ArmBuilder(load_pool(project, view, evals, convert, needs=lambda _: needs), runtime)
+            pool = load_pool(project, view, evals, convert, needs=lambda _: needs)
+            sizes = {name: domain.domain_bytes for name, domain in pool.domains.items()}
+            pool = replace(pool, project=with_target_bytes(pool.project, pool.listings, sizes, runtime))
+            builder = ArmBuilder(pool, runtime)
             search = _set_up(builder, chosen, bool(tasks), report)
             remember_tasks(project, runtime.state)
             stopped_because = run_search(search, report)
@@ -123,9 +130,9 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
         runtime.reporter.note(f"Resuming after {count(len(report.records), 'run')} in {report.path}.")
     builder.note_repeats(space)
     if not settings.target_bytes and not report.records:
-        ask = Message("How much text will your real run read? Give ", Setting("target_bytes"), " and ")
+        ask = Message("How much text will your real run read? Give ", Setting("target_bytes"), " or ")
         risk = ", or the mix may want more of a small domain than it has."
-        runtime.reporter.note(Message(ask, Setting("max_epochs"), risk))
+        runtime.reporter.note(Message(ask, Setting("target_tokens"), risk))
 
     weights = {name: task.weight for name, task in tasks.items()}
     estimate, text_weights = None, weights
@@ -134,11 +141,24 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
             texts, text_weights = priors.stand_in_texts(tasks, pool, runtime)
         choosing = {name: for_choosing(text) for name, text in texts.items()}
         estimate = priors.estimate_of(choosing, pool, runtime) if texts else None
-    surrogate = Surrogate(settings.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
-    is_counter = settings.trainer is None and settings.proxy == "counter"
-    sampler = BayesianSampler(space, seed, surrogate, settings.min_improvement, is_counter, text_weights)
+    surrogate = Surrogate(
+        settings.surrogate,
+        weights,
+        own,
+        estimate=estimate,
+        discount=repeat_discount(settings, builder.available_bytes),
+        runs_repeat=builder.simulates_repeats,
+    ).with_earlier(earlier)
+    sampler: Sampler = BayesianSampler(
+        space, seed, surrogate, settings.min_improvement, not settings.is_neural, text_weights
+    )
     place = os.path.relpath(report.path, runtime.state.parent)
     folder = runtime.state / "search" / fingerprint(place, setup)[:8]
+    if settings.method == "doremi" and space.dimensions:
+        own_records = [record for record in report.records if record.setup == setup]
+        sampler = GivenMixSampler(
+            space, doremi_mix(builder, proxy, space, own_records, folder / "doremi"), "DoReMi"
+        )
     return Search(
         settings, seed, space, sampler, surrogate, builder, proxy, setup, folder, runtime, scored_domains
     )

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mixkit import stored
 from mixkit.arms.known import ARMS_FOLDER
+from mixkit.arms.layouts import LAYOUTS
 from mixkit.arms.manifest import Configured, Manifest
 from mixkit.arms.paths import PathLike, tree_of
 from mixkit.arms.plan import ArmPlan
@@ -36,11 +37,12 @@ class _RunSize:
 
     target_bytes: int | None = None
     max_epochs: float | None = None
+    target_tokens: int | None = None
 
 
 @dataclass(frozen=True)
 class _Recommended:
-    """What an arm takes from the file that a search or an estimate wrote."""
+    """What an arm takes from the file that a search, an estimate or a trade-off wrote."""
 
     ratio: dict[str, float]
     evals: tuple[str, ...] = ()
@@ -64,13 +66,20 @@ def resolved(
         arm = replace(arm, after=os.path.abspath(named if is_name else tree_of(arm.after)))
     if not arm.recommendation:
         return arm, ()
-    found = stored.load_any(Path(arm.recommendation), _Recommended, {"recommendation": 2, "estimate": 1})
+    found = stored.load_any(
+        Path(arm.recommendation), _Recommended, {"recommendation": 2, "estimate": 1, "tradeoff": 1}
+    )
     shares, run = found.ratio, found.scale
     if run.target_bytes and run.max_epochs:
         if isinstance(arm.max_epochs, Default):
             arm = replace(arm, max_epochs=run.max_epochs)
         if not (arm.size or arm.tokens or arm.run_bytes):
-            arm = replace(arm, run_bytes=run.target_bytes)
+            in_tokens = run.target_tokens and project.trainer.tokenizer and project.trainer.name in LAYOUTS
+            arm = (
+                replace(arm, tokens=run.target_tokens)
+                if in_tokens
+                else replace(arm, run_bytes=run.target_bytes)
+            )
     if unit_bytes:
         tokens = {name: share / unit_bytes[name] for name, share in shares.items() if name in unit_bytes}
         shares = {name: tokens.get(name, 0) / (sum(tokens.values()) or 1) for name in shares}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import run_bounds_options, task_options, with_tasks
+from mixkit.cli.tasks import run_bounds_options, task_options, with_search, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.estimate import EstimatedMix
@@ -26,6 +26,7 @@ _USEFUL_SHOWN, _LEAST_USEFUL = 4, 0.02
     "[default: each domain's held-out text]"
 )
 @run_bounds_options
+@options.trainer_options
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Estimate these mixes' losses too.")
 @options.eval_option
 @options.seed_option
@@ -56,11 +57,8 @@ def command(
     """
     from mixkit.api.estimate import estimate_mixture
     from mixkit.cli import terminal
-    from mixkit.config import override
 
-    project = with_tasks(project, tasks, flags)
-    bounds = options.take_bounds(project, flags)
-    project = override(project, search=override(project.search, **flags, **bounds))
+    project = with_search(with_tasks(project, tasks, flags), flags)
     result = estimate_mixture(project, out, tasks=list(tasks), evals=evals, predict=predict, runtime=runtime)
     if as_json:
         terminal.print_json(result)
@@ -91,19 +89,21 @@ def show(result: EstimatedMix) -> None:
 def _show_shares(result: EstimatedMix) -> None:
     from mixkit.cli.terminal import table
 
-    names = sorted(result.ratio, key=lambda name: -result.ratio[name])
+    names, epochs = sorted(result.ratio, key=lambda name: -result.ratio[name]), result.scale.epochs
     rows = (
         [
             name,
             _percent(share.mean),
             f"{_percent(share.low)} to {_percent(share.high)}",
             result.at_bounds.get(name, ""),
+            *([f"{epochs[name]:.2f}"] if epochs else []),
             *(_percent(each.ratio[name]) for each in result.baselines.values()),
         ]
         for name, share in ((name, result.intervals[name]) for name in names[:_ROWS_SHOWN])
     )
     title = "The best mix" + _first_of(len(names), "largest shares")
-    table(["domain", "share", "90% interval", "held by", *result.baselines], rows, title=title, align="lrrl")
+    headers = ["domain", "share", "90% interval", "held by", *["epochs"] * bool(epochs), *result.baselines]
+    table(headers, rows, title=title, align="lrrl")
 
 
 def _show_tasks(result: EstimatedMix) -> None:
@@ -139,9 +139,20 @@ def _next_step(result: EstimatedMix, out: str) -> None:
                 " for a mix that fills your run.",
             )
         )
-    same = terminal.repeated("corpus", "config", "seed")
+    same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
     if result.within_noise:
-        scored = ("tasks", "weight", "choices", "label", "floor", "cap", "pin", "target_bytes", "max_epochs")
+        scored = (
+            "tasks",
+            "weight",
+            "choices",
+            "label",
+            "floor",
+            "cap",
+            "pin",
+            "target_bytes",
+            "target_tokens",
+            "max_epochs",
+        )
         why = f"train on the {_closest(result)} mix, or test this one with proxy runs"
         terminal.next_step(why, "mixkit", "search", *same, *terminal.repeated(*scored))
     else:

@@ -21,7 +21,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 COMMANDS = (
     "demo", "init", "inspect", "anchors", "estimate", "build-arm", "verify", "search", "fit",
-    "compare", "plan", "export", "report", "clean",
+    "tradeoff", "compare", "plan", "export", "report", "clean",
 )  # fmt: skip
 
 

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import earlier_options, run_bounds_options, take_earlier, task_options, with_tasks
+from mixkit.cli.tasks import (
+    earlier_options,
+    run_bounds_options,
+    take_earlier,
+    task_options,
+    with_search,
+    with_tasks,
+)
 
 if TYPE_CHECKING:
     from mixkit.api.search import SearchResult
@@ -24,6 +31,8 @@ _ENOUGH_RUNS = 12
     "What to score: gsm8k, humaneval, bfcl, a file of prompts and answers, a domain, or a metric of "
     "your trainer.  [default: each domain's held-out text]"
 )
+@click.option("--method", metavar="bayesian|doremi", help="How the mix is chosen.  [default: bayesian]")
+@click.option("--doremi-step", metavar="NUMBER", help="How fast DoReMi's weights move.  [default: 1]")
 @click.option("--proxy-runs", metavar="N", help="The whole budget of runs.  [default: 12]")
 @click.option("--proxy-steps", metavar="N", help="Steps in each run.  [default: 2000]")
 @click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
@@ -40,6 +49,11 @@ _ENOUGH_RUNS = 12
 @click.option("--parallel", metavar="N", help="Runs to keep going at once.  [default: 1]")
 @click.option("--gpus", metavar="N", help="GPUs that each run has to itself.")
 @run_bounds_options
+@click.option(
+    "--simulate-repeats/--no-simulate-repeats",
+    default=None,
+    help="Have a transformer or trainer repeat each domain as that run will.  [default: on]",
+)
 @click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
 @click.option("--min-improvement", metavar="PART", help="When to stop early; 0 for never.  [default: 0.001]")
 @click.option(
@@ -99,13 +113,14 @@ def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, l
         return
     flags = [str(option.name) for option in click.get_current_context().command.params]
     same = terminal.repeated(*(name for name in flags if name not in ("proxy_runs", "as_json")))
-    yield "measure with more runs", ["search", *same, f"--proxy-runs={max(2 * best.runs, _ENOUGH_RUNS)}"]
+    more = max(2 * best.runs, _ENOUGH_RUNS) if settings.method == "bayesian" else 2 * settings.proxy_runs
+    yield "measure with more runs", ["search", *same, f"--proxy-runs={more}"]
     if settings.floor or settings.cap or settings.pin:
         shares = [f"--share={name}={share:.9g}" for name, share in best.baseline.items()]
     else:
-        shares = [f"--price={'unimax' if settings.target_bytes else 'uniform'}"]
-    if settings.target_bytes:
-        shares += [f"--run-bytes={settings.target_bytes}", f"--max-epochs={settings.max_epochs:g}"]
+        shares = [f"--price={'unimax' if best.scale.target_bytes else 'uniform'}"]
+    if best.scale.target_bytes:
+        shares += [f"--run-bytes={best.scale.target_bytes}", f"--max-epochs={settings.max_epochs:g}"]
     yield "or build the baseline", ["build-arm", *shares, *terminal.repeated("evals"), *build]
 
 
@@ -125,5 +140,5 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
     search = project.search
     if flags["proxy"] or flags["trainer"]:
         search = replace(search, proxy="counter", trainer=None)
-    bounds = options.take_bounds(project, flags) | take_earlier(flags)
-    return replace(project, trainer=trainer, search=override(search, **flags, **bounds))
+    earlier = take_earlier(flags)
+    return with_search(replace(project, trainer=trainer, search=search), flags | earlier)

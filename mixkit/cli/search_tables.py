@@ -38,6 +38,8 @@ def show(result: SearchResult) -> None:
     say(best.scale.assumption)
     if not best.scale.target_bytes:
         say(_ask_for_size(best), color="yellow")
+    if repeated := [f"{name} {times:,.2f} times" for name, times in best.scale.epochs.items() if times > 1]:
+        say(f"Your run will read {listed(repeated)}.")
     if best.scale.repeats:
         each = [f"{name} {times:,.2f} times" for name, times in best.scale.repeats.items()]
         say(f"Run {best.run} repeated text: it read {listed(each)}.")
@@ -52,7 +54,7 @@ def _ask_for_size(best: Recommendation) -> Message:
     return Message(
         f"This mix fills at most {format_size(mix.largest_arm_bytes)} from the corpora's {corpus}, since "
         f"{mix.limited_by} then runs out. If your run is larger, search again with its ",
-        Setting("target_bytes"), " and ", Setting("max_epochs"), ", and another ", Setting("out"), ".",
+        Setting("target_bytes"), " or ", Setting("target_tokens"), ", and another ", Setting("out"), ".",
     )  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mixkit.cli.options import F, bounds_options, pairs_option
+from mixkit.cli.options import F, bounds_options, pairs_option, take_bounds
 
 if TYPE_CHECKING:
     from mixkit.config import Project
@@ -31,11 +31,24 @@ def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
 def run_bounds_options(command: F) -> F:
     """The bounds on each share, with those that the real run's size sets."""
     for flag, metavar, text in (
-        ("--max-epochs", "N", "Times that run may read a domain.  [default: 1]"),
+        ("--max-epochs", "N", "Times that run may read a domain.  [default: 4, given its size]"),
+        ("--target-tokens", "COUNT", "The same in tokens of --tokenizer, as in 10B."),
         ("--target-bytes", "SIZE", "Text that your real run will read. It bounds the mix."),
     ):
         command = click.option(flag, metavar=metavar, help=text)(command)
     return bounds_options(command)
+
+
+def with_search(project: Project, flags: dict[str, Any]) -> Project:
+    """Fold the bounds and all other `flags` into `[search]`. A run's size replaces one in the other unit."""
+    from dataclasses import replace
+
+    from mixkit.config import override
+
+    search, bounds = project.search, take_bounds(project, flags)
+    if flags.get("target_bytes") or flags.get("target_tokens"):
+        search = replace(search, target_bytes=None, target_tokens=None)
+    return replace(project, search=override(search, **flags, **bounds))
 
 
 def earlier_options(command: F) -> F:

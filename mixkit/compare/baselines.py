@@ -12,12 +12,11 @@ from mixkit.anchors.measurement import measure_domains
 from mixkit.arms.select.prices import anchored_prices
 from mixkit.compare.bounds import stated_bounds
 from mixkit.config import Project, SearchSettings
+from mixkit.config.search import USUAL_EPOCHS
 from mixkit.corpus import Listing
 from mixkit.errors import Message, MixkitError
 from mixkit.runtime import Runtime
 from mixkit.space import Array, Space
-
-_USUAL_EPOCHS = 4  # up to here, repeated text is nearly as good as new (Muennighoff et al. 2023)
 
 
 def simple_baselines(settings: SearchSettings, available: Mapping[str, int]) -> dict[str, Array]:
@@ -29,7 +28,7 @@ def simple_baselines(settings: SearchSettings, available: Mapping[str, int]) -> 
     if settings.target_bytes:
         unimax = stated_bounds(settings, available)
     else:
-        caps = np.clip(_USUAL_EPOCHS * sizes / sizes.sum(), space.lower, space.upper)
+        caps = np.clip(USUAL_EPOCHS * sizes / sizes.sum(), space.lower, space.upper)
         unimax = Space(space.domains, space.lower, caps) if caps.sum() >= 1 else space
     return {"uniform": space.uniform(), "by size": space.project(sizes), "UniMax": unimax.uniform()}
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from mixkit.config import SearchSettings
 from mixkit.errors import Message, MixkitError, Setting
+from mixkit.experts.discount import RepeatDiscount
 from mixkit.space import Space
 from mixkit.units import format_size, listed
 
@@ -13,6 +16,22 @@ def allowed_mixes(settings: SearchSettings, available: Mapping[str, int]) -> Spa
     return stated_bounds(settings, available).with_default_floor(
         settings.default_floor, exempt=settings.floor
     )
+
+
+def repeat_discount(settings: SearchSettings, available: Mapping[str, int]) -> RepeatDiscount | None:
+    """Make the discount for the full-scale run, unless it can repeat nothing."""
+    if not settings.target_bytes or settings.max_epochs <= 1:
+        return None
+    one_epoch = np.maximum(list(available.values()), 1) / settings.target_bytes
+    return RepeatDiscount(one_epoch) if one_epoch.min() < 1 else None
+
+
+def epochs_of(
+    ratio: Mapping[str, float], settings: SearchSettings, available: Mapping[str, int]
+) -> dict[str, float]:
+    """Count how many times the full-scale run reads each domain. Empty where its size is not known."""
+    target = settings.target_bytes
+    return {name: share * target / max(available[name], 1) for name, share in ratio.items()} if target else {}
 
 
 def stated_bounds(settings: SearchSettings, available: Mapping[str, int]) -> Space:

@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from mixkit.config.evals import EvalSet, ItemFields
-from mixkit.config.settings import Count, Location, Positive, Settings, Share, Size
+from mixkit.config.settings import Count, Default, Location, Positive, Settings, Share, Size, Tokens
 from mixkit.errors import MixkitError
+
+_ONCE, USUAL_EPOCHS = Default(1), Default(4)
+"""Up to four epochs, repeated text is nearly as good as new (Muennighoff et al. 2023)."""
 
 Gpus = Annotated[int, Meta(ge=0, le=4096, description="a whole number of GPUs")]
 Parallel = Annotated[int, Meta(gt=0, le=1024, description="a whole number from 1 to 1024")]
@@ -56,8 +59,8 @@ class SearchSettings(Settings):
     pin: dict[str, Share] = field(default_factory=dict)
     target_bytes: Size | None = None
     """The text that the full-scale run will read."""
-    max_epochs: Positive = 1.0
-    """How many times the full-scale run may read a domain's text."""
+    max_epochs: Positive = _ONCE
+    """How many times the full-scale run may read a domain's text. Given its size, the default is 4."""
     min_improvement: Share = 0.001
     """Stop when the expected improvement is below this part of the scores' standard deviation."""
     counter_prior: bool = True
@@ -70,8 +73,29 @@ class SearchSettings(Settings):
     """For a domain, those of the earlier runs that it holds all or some of, where names do not show it."""
     revised: tuple[str, ...] = ()
     """The domains whose text has changed since the earlier runs. A report shows that by itself."""
+    target_tokens: Tokens | None = None
+    """The full-scale run's size in tokens of the trainer's tokenizer, in place of `target_bytes`."""
+    simulate_repeats: bool = True
+    """Whether a transformer's or a trainer's runs repeat each domain as often as the full-scale run will."""
+    method: Literal["bayesian", "doremi"] = "bayesian"
+    """How the mix is chosen. DoReMi trains the transformer, which then is the proxy."""
+    doremi_step: Positive = 1.0
+    """How far a nat of excess loss moves the log of a domain's weight in one step."""
+
+    @property
+    def is_neural(self) -> bool:
+        """Whether the proxy is a model that can overfit, as the counter cannot."""
+        return self.trainer is not None or self.proxy != "counter"
 
     def check(self) -> None:
+        if isinstance(self.max_epochs, Default):
+            is_sized = self.target_bytes or self.target_tokens
+            object.__setattr__(self, "max_epochs", USUAL_EPOCHS if is_sized else _ONCE)
+        if self.method == "doremi":
+            if self.trainer is not None:
+                remedy = "Leave out the trainer, or search by the default method."
+                raise MixkitError("DoReMi runs on the built-in transformer.", remedy, setting="method")
+            object.__setattr__(self, "proxy", "transformer")
         if self.trainer is not None and self.proxy != "counter":
             raise MixkitError(
                 f"a trainer replaces the {self.proxy} proxy.", "Give one of them.", setting="trainer"

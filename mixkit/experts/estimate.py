@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit.experts.chunks import TaskChunks
+from mixkit.experts.discount import RepeatDiscount
 from mixkit.space import Array
 
 _LEAST_AFFINITY = 1e-5
@@ -58,6 +59,7 @@ class Estimate:
 
     domains: tuple[str, ...]
     by_task: dict[str, TaskEstimate]
+    discount: RepeatDiscount | None = None
 
     @classmethod
     def of(
@@ -92,7 +94,12 @@ class Estimate:
 
     def task_losses(self, mixes: Array) -> Array:
         """Predict the losses by (mix, task)."""
-        return np.column_stack([task.losses(np.atleast_2d(mixes)) for task in self.by_task.values()])
+        mixes = self.effective(np.atleast_2d(mixes))
+        return np.column_stack([task.losses(mixes) for task in self.by_task.values()])
+
+    def effective(self, mixes: Array) -> Array:
+        """Give the shares that count, once repeats are discounted."""
+        return self.discount.effective(mixes) if self.discount else mixes
 
     @cached_property
     def usefulness(self) -> Array:

@@ -11,7 +11,7 @@ from mixkit.space import Array, Space
 
 _STEPS = 400
 _TOLERANCE = 2e-8  # nats a byte that a step gains
-_LONGEST_STEP = 64.0
+_SHORTEST_STEP, _LONGEST_STEP = 1 / 64, 64.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ def best_mixes(estimate: Estimate, space: Space, weightings: Sequence[Weighting]
     mixes = np.tile(start, (weightings[0].chunks.shape[1], 1))
     values, slopes = _log_affinity(estimate, weightings, mixes)
     powers, moving = np.ones(len(mixes)), np.full(len(mixes), bool(space.dimensions))
+    least = _SHORTEST_STEP if estimate.discount else 1.0  # a discount bends the loss, so EM can overshoot
     for _ in range(_STEPS):
         if not moving.any():
             break
@@ -47,18 +48,20 @@ def best_mixes(estimate: Estimate, space: Space, weightings: Sequence[Weighting]
         gains = new_values - values
         taken = moving & (gains > 0)
         mixes[taken], values[taken], slopes[taken] = trials[taken], new_values[taken], new_slopes[taken]
-        moving &= np.where(taken, gains > _TOLERANCE * powers / _LONGEST_STEP, powers > 1)
-        powers = np.where(taken, np.minimum(2 * powers, _LONGEST_STEP), np.maximum(powers / 4, 1))
+        moving &= np.where(taken, gains > _TOLERANCE * powers / _LONGEST_STEP, powers > least)
+        powers = np.where(taken, np.minimum(2 * powers, _LONGEST_STEP), np.maximum(powers / 4, least))
     return mixes
 
 
 def _log_affinity(estimate: Estimate, weightings: Sequence[Weighting], mixes: Array) -> tuple[Array, Array]:
     """Compute, for each version, how far its mix's loss lies below a constant, and the relative slopes."""
-    shares = mixes.T.astype(np.float32)
+    shares = estimate.effective(mixes).T.astype(np.float32)
     values, slopes = np.zeros(len(mixes)), np.zeros(shares.shape)
     for task, weighting in zip(estimate.by_task.values(), weightings, strict=True):
         useful = task.affinities @ (shares * weighting.domains)
         weights = weighting.chunks / task.sharpness[:, None]
         values += (weights * np.log(useful)).sum(0, dtype=float)
         slopes += task.affinities.T @ (weights / useful) * weighting.domains
-    return values, (slopes / (slopes * shares).sum(0)).T
+    if estimate.discount:
+        slopes *= estimate.discount.slopes(mixes).T
+    return values, (slopes / (slopes * mixes.T).sum(0)).T

@@ -43,6 +43,7 @@ def held_back_gains(
         mixes = np.tile(space.uniform(), (_FOLDS, 1))
     else:
         mixes = best_mixes(estimate, space, weightings, space.uniform())
+    mixes, baselines = estimate.effective(mixes), estimate.effective(baselines)
     signs = _signs(estimate, _GAIN_RESAMPLES, rng)
     gains, resamples = [], []
     for task, fold in zip(tasks, folds, strict=True):

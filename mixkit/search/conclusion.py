@@ -7,6 +7,7 @@ import numpy as np
 
 from mixkit.arms.select.sizing import largest_size
 from mixkit.compare.baselines import anchored_mix, simple_baselines
+from mixkit.compare.bounds import epochs_of
 from mixkit.search.changes import held_out_changes, unscored_changes
 from mixkit.search.loop import Search
 from mixkit.search.outcome import Outcome, mean_score, runs_of
@@ -21,7 +22,8 @@ def conclude(
     search: Search, records: Sequence[RunRecord], stopped_because: str, report: str, evals: Sequence[str]
 ) -> Recommendation:
     """Gather the mix to recommend with the evidence for it."""
-    space, outcome = search.space, Outcome.of(search.space, search.surrogate, records)
+    space = search.space
+    outcome = Outcome.of(space, search.surrogate, records, is_given=search.settings.method == "doremi")
     best, contrast, baseline = outcome.best, outcome.contrast, space.uniform()
     mix, effects = space.mix(best.ratio), outcome.posterior.effects(baseline)
     mixes = _alternatives(search, outcome)
@@ -103,6 +105,8 @@ def _verdict(outcome: Outcome, baseline: str) -> str:
     evidence = (
         f"{count(len(contrast.mix), 'run')} of this mix and {len(contrast.baseline)} of the {baseline} mix"
     )
+    if lift.overall.high < 0:
+        return f"This mix is worse than the {baseline} mix: its lift is {figure}, as measured by {evidence}."
     if lift.within_noise:
         return f"The lift over the {baseline} mix, {figure}, is within the noise of {evidence}."
     return f"At the proxy's scale, this mix beats the {baseline} mix by {figure}, as measured by {evidence}."
@@ -122,4 +126,6 @@ def _scale(search: Search, best: RunRecord) -> Scale:
         "assumes that small proxies rank mixes as large models do. The size of the lift does not carry over.",
         settings.max_epochs,
         sum(builder.available_bytes.values()),
+        settings.target_tokens,
+        epochs_of(best.ratio, settings, builder.available_bytes),
     )

@@ -31,10 +31,13 @@ class Outcome:
     """None for the baseline itself, and where it has no run to compare with."""
 
     @classmethod
-    def of(cls, space: Space, surrogate: Surrogate, records: Sequence[RunRecord]) -> Self:
+    def of(
+        cls, space: Space, surrogate: Surrogate, records: Sequence[RunRecord], is_given: bool = False
+    ) -> Self:
         """Keep the confirmed mix unless it measured worse than the baseline, beyond the noise.
 
         Where the noise is not known, the better score decides, and the lift is the surrogate's.
+        A mix that `is_given` by a method that the user chose is kept however it measured.
         """
         scored, baseline = sorted(usable(records), key=lambda record: record.run), space.uniform()
         posterior = surrogate.fit(Runs.from_records(space.domains, scored))
@@ -49,7 +52,7 @@ class Outcome:
         is_worse = (
             lift.overall.high < 0 if lift else bool(uniform) and mean_score(uniform) <= mean_score(chosen)
         )
-        if is_worse or chosen[0] in uniform:
+        if (is_worse and not is_given) or chosen[0] in uniform:
             return cls(scored, posterior, uniform[-1], True, _modelled(posterior, baseline, baseline), None)
         lift = lift or _modelled(posterior, mix, baseline)
         return cls(scored, posterior, chosen[-1], False, lift, contrast if contrast.baseline else None)

@@ -89,6 +89,9 @@ class Scale:
     assumption: str
     max_epochs: float | None = None
     corpus_bytes: int | None = None
+    target_tokens: int | None = None
+    epochs: dict[str, float] = field(default_factory=dict)
+    """How many times the full-scale run will read each domain, where its size is known."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,10 @@ def describe(builder: ArmBuilder, tasks: Mapping[str, Task], texts: Mapping[str,
         "bounds": f"on {len(bounded)} domains {_tag(bounded)}" if bounded else "none",
         "seed": str(project.seed),
     }
+    if settings.method == "doremi":
+        setup["method"] = f"DoReMi with a step of {settings.doremi_step:g}"
+    if builder.simulates_repeats:
+        setup["repeats"] = f"as in a run of {settings.target_bytes} bytes"
     if settings.trainer is not None and (layout := layout_for(project.trainer, Arm())):
         tokenizer = layout.token_format and project.trainer.tokenizer
         setup["layout"] = layout.trainer + (f" {_tag(load_tokenizer(tokenizer).digest)}" if tokenizer else "")

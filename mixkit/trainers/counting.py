@@ -30,7 +30,7 @@ def count_arm(
     elif unit == "documents":
         amounts = {name: domain.documents for name, domain in domains.items()}
     else:
-        sizes = _bytes_per_token(arm.domains, tokenizer, arm.manifest.seed, runtime) if tokenizer else {}
+        sizes = bytes_per_token(arm.domains, tokenizer, arm.manifest.seed, runtime) if tokenizer else {}
         amounts = {name: domain.text_bytes / sizes.get(name, 1) for name, domain in domains.items()}
     return CountedArm(arm, unit, amounts, tokenized, tokenizer)
 
@@ -47,10 +47,10 @@ def run_tokens(arm: CountedArm, runtime: Runtime) -> float:
             raise Unreadable(file)
         files.append(file)
     name = arm.verified.path.name
-    return amount / _bytes_per_token({name: files}, arm.tokenizer, arm.verified.manifest.seed, runtime)[name]
+    return amount / bytes_per_token({name: files}, arm.tokenizer, arm.verified.manifest.seed, runtime)[name]
 
 
-def _bytes_per_token(
+def bytes_per_token(
     files: Mapping[str, Sequence[SourceFile]], tokenizer: Tokenizer, seed: int, runtime: Runtime
 ) -> dict[str, float]:
     """Measure each domain's mean text bytes for one token."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,9 @@ from hypothesis import strategies as st
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.experts import Estimate, best_mix
 from mixkit.experts.chunks import LONG_BYTES, TaskChunks
+from mixkit.experts.discount import RepeatDiscount
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
+from mixkit.search.samplers import acquisition
 from mixkit.search.surrogates import Z90, Runs, Surrogate
 from mixkit.search.surrogates.posterior import one_thread
 from mixkit.search.validation import rank_correlation
@@ -54,6 +58,29 @@ def test_no_allowed_mix_is_better_than_the_best(seed, domains):
     steps = np.geomspace(0.001, 1, 400)[:, None]  # the loss is convex, so any better mix has one near `best`
     others = best + steps * (space.sample(400, 0.5, rng) - best)
     assert estimate.task_losses(best)[0] @ weights <= min(estimate.task_losses(others) @ weights) + 1e-5
+
+
+@given(st.floats(1e-4, 0.2), seeds)
+def test_repeats_are_worth_less_and_the_best_mix_minds_that(one_epoch, seed):
+    rng, space, one = np.random.default_rng(seed), Space.within(("d0", "d1", "d2")), np.ones(1)
+    discount = RepeatDiscount(np.array([one_epoch, 1, 1]))
+    worth = discount.effective(one_epoch * np.array([[0.5], [1], [4], [1000]]))[:, 0] / one_epoch
+    assert worth == pytest.approx([0.5, 1, 3.726, 16.4], abs=1e-3)
+    plain = drawn(np.array([[3.0], [3.2], [3.3]]), 60, rng)
+    estimate = replace(plain, discount=discount)
+    best = best_mix(estimate, space, one)
+    assert best[0] < best_mix(plain, space, one)[0]
+    assert estimate.task_losses(best) <= estimate.task_losses(space.sample(500, 0.5, rng)).min() + 1e-5
+
+
+def test_a_surrogate_values_repeats_for_less_though_its_runs_had_none():
+    space, rng = Space.within(("small", "large")), np.random.default_rng(0)
+    mixes = space.sample(20, 1.0, rng)
+    runs = Runs(space.domains, ("t",), mixes, 3 - 0.2 * np.log(mixes @ [[1], [0.3]]))
+    surrogates = Surrogate(), Surrogate(discount=RepeatDiscount(np.array([0.01, 1])))
+    fresh, repeated = (acquisition.best_mix(each.fit(runs), space, rng)[0] for each in surrogates)
+    assert fresh > 0.9
+    assert repeated == pytest.approx(0.01 * (1 - 15.4 * np.log(0.3)), abs=0.06)
 
 
 @one_thread()

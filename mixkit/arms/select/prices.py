@@ -9,6 +9,7 @@ from mixkit.config import Arm
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.units import format_size, listed
 
+_TOKENS_ERROR = 1.05  # the tokens of a domain are counted in a sample
 _ROUNDING = 0.0101  # 0.33 three times is a way to write thirds
 _EXACT = 1e-9
 _NEGLIGIBLE = 0.02  # of an even share
@@ -130,10 +131,12 @@ def reweighted(shares: Mapping[str, float], arm: Arm, names: Sequence[str]) -> d
     return pins | _spread(max(1 - sum(pins.values()), 0), weights, caps)
 
 
-def within_epochs(pricing: Pricing, arm: Arm, pools: Mapping[str, DomainPool]) -> Pricing:
+def within_epochs(
+    pricing: Pricing, arm: Arm, pools: Mapping[str, DomainPool], units: Mapping[str, float]
+) -> Pricing:
     """Fit recommended shares to the run, where a domain turns out to have less text than they need."""
-    shares, run = pricing.shares, arm.run_bytes or 1
-    caps = {name: arm.max_epochs * pools[name].domain_bytes / run for name in shares}
+    shares, run = pricing.shares, _TOKENS_ERROR * arm.tokens if arm.tokens else arm.run_bytes or 1
+    caps = {name: arm.max_epochs * pools[name].domain_bytes / units[name] / run for name in shares}
     short = [name for name in shares if shares[name] > (1 + _ROUNDING) * caps[name]]
     if not short or sum(caps.values()) < 1:
         return pricing

@@ -7,8 +7,9 @@ scores say mostly which file came last.
 
 import math
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,26 +47,41 @@ class TransformerProxy:
     def gpus(self) -> int:
         return self.settings.gpus if self.settings.device in ("auto", "cuda") else 0
 
+    @property
+    def context(self) -> int:
+        return min(PRESETS[self.settings.preset].context, self.step_bytes)
+
+    @property
+    def rate(self) -> float:
+        """The highest learning rate."""
+        return PRESETS[self.settings.preset].learning_rate
+
+    def new_model(self, rng: np.random.Generator) -> ByteTransformer:
+        return ByteTransformer(
+            PRESETS[self.settings.preset], torch.Generator().manual_seed(int(rng.integers(2**62)))
+        )
+
+    def rows(self, arm: VerifiedArm, size: int, seed: int, rng: np.random.Generator) -> NDArray[np.uint8]:
+        """Read `size` bytes of an arm as shuffled sequences, each with the byte before it."""
+        stream = np.insert(load(arm, size, seed), 0, _NEWLINE)
+        return rng.permutation(sliding_window_view(stream, self.context + 1)[:: self.context])
+
     def run(self, arm: VerifiedArm, steps: int, seed: int, folder: Path) -> Metrics:
-        preset = PRESETS[self.settings.preset]
-        context = min(preset.context, self.step_bytes)
         rng = generator(seed, "transformer")
         with (
             own_device(self.settings.device) as device,
             new_attempt(folder, self.settings.time_limit_s) as attempt,
         ):
-            model = ByteTransformer(preset, torch.Generator().manual_seed(int(rng.integers(2**62))))
+            model = self.new_model(rng).to(device)
             size = sum(weights.numel() for weights in model.parameters())
             attempt.log(f"Training {size:,} parameters on {device} for {steps:,} steps of {arm.path}")
-            stream = np.insert(load(arm, steps * self.step_bytes, seed), 0, _NEWLINE)
-            rows = rng.permutation(sliding_window_view(stream, context + 1)[::context])
-            try:
-                _train(model.to(device), np.array_split(rows, steps), preset.learning_rate, attempt)
-                metrics = score(self.texts, self.unscored, lambda text: _bits(model, text, context, attempt))
-            except torch.OutOfMemoryError as error:
-                remedy = Message("Use a smaller ", Setting("preset"), ".")
-                raise RunFailed(f"{device} is out of memory.", remedy) from error
-            return attempt.finish(metrics)
+            backward = mean_loss(
+                model, np.array_split(self.rows(arm, steps * self.step_bytes, seed, rng), steps)
+            )
+            deque(train(model, optimizer_for(model), range(steps), self.rate, backward, attempt), 0)
+            return attempt.finish(
+                score(self.texts, self.unscored, lambda text: _bits(model, text, self.context, attempt))
+            )
 
 
 def choose_device(asked: str) -> str:
@@ -80,48 +96,71 @@ def choose_device(asked: str) -> str:
 @contextmanager
 def own_device(asked: str) -> Iterator[str]:
     """Take the CUDA device that the fewest runs are using, or wait for a turn on Apple's GPU."""
-    kind = choose_device(asked)
-    if kind == "cuda":
-        with claim_gpus(1, torch.cuda.device_count()) as [index], torch.cuda.device(index):
-            yield f"cuda:{index}"
-    elif kind == "mps":
-        with _APPLE_GPU:  # two threads on it at once kill the process
-            yield kind
-    else:
-        yield kind
+    device = choose_device(asked)
+    with ExitStack() as stack:
+        if device == "cuda":
+            (index,) = stack.enter_context(claim_gpus(1, torch.cuda.device_count()))
+            stack.enter_context(torch.cuda.device(index))
+            device = f"cuda:{index}"
+        elif device == "mps":
+            stack.enter_context(_APPLE_GPU)  # two threads on it at once kill the process
+        try:
+            yield device
+        except torch.OutOfMemoryError as error:
+            remedy = Message("Use a smaller ", Setting("preset"), ".")
+            raise RunFailed(f"{device} is out of memory.", remedy) from error
 
 
-def _nats(model: ByteTransformer, rows: NDArray[np.uint8]) -> torch.Tensor:
+def nats(model: ByteTransformer, rows: NDArray[np.uint8]) -> torch.Tensor:
     device = model.embedding.weight.device
     halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     with torch.autocast("cuda", torch.bfloat16, enabled=halved):
-        nats: torch.Tensor = model(torch.tensor(rows, device=device).long())
-    return nats
+        losses: torch.Tensor = model(torch.tensor(rows, device=device).long())
+    return losses
 
 
-def _passes(rows: int, context: int) -> list[slice]:
+def passes(rows: int, context: int) -> list[slice]:
     size = _PASS_BYTES // context
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def _train(
-    model: ByteTransformer, batches: list[NDArray[np.uint8]], peak_rate: float, attempt: Attempt
-) -> None:
-    """Train with AdamW, at a rate that rises over the first steps and then falls linearly to zero."""
-    optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.95), weight_decay=0.05, foreach=True)
-    steps = len(batches)
-    for step, batch in enumerate(batches, 1):
+def optimizer_for(model: ByteTransformer) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.95), weight_decay=0.05, foreach=True)
+
+
+def mean_loss(model: ByteTransformer, batches: list[NDArray[np.uint8]]) -> Callable[[int], float]:
+    """Make the function that takes the gradient of a step's mean loss, and gives that in bits per byte."""
+
+    def backward(step: int) -> float:
+        batch = batches[step]
+        for part in passes(len(batch), batch.shape[1] - 1):
+            losses = nats(model, batch[part])
+            torch.autograd.backward(losses.sum() / batch[:, 1:].size)
+        return losses.mean().item() / math.log(2)
+
+    return backward
+
+
+def train(
+    model: ByteTransformer,
+    optimizer: torch.optim.Optimizer,
+    steps: range,
+    peak_rate: float,
+    backward: Callable[[int], float],
+    attempt: Attempt,
+) -> Iterator[int]:
+    """Take these last steps of a run, and yield the count of each. The rate rises, and then falls to 0."""
+    last = steps.stop
+    for step in (index + 1 for index in steps):
         attempt.check()
-        rate = peak_rate * min(step / (_WARM_UP * steps), (steps + 1 - step) / steps)
-        optimizer.param_groups[0]["lr"] = rate
+        optimizer.param_groups[0]["lr"] = peak_rate * min(step / (_WARM_UP * last), (last + 1 - step) / last)
         optimizer.zero_grad()
-        for part in _passes(len(batch), batch.shape[1] - 1):
-            nats = _nats(model, batch[part])
-            torch.autograd.backward(nats.sum() / batch[:, 1:].size)
+        bits = backward(step - 1)
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
-        if step % math.ceil(steps / _LOG_LINES) == 0:
-            attempt.log(f"step {step}: {nats.mean().item() / math.log(2):.3f} bits per byte")
+        if step % math.ceil(last / _LOG_LINES) == 0:
+            attempt.log(f"step {step}: {bits:.3f} bits per byte")
+        yield step
 
 
 @torch.inference_mode()
@@ -135,7 +174,7 @@ def _bits(model: ByteTransformer, text: ScoredText, context: int, attempt: Attem
     rows = sliding_window_view(padded, context + 1)[::stride]
     wanted = np.flatnonzero(np.pad(text.mask, (0, tail)).reshape(-1, stride).any(axis=1))
     bits = np.zeros((len(rows), stride), np.float32)
-    for part in _passes(len(wanted), context):
+    for part in passes(len(wanted), context):
         attempt.check()
-        bits[wanted[part]] = _nats(model, rows[wanted[part]])[:, -stride:].cpu().numpy() / math.log(2)
+        bits[wanted[part]] = nats(model, rows[wanted[part]])[:, -stride:].cpu().numpy() / math.log(2)
     return bits.ravel()[: len(text.data)]

@@ -43,7 +43,10 @@ class BayesianSampler:
     def start(self) -> Array:
         """The best mix before any run: by the estimate, as far as any earlier runs do not correct it."""
         estimate, earlier, rng = self.surrogate.estimate, self.surrogate.prior, generator(self.seed, "start")
-        mix = starting_mix(estimate, self.space, self.text_weights, rng) if estimate else self.space.uniform()
+        mix = self.space.uniform()
+        if estimate:
+            discounted = replace(estimate, discount=self.surrogate.discount)
+            mix = starting_mix(discounted, self.space, self.text_weights, rng)
         return choose(earlier, self.space, mix, rng) if earlier else mix
 
     @cached_property

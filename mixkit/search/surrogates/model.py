@@ -11,6 +11,7 @@ import numpy as np
 
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
+from mixkit.experts.discount import RepeatDiscount
 from mixkit.search.surrogates import families, names
 from mixkit.search.surrogates.earlier import EarlierRuns
 from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
@@ -48,10 +49,18 @@ class Surrogate:
     estimate: Estimate | None = None
     earlier: EarlierRuns | None = None
     """The runs of `prior`. Where new runs show them to be at the same scale, all are fitted as one table."""
+    discount: RepeatDiscount | None = None
+    """With this it predicts for the full-scale run, whose repeats are worth less."""
+    runs_repeat: bool = False
+    """Whether the fitted runs repeated text as that run will."""
 
     def fit(self, runs: Runs) -> Posterior:
         if not len(runs) or not runs.tasks or not np.isfinite(runs.losses).all():
             raise MixkitError("There is nothing to fit.", "Give a run with a finite loss for every task.")
+        if discount := self.discount:
+            seen = replace(runs, mixes=discount.effective(runs.mixes)) if self.runs_repeat else runs
+            fit = replace(self, discount=None).fit(seen)
+            return replace(fit, runs=runs, inputs=lambda mixes: fit.inputs(discount.effective(mixes)))
         if not (self.earlier and (pooled := self.pooled_tasks(runs))):
             return self._fit(runs)
         alone, earlier = self._over_parts(self.earlier), self.earlier
@@ -85,7 +94,9 @@ class Surrogate:
     def _over_parts(self, earlier: EarlierRuns) -> "Surrogate":
         """Make a surrogate for mixes of the earlier runs' parts. The estimate has none of a merged domain."""
         fits = self.estimate and set(self.estimate.domains) <= set(earlier.runs.domains)
-        return replace(self, prior=None, earlier=None, estimate=self.estimate if fits else None)
+        return replace(
+            self, prior=None, earlier=None, discount=None, estimate=self.estimate if fits else None
+        )
 
     def _weights(self, runs: Runs) -> Array:
         weights = np.array([self.weights.get(task, 1.0) for task in runs.tasks])

@@ -1,0 +1,174 @@
+"""Find the mixes that trade one group of tasks against another: the Pareto front."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mixkit import experts, stored
+from mixkit.api.estimate import RunSize, pose
+from mixkit.api.fit import prepare_fit
+from mixkit.arms import check_output
+from mixkit.arms.paths import PathLike
+from mixkit.benchmarks.sets import remember_tasks
+from mixkit.config import Project, Task
+from mixkit.errors import MixkitError, suggest
+from mixkit.runtime import Runtime, using
+from mixkit.search.samplers import acquisition
+from mixkit.search.surrogates.posterior import one_thread
+from mixkit.seeds import generator
+from mixkit.space import Array, Space
+
+TRADEOFF_NAME = "mixkit-tradeoff.json"
+_KIND, _VERSION = "tradeoff", 1
+_WEIGHTS = np.linspace(0, 1, 11).round(1)
+_LEAST_WEIGHT = 1e-3  # so that at an end of the front, the other group still breaks ties
+
+
+@dataclass(frozen=True)
+class FrontPoint:
+    """The best mix when the first group has this `weight`, and the second the rest."""
+
+    weight: float
+    ratio: dict[str, float]
+    losses: dict[str, float]
+    """Each group's mean, as modelled."""
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    """A Pareto front, and the point on it that `build_arm` takes."""
+
+    ratio: dict[str, float]
+    at: float
+    """That point's weight."""
+    points: tuple[FrontPoint, ...]
+    uniform: dict[str, float]
+    """Each group's loss under the uniform mix, or the nearest to it within the bounds."""
+    groups: dict[str, tuple[str, ...]]
+    runs: int
+    """How many runs the losses are modelled from. With none, they are the estimate's."""
+    scale: RunSize
+    evals: tuple[str, ...]
+
+
+class _Model(NamedTuple):
+    """What predicts the tasks' losses, and finds the best mix for any weights on them."""
+
+    space: Space
+    tasks: Sequence[str]
+    weights: Array
+    losses: Callable[[Array], Array]
+    best_mix: Callable[[Array], Array]
+    run_size: Callable[[Array], RunSize]
+    runs: int = 0
+    evals: tuple[str, ...] = ()
+
+
+def trade_off(
+    project: Project,
+    groups: Mapping[str, Sequence[str]],
+    out: PathLike | None = TRADEOFF_NAME,
+    *,
+    at: float = 0.5,
+    runs: Sequence[PathLike] = (),
+    evals: Sequence[PathLike] = (),
+    runtime: Runtime | None = None,
+) -> Tradeoff:
+    """Find the front for two `groups` of tasks, and write it to `out` with the mix at the weight `at`.
+
+    The losses come from the estimate or, given `runs`, from a fit to a search's report or to two tables.
+    """
+    _check(groups, at, runs)
+    names = [name for group in groups.values() for name in group]
+    with using(runtime) as runtime:
+        if out is not None:
+            check_output(out, project, runtime.state, evals=evals)
+            stored.refuse_to_replace(Path(out), _KIND, _VERSION)
+        model = _fitted(project, runs, runtime) if runs else _estimated(project, names, evals, runtime)
+        for name in (name for name in names if name not in model.tasks):
+            raise MixkitError(
+                f"the runs have no task {name!r}.", suggest(name, model.tasks), setting="groups"
+            )
+        means = (
+            np.array([[task in group for task in model.tasks] for group in groups.values()]) * model.weights
+        )
+        means /= means.sum(1, keepdims=True)
+        weights = np.union1d(_WEIGHTS, [at])
+        with one_thread():
+            mixes = _front(model, means, weights)
+            *losses, uniform = model.losses(np.vstack([mixes, model.space.uniform()])) @ means.T
+        points = tuple(
+            FrontPoint(weight, model.space.ratio(mix), dict(zip(groups, own.tolist(), strict=True)))
+            for weight, mix, own in zip(weights.tolist(), mixes, losses, strict=True)
+        )
+        chosen = mixes[weights.searchsorted(at)]
+        result = Tradeoff(
+            model.space.ratio(chosen),
+            at,
+            points,
+            dict(zip(groups, uniform.tolist(), strict=True)),
+            {name: tuple(group) for name, group in groups.items()},
+            model.runs,
+            model.run_size(chosen),
+            model.evals,
+        )
+        if out is not None:
+            stored.save(Path(out), result, _KIND, _VERSION)
+            remember_tasks(project, runtime.state)
+    return result
+
+
+def _check(groups: Mapping[str, Sequence[str]], at: float, runs: Sequence[PathLike]) -> None:
+    if len(groups) != 2 or not all(groups.values()):
+        raise MixkitError("expected two groups, each with a task or more.", setting="groups")
+    if both := set.intersection(*map(set, groups.values())):
+        raise MixkitError(f"{min(both)!r} is in both groups.", "Keep it in one.", setting="groups")
+    if not 0 <= at <= 1:
+        raise MixkitError(f"expected a weight from 0 to 1, not {at}.", setting="at")
+    if len(runs) > 2:
+        raise MixkitError("expected a report, or a table of ratios and one of metrics.", setting="runs")
+
+
+def _front(model: _Model, means: Array, weights: Array) -> Array:
+    """Find the best mix at each weight. Each takes the best of all that were found, so none is dominated."""
+    first = weights.clip(_LEAST_WEIGHT, 1 - _LEAST_WEIGHT)
+    by_task = np.column_stack([first, 1 - first]) @ means
+    mixes = np.array(list(map(model.best_mix, by_task)))
+    return np.asarray(mixes[(by_task @ model.losses(mixes).T).argmin(1)])
+
+
+def _estimated(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime) -> _Model:
+    project = replace(project, tasks=dict.fromkeys(tasks, Task()) | project.tasks)
+    problem = pose(project, tasks, evals, runtime)
+    estimate, space = problem.estimate, problem.space
+    return _Model(
+        space,
+        estimate.tasks,
+        problem.weights,
+        estimate.task_losses,
+        lambda weights: experts.best_mix(estimate, space, weights),
+        problem.run_size,
+        evals=problem.evals,
+    )
+
+
+def _fitted(project: Project, paths: Sequence[PathLike], runtime: Runtime) -> _Model:
+    ratios, metrics, settings = paths[0], paths[1] if paths[1:] else None, project.search
+    prepared = prepare_fit(project, ratios, metrics, from_text=bool(project.domains), runtime=runtime)
+    for note in prepared.notes:
+        runtime.reporter.note(note)
+    posterior, space = prepared.surrogate.fit(prepared.runs), prepared.tried
+
+    def best_mix(weights: Array) -> Array:
+        return acquisition.best_mix(
+            replace(posterior, weights=weights), space, generator(project.seed, "front")
+        )
+
+    size = RunSize(settings.target_bytes, settings.max_epochs, None, {})
+    runs = prepared.runs
+    return _Model(
+        space, runs.tasks, posterior.weights, posterior.task_means, best_mix, lambda _: size, len(runs)
+    )

@@ -1,0 +1,28 @@
+"""Value repeated text for less, by the law of Muennighoff et al. (2023).
+
+Text that is read 1 + R times is worth 1 + R* (1 - exp(-R / R*)) times as much as when it is read once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixkit.space import Array
+
+_HALF_LIFE = 15.4  # R*: four epochs are worth 3.7, and no number of them more than 16.4
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatDiscount:
+    """Turns shares of a run into the shares of fresh text that would teach as much."""
+
+    one_epoch: Array
+    """For each domain, the share at which the run reads it exactly once."""
+
+    def effective(self, mixes: Array) -> Array:
+        repeated = self.one_epoch * _HALF_LIFE * (1 - self.slopes(mixes))
+        return np.asarray(np.minimum(mixes, self.one_epoch) + repeated)
+
+    def slopes(self, mixes: Array) -> Array:
+        """What one more byte of each domain is worth, beside a fresh one."""
+        return np.exp(-np.clip(mixes / self.one_epoch - 1, 0, 30 * _HALF_LIFE) / _HALF_LIFE)
