@@ -16,14 +16,13 @@ from pathlib import Path
 
 import numpy as np
 from timing import MIXKIT, measure, print_table
-from transfer import SCORED, TASKS
+from trained import SCORED, TASKS, pile, write_rows
 
 from mixkit import Project, Runtime, estimate_mixture
 from mixkit.api.estimate import estimate_for
 from mixkit.arms import load_pool
 from mixkit.arms.select.pool import list_sources
 from mixkit.benchmarks.scored_text import ScoredText
-from mixkit.corpus import read_records
 from mixkit.experts import best_mix
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.proxies import make_proxy
@@ -38,22 +37,12 @@ TABLES = {"1M": ("train_mixture_1m", "train_pile_loss_1m"), "1B": ("test_mixture
 MIXES, STEPS = 16, 200
 
 
-def pile(data):
-    files = sorted((data / "pile").iterdir())
-    return {file.name.split(".")[0]: [row["text"] for row in read_records(file)] for file in files}
-
-
 def regmix(data, size, domains):
     """Read a table, less the domain that the sample lacks, with each column named as its domain."""
     runs = read_runs(*(data / "regmix" / f"{name}.csv" for name in TABLES[size])).runs
     mixes = runs.mixes[:, [runs.domains.index(f"train_the_pile_{name}") for name in domains]]
     tasks = tuple(task.removeprefix("metric/the_pile_").removesuffix("_val_loss") for task in runs.tasks)
     return replace(runs, domains=tuple(domains), tasks=tasks, mixes=mixes / mixes.sum(1, keepdims=True))
-
-
-def write_rows(path, texts):
-    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    return path
 
 
 def split_pile(documents, tasks, seed, work):

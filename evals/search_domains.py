@@ -13,9 +13,8 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from estimate import pile, write_rows
 from timing import MIXKIT, measure, print_table
-from transfer import TASKS
+from trained import TASKS, pile, write_rows
 
 from mixkit import Project, Runtime, search_mixture
 

@@ -12,10 +12,11 @@ from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.config import Project
 from mixkit.corpus import split_domains
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
 from mixkit.runtime import Runtime, using
 from mixkit.search.earlier_runs import Today, read_earlier
+from mixkit.search.extrapolation import FullScaleLift, SizedLift, extrapolate
 from mixkit.search.samplers.acquisition import best_mix
 from mixkit.search.samplers.bayesian import propose
 from mixkit.search.samplers.interface import Proposal
@@ -29,6 +30,7 @@ from mixkit.space import Array, Space
 from mixkit.units import listed
 
 MOST_NEXT = 64
+_MOST_SIZES = 8
 _POOLED = "The earlier runs are at the scale of these, and all were fitted together."
 _APART = "The earlier runs are at another scale, so they give the shape of each loss and not its level."
 
@@ -69,6 +71,8 @@ class Fit:
     predictions: tuple[Predicted, ...]
     next_mixes: tuple[NextMix, ...]
     notes: tuple[str, ...]
+    full_scale: FullScaleLift | None = None
+    """With runs of several sizes: the lift at each, and at the target. All else is at the largest."""
 
 
 class PreparedFit(NamedTuple):
@@ -82,6 +86,9 @@ class PreparedFit(NamedTuple):
     tried: Space
     """The part of `space` within the range of those mixes."""
     notes: list[str]
+    smaller: dict[float, Posterior]
+    """A fit for each size below that of `runs`."""
+    size: float
 
 
 def fit_runs(
@@ -96,6 +103,8 @@ def fit_runs(
     next_mixes: int = 0,
     validate: bool = True,
     from_text: bool = False,
+    size_column: str | None = None,
+    target_size: float | None = None,
     runtime: Runtime | None = None,
 ) -> Fit:
     """Fit two CSV tables, or a search's report given as `ratios`.
@@ -105,15 +114,31 @@ def fit_runs(
     project come the tasks' weights, directions and domains, and the search's surrogate, bounds and
     earlier runs.
     With `from_text`, the fit starts from the estimate on the project's domains and tasks, whose names are
-    those of the tables' columns.
+    those of the tables' columns. Runs of several sizes are told apart by `size_column`, and the lift is
+    carried to `target_size`, in that column's unit.
     """
     if not 0 <= next_mixes <= MOST_NEXT:
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
     rng = generator(project.seed, "fit")
     with using(runtime) as runtime, ExitStack() as stack:
-        runs, seen, surrogate, space, tried, notes = prepare_fit(
-            project, ratios, metrics, choose, maximize, minimize, from_text=from_text, runtime=runtime
+        runs, seen, surrogate, space, tried, notes, smaller, size = prepare_fit(
+            project,
+            ratios,
+            metrics,
+            choose,
+            maximize,
+            minimize,
+            from_text=from_text,
+            size_column=size_column,
+            runtime=runtime,
         )
+        if target_size is not None and not (smaller and target_size > 0):
+            remedy = Message(
+                "Give the runs a column of sizes, and name it with ", Setting("size_column"), "."
+            )
+            raise MixkitError(
+                "it needs runs of two sizes or more, and must be above 0.", remedy, setting="target_size"
+            )
         asked = None if predict is None else read_mixes(predict, runs.domains, notes)
         validate = validate and len(runs) >= FEWEST_RUNS
         advance = stack.enter_context(runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes))
@@ -127,6 +152,11 @@ def fit_runs(
         accuracy, folds = None, generator(project.seed, "folds")
         if validate:
             accuracy = cross_validate(surrogate, runs, folds, lambda part: advance(2 * part))
+    sizes = [
+        SizedLift(at, float(fit.mean(space.uniform())[0]), fit.lift(best, space.uniform()).overall)
+        for at, fit in (smaller | {size: posterior}).items()
+        if smaller
+    ]
     change = posterior.effects(runs.mixes.mean(0))
     by_domain = zip(runs.domains, seen.T, strict=True)
     by_task = zip(runs.tasks, change.task_mean.T, change.task_sd.T, strict=True)
@@ -144,6 +174,7 @@ def fit_runs(
         predictions=() if asked is None else _predicted(posterior, asked),
         next_mixes=tuple(NextMix(space.ratio(p.mix), p.predicted, p.expected_improvement) for p in proposals),
         notes=tuple(notes),
+        full_scale=extrapolate(sizes, target_size or size, rng) if sizes else None,
     )
 
 
@@ -156,10 +187,13 @@ def prepare_fit(
     minimize: Sequence[str] = (),
     *,
     from_text: bool,
+    size_column: str | None = None,
     runtime: Runtime,
 ) -> PreparedFit:
     """Read the runs, and make their surrogate. The arguments are those of `fit_runs`."""
-    read = read_runs(ratios, metrics, choose, maximize, minimize, tasks=project.tasks)
+    read = read_runs(
+        ratios, metrics, choose, maximize, minimize, tasks=project.tasks, size_column=size_column
+    )
     runs, notes = read.runs, list(read.notes)
     earlier = read_earlier(project, _today(read), notes, choose, maximize, minimize)
     seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
@@ -170,9 +204,18 @@ def prepare_fit(
     own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
     estimate = _estimate(project, runs, notes, runtime) if from_text else None
     surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
+    sizes = np.ones(len(runs)) if read.sizes is None else read.sizes
+    smaller, (*below, size) = {}, np.unique(sizes).tolist()
     if earlier:
-        notes.append(_POOLED if surrogate.pooled_tasks(runs) else _APART)
-    return PreparedFit(runs, seen, surrogate, space, _tried(space, seen, notes), notes)
+        notes.append(_POOLED if surrogate.pooled_tasks(runs.take(sizes == sizes.min())) else _APART)
+    if len(below) >= _MOST_SIZES:
+        cause = f"the runs have {len(below) + 1} sizes, and the limit is {_MOST_SIZES}."
+        raise MixkitError(cause, "Round them, or remove that column.", path=ratios)
+    for each in below:  # each size is the prior of the next
+        smaller[each] = surrogate.fit(runs.take(sizes == each))
+        surrogate = replace(surrogate, prior=smaller[each], earlier=None)
+    tried = _tried(space, seen, notes)
+    return PreparedFit(runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size)
 
 
 def _today(read: ReadRuns) -> Today:

@@ -1,7 +1,7 @@
 """Search for the mix that scores best, in few proxy runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,9 +20,10 @@ from mixkit.search.conclusion import conclude
 from mixkit.search.doremi import doremi_mix
 from mixkit.search.earlier_runs import Today, changes_since, read_earlier
 from mixkit.search.held_out import held_out_samples
+from mixkit.search.larger_runs import full_scale_lift
 from mixkit.search.loop import Search, run_search
 from mixkit.search.outliers import outliers
-from mixkit.search.proxies import make_proxy
+from mixkit.search.proxies import Proxy, make_proxy
 from mixkit.search.proxies.scoring import for_choosing
 from mixkit.search.recommendation import (
     RECOMMENDATION_NAME,
@@ -77,16 +78,20 @@ def search_mixture(
             check_output(output, project, runtime.state, evals=evals)
         _check_outputs(report_path, recommendation_path)
         with open_report(report_path) as report:
-            needs = dict.fromkeys(project.domains, project.search.proxy_steps * project.trainer.step_bytes)
+            most_steps = max([bounds.proxy_steps, *dict(bounds.larger_sizes)])
+            needs = dict.fromkeys(project.domains, most_steps * project.trainer.step_bytes)
             pool = load_pool(project, view, evals, convert, needs=lambda _: needs)
             sizes = {name: domain.domain_bytes for name, domain in pool.domains.items()}
             pool = replace(pool, project=with_target_bytes(pool.project, pool.listings, sizes, runtime))
             builder = ArmBuilder(pool, runtime)
-            search = _set_up(builder, chosen, bool(tasks), report)
+            search, proxy_for = _set_up(builder, chosen, bool(tasks), report)
             remember_tasks(project, runtime.state)
             stopped_because = run_search(search, report)
             records = search.own(report.records)
-            recommendation = conclude(search, records, stopped_because, report_path.name, kept_out)
+            full_scale = full_scale_lift(search, records, report_path, proxy_for)
+            recommendation = conclude(
+                search, records, stopped_because, report_path.name, kept_out, full_scale
+            )
             save_recommendation(recommendation_path, recommendation)
         for run in sorted(outliers(records)):
             runtime.reporter.note(f"Run {run} scored far worse than the rest, and is left out as diverged.")
@@ -106,8 +111,13 @@ def _check_outputs(report: Path, recommendation: Path) -> None:
             raise MixkitError(cause, remedy, path=recommendation) from None
 
 
-def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report) -> Search:
-    """Make the search's parts. Everything that can be refused is refused here, before the first run."""
+def _set_up(
+    builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Report
+) -> tuple[Search, Callable[[Project], Proxy]]:
+    """Make the search's parts, and a function that makes its proxy at another size.
+
+    Everything that can be refused is refused here, before the first run.
+    """
     project, pool, runtime = builder.project, builder.pool, builder.runtime
     settings, seed = project.search, project.seed
     space = allowed_mixes(settings, builder.available_bytes)
@@ -117,8 +127,11 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
         name for name in texts if not tasks or (own.get(name) == name and not tasks[name].path)
     )
     unscored = held_out_samples(pool, runtime, scored_domains) if settings.trainer is None else {}
-    proxy = make_proxy(replace(project, tasks=tasks), texts, unscored, tasks_optional=not named)
-    setup = describe(builder, tasks, texts)
+
+    def proxy_for(sized: Project) -> Proxy:
+        return make_proxy(replace(sized, tasks=tasks), texts, unscored, tasks_optional=not named)
+
+    proxy, setup = proxy_for(project), describe(builder, tasks, texts)
     today, notes = Today(builder.available_bytes, builder.digests, setup), list[str]()
     report.require(setup, lambda record: changes_since(record, today))
     earlier = read_earlier(project, today, notes)
@@ -137,10 +150,11 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
     weights = {name: task.weight for name, task in tasks.items()}
     estimate, text_weights = None, weights
     if settings.counter_prior and settings.proxy_runs > 1 and space.dimensions:
+        estimated = texts
         if settings.trainer is not None:
-            texts, text_weights = priors.stand_in_texts(tasks, pool, runtime)
-        choosing = {name: for_choosing(text) for name, text in texts.items()}
-        estimate = priors.estimate_of(choosing, pool, runtime) if texts else None
+            estimated, text_weights = priors.stand_in_texts(tasks, pool, runtime)
+        choosing = {name: for_choosing(text) for name, text in estimated.items()}
+        estimate = priors.estimate_of(choosing, pool, runtime) if choosing else None
     surrogate = Surrogate(
         settings.surrogate,
         weights,
@@ -159,6 +173,7 @@ def _set_up(builder: ArmBuilder, tasks: dict[str, Task], named: bool, report: Re
         sampler = GivenMixSampler(
             space, doremi_mix(builder, proxy, space, own_records, folder / "doremi"), "DoReMi"
         )
-    return Search(
+    search = Search(
         settings, seed, space, sampler, surrogate, builder, proxy, setup, folder, runtime, scored_domains
     )
+    return search, proxy_for

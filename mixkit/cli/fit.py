@@ -30,6 +30,10 @@ _FEW = 3
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Predict the score of these mixes.")
 @click.option("--next", "next_mixes", metavar="N", default=0, help="Propose N mixes to run next.")
 @click.option("--validate/--no-validate", default=None, help="Cross-validate.  [default: unless --predict]")
+@click.option(
+    "--size-column", metavar="NAME", help="Each run's parameters or tokens.  [default: by its name]"
+)
+@click.option("--target-size", metavar="SIZE", help="Carry the lift to this size, in that column's unit.")
 @options.corpus_option
 @task_options("The text that a metric was measured on: a pinned benchmark, a file, or a domain.", "METRIC")
 @click.option(
@@ -67,11 +71,13 @@ def command(
     from mixkit.api.fit import fit_runs
     from mixkit.cli import terminal
     from mixkit.config import override
+    from mixkit.units import parse_count
 
     project = with_tasks(project, tasks, flags)
     bounds = options.take_bounds(project, flags) | take_earlier(flags)
     project = override(project, search=override(project.search, surrogate=surrogate, **bounds))
     validate = flags["predict"] is None if validate is None else validate
+    flags["target_size"] = flags["target_size"] and parse_count(flags["target_size"])
     if flags["from_text"] is None:
         flags["from_text"] = bool(tasks or click.get_current_context().params["corpus"])
     fit = fit_runs(project, ratios, metrics, validate=validate, runtime=runtime, **flags)
@@ -88,6 +94,7 @@ def command(
 
 
 def _show(fit: Fit) -> None:
+    from mixkit.cli import full_scale
     from mixkit.cli.terminal import say, table
     from mixkit.units import count
 
@@ -113,6 +120,9 @@ def _show(fit: Fit) -> None:
         f"the best run scored {fit.best_run_score:.5g}. Its lift over the uniform mix is {_margin(lift)}"
         f"{'' if lift.low > 0 else ', which is within the noise'}. Confirm it with a run of its own."
     )
+    if fit.full_scale:
+        say()
+        full_scale.show(fit.full_scale, "modelled", "{:.3g}".format)
     if fit.next_mixes:
         say()
         table(

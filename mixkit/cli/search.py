@@ -35,6 +35,12 @@ _ENOUGH_RUNS = 12
 @click.option("--doremi-step", metavar="NUMBER", help="How fast DoReMi's weights move.  [default: 1]")
 @click.option("--proxy-runs", metavar="N", help="The whole budget of runs.  [default: 12]")
 @click.option("--proxy-steps", metavar="N", help="Steps in each run.  [default: 2000]")
+@click.option(
+    "--confirm-at",
+    multiple=True,
+    metavar="STEPS[:PRESET]",
+    help="Also run the baseline and the result at this larger size. Give two or three.",
+)
 @click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
 @click.option("--proxy", metavar="counter|transformer", help="What scores an arm.  [default: counter]")
 @click.option("--preset", metavar="NAME", help="The transformer: tiny, small, medium or large.")
@@ -108,7 +114,10 @@ def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, l
     build = (
         terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name") + terminal.new_place()
     )
-    if not best.predicted_lift.within_noise or (len(best.at_bounds) == len(best.ratio) and best.runs == 1):
+    is_shown = (
+        best.full_scale.sizes[-1].lift.low > 0 if best.full_scale else not best.predicted_lift.within_noise
+    )
+    if is_shown or (len(best.at_bounds) == len(best.ratio) and best.runs == 1):
         yield "build this mix", ["build-arm", f"--recommendation={result.recommendation_path}", *build]
         return
     flags = [str(option.name) for option in click.get_current_context().command.params]
@@ -141,4 +150,5 @@ def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str,
     if flags["proxy"] or flags["trainer"]:
         search = replace(search, proxy="counter", trainer=None)
     earlier = take_earlier(flags)
+    flags["confirm_at"] = [size for typed in flags["confirm_at"] for size in typed.split(",")]
     return with_search(replace(project, trainer=trainer, search=search), flags | earlier)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from mixkit.api.search import SearchResult
+from mixkit.cli import full_scale
 from mixkit.cli.terminal import say, table
 from mixkit.errors import Message, Setting
 from mixkit.search.recommendation import Change, Recommendation
@@ -35,6 +36,8 @@ def show(result: SearchResult) -> None:
     say(best.verdict, color="yellow" if lift.within_noise else "green")
     if lift.noise_in_words:
         say(lift.noise_in_words)
+    if best.full_scale:
+        full_scale.show(best.full_scale, "measured", lambda size: format_size(round(size)))
     say(best.scale.assumption)
     if not best.scale.target_bytes:
         say(_ask_for_size(best), color="yellow")

@@ -1,17 +1,20 @@
 """How a search runs, and what it scores."""
 
 from dataclasses import dataclass, field, fields
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta
 
 from mixkit.config.evals import EvalSet, ItemFields
 from mixkit.config.settings import Count, Default, Location, Positive, Settings, Share, Size, Tokens
-from mixkit.errors import MixkitError
+from mixkit.errors import Message, MixkitError, Setting
 
 _ONCE, USUAL_EPOCHS = Default(1), Default(4)
 """Up to four epochs, repeated text is nearly as good as new (Muennighoff et al. 2023)."""
 
+_FEWEST_TO_CONFIRM = 6
+
+Preset = Literal["tiny", "small", "medium", "large"]
 Gpus = Annotated[int, Meta(ge=0, le=4096, description="a whole number of GPUs")]
 Parallel = Annotated[int, Meta(gt=0, le=1024, description="a whole number from 1 to 1024")]
 
@@ -45,7 +48,7 @@ class SearchSettings(Settings):
     proxy_runs: Count = 12
     """The whole budget, with the runs that repeat the baseline and confirm the result."""
     proxy_steps: Count = 2000
-    preset: Literal["tiny", "small", "medium", "large"] = "tiny"
+    preset: Preset = "tiny"
     """The transformer's size."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     time_limit_s: Positive | None = None
@@ -81,6 +84,22 @@ class SearchSettings(Settings):
     """How the mix is chosen. DoReMi trains the transformer, which then is the proxy."""
     doremi_step: Positive = 1.0
     """How far a nat of excess loss moves the log of a domain's weight in one step."""
+    confirm_at: tuple[str | int, ...] = ()
+    """Larger sizes at which the baseline and the result are run too: each as `STEPS` or `STEPS:PRESET`."""
+
+    @property
+    def larger_sizes(self) -> list[tuple[int, Preset]]:
+        """The steps and the preset of each of `confirm_at`, the smallest first."""
+        sizes: dict[int, Any] = {}
+        for each in self.confirm_at:
+            steps, _, preset = str(each).strip().partition(":")
+            is_preset = self.proxy == "transformer" and preset in get_args(Preset)
+            if not steps.isdecimal() or int(steps) <= self.proxy_steps or (preset and not is_preset):
+                cause = f"expected more steps than the search's {self.proxy_steps:,}, not {each!r}."
+                remedy = "Write it as 8000 or, for the transformer, as 8000:small."
+                raise MixkitError(cause, remedy, setting="confirm_at")
+            sizes[int(steps)] = preset or self.preset
+        return sorted(sizes.items())
 
     @property
     def is_neural(self) -> bool:
@@ -96,6 +115,11 @@ class SearchSettings(Settings):
                 remedy = "Leave out the trainer, or search by the default method."
                 raise MixkitError("DoReMi runs on the built-in transformer.", remedy, setting="method")
             object.__setattr__(self, "proxy", "transformer")
+        if self.larger_sizes and self.proxy_runs < _FEWEST_TO_CONFIRM:
+            remedy = Message("Give ", Setting("proxy_runs", _FEWEST_TO_CONFIRM), " or more.")
+            raise MixkitError(
+                "the search is too short to measure its own lift.", remedy, setting="confirm_at"
+            )
         if self.trainer is not None and self.proxy != "counter":
             raise MixkitError(
                 f"a trainer replaces the {self.proxy} proxy.", "Give one of them.", setting="trainer"

@@ -9,6 +9,7 @@ from mixkit.arms.select.sizing import largest_size
 from mixkit.compare.baselines import anchored_mix, simple_baselines
 from mixkit.compare.bounds import epochs_of
 from mixkit.search.changes import held_out_changes, unscored_changes
+from mixkit.search.extrapolation import FullScaleLift
 from mixkit.search.loop import Search
 from mixkit.search.outcome import Outcome, mean_score, runs_of
 from mixkit.search.recommendation import Alternative, Recommendation, Scale
@@ -17,9 +18,17 @@ from mixkit.search.setup import proxy_name
 from mixkit.search.surrogates import intervals
 from mixkit.units import count, format_size
 
+_NOT_CARRIED = "The size of the lift does not carry over, unless larger runs confirm it."
+_EXTRAPOLATED = "The lift there is extrapolated from larger runs of this proxy."
+
 
 def conclude(
-    search: Search, records: Sequence[RunRecord], stopped_because: str, report: str, evals: Sequence[str]
+    search: Search,
+    records: Sequence[RunRecord],
+    stopped_because: str,
+    report: str,
+    evals: Sequence[str],
+    full_scale: FullScaleLift | None,
 ) -> Recommendation:
     """Gather the mix to recommend with the evidence for it."""
     space = search.space
@@ -38,7 +47,8 @@ def conclude(
         predicted_lift=outcome.lift,
         effects=intervals(space.domains, effects.mean, effects.sd),
         verdict=_verdict(outcome, name),
-        scale=_scale(search, best),
+        scale=_scale(search, best, full_scale is not None),
+        full_scale=full_scale,
         stopped_because=stopped_because,
         improvement_correlation=_improvement_correlation(outcome.scored),
         runs=len(records),
@@ -112,7 +122,7 @@ def _verdict(outcome: Outcome, baseline: str) -> str:
     return f"At the proxy's scale, this mix beats the {baseline} mix by {figure}, as measured by {evidence}."
 
 
-def _scale(search: Search, best: RunRecord) -> Scale:
+def _scale(search: Search, best: RunRecord, is_carried: bool) -> Scale:
     builder, settings = search.builder, search.settings
     proxy = proxy_name(builder.project)
     target = f"a run of {format_size(settings.target_bytes)}" if settings.target_bytes else "full scale"
@@ -123,7 +133,8 @@ def _scale(search: Search, best: RunRecord) -> Scale:
         settings.target_bytes,
         builder.repeats(best.ratio),
         f"Measured with the {proxy} on {format_size(builder.run_bytes)} a run. Carrying it to {target} "
-        "assumes that small proxies rank mixes as large models do. The size of the lift does not carry over.",
+        "assumes that small proxies rank mixes as large models do. "
+        + (_EXTRAPOLATED if is_carried else _NOT_CARRIED),
         settings.max_epochs,
         sum(builder.available_bytes.values()),
         settings.target_tokens,

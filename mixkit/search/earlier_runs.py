@@ -50,6 +50,9 @@ def read_earlier(
     directions = ((), ()) if is_report(paths[-1]) else (maximize, minimize)
     read = read_runs(paths[0], paths[1] if paths[1:] else None, choose, *directions, tasks=project.tasks)
     runs, digests, same_tasks = read.runs, dict[str, str](), read.runs.tasks
+    if read.sizes is not None:
+        runs = runs.take(read.sizes == read.sizes.max())
+        notes.append("Of the earlier runs, only those of the largest size are used.")
     if read.records:
         runs, first = runs_for_choosing(runs.domains, read.records).of_tasks(runs.tasks), read.records[0]
         digests = first.digests

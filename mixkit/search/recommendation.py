@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from mixkit import stored
+from mixkit.search.extrapolation import FullScaleLift
 from mixkit.search.surrogates import Interval, Lift
 from mixkit.space import Bound
 
@@ -131,6 +132,8 @@ class Recommendation:
     """The other metrics that the user's trainer and evaluators reported."""
     baseline_name: str = "uniform"
     """`UniMax`, where the real run's limit on epochs keeps the baseline from being uniform."""
+    full_scale: FullScaleLift | None = None
+    """What runs of larger sizes say of the lift in the real run."""
 
 
 def save_recommendation(path: Path, recommendation: Recommendation) -> None:

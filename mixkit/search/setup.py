@@ -24,12 +24,10 @@ def describe(builder: ArmBuilder, tasks: Mapping[str, Task], texts: Mapping[str,
     scoring = [(name, t.weight, t.command, t.metric, t.higher_is_better) for name, t in sorted(tasks.items())]
     bounds = sorted(zip(space.domains, space.lower.tolist(), space.upper.tolist(), strict=True))
     bounded = [each for each in bounds if each[1:] != (0, 1)]
-    command = "" if settings.trainer is None else f" {_tag(settings.trainer.split())}"
     setup = {
         "corpora": f"{len(space.domains)} domains {_tag(builder.pool.digest)}",
         "tasks": f"{', '.join(sorted(tasks)) or 'default'} {_tag(scoring, texts_digest(texts))}",
-        "proxy": proxy_name(project) + command,
-        "steps": f"{settings.proxy_steps} of {project.trainer.step_bytes} bytes",
+        **sized(project),
         "bounds": f"on {len(bounded)} domains {_tag(bounded)}" if bounded else "none",
         "seed": str(project.seed),
     }
@@ -41,6 +39,14 @@ def describe(builder: ArmBuilder, tasks: Mapping[str, Task], texts: Mapping[str,
         tokenizer = layout.token_format and project.trainer.tokenizer
         setup["layout"] = layout.trainer + (f" {_tag(load_tokenizer(tokenizer).digest)}" if tokenizer else "")
     return setup
+
+
+def sized(project: Project) -> Setup:
+    """Give the part of the setup that says how large a run is."""
+    settings = project.search
+    command = "" if settings.trainer is None else f" {_tag(settings.trainer.split())}"
+    steps = f"{settings.proxy_steps} of {project.trainer.step_bytes} bytes"
+    return {"proxy": proxy_name(project) + command, "steps": steps}
 
 
 def proxy_name(project: Project) -> str:

@@ -68,6 +68,26 @@ def test_three_runs_with_a_new_domain_or_scale_learn_the_rest_from_earlier_runs(
     assert re.search(f"Learning from 40 earlier runs: {said}", notes, re.DOTALL)
 
 
+def test_a_table_of_several_sizes_is_predicted_at_the_largest_and_carried_on(cli, mixes):
+    mixes = np.vstack([mixes, mixes[:6] ** 2 / (mixes[:6] ** 2).sum(1, keepdims=True)])
+    sizes = np.repeat([1e6, 1e7, 1e8], [24, 3, 3])
+
+    def at(size, mixes):
+        return 1 + (np.reshape(size, (-1, 1)) / 1e6) ** -0.2 * losses(mixes)
+
+    save("ratios.csv", [*DOMAINS, "params"], np.column_stack([mixes, sizes]))
+    save("metrics.csv", ["x_loss", "y_loss", "z_loss"], at(sizes, mixes))
+    save("asked.csv", DOMAINS, mixes[:8])
+    ran = cli("fit", "ratios.csv", "metrics.csv", "--predict=asked.csv", "--target-size=1B", "--json")
+    found = json.loads(ran.stdout)
+    assert [each["mean"] for each in found["predictions"]] == pytest.approx(
+        at(1e8, mixes[:8]).mean(1), abs=0.02
+    )
+    true_lift = np.subtract(*at(1e9, np.array([[1 / 3] * 3, list(found["ratio"].values())])).mean(1))
+    assert found["full_scale"]["lift"]["low"] < true_lift < found["full_scale"]["lift"]["high"]
+    assert "no table has the column" in cli("fit", "ratios.csv", "metrics.csv", "--size-column=n").stderr
+
+
 def test_the_recommendation_is_near_the_optimum_and_validated(fit):
     result = fit()
     assert list(result["ratio"].values()) == pytest.approx(NEEDS, abs=0.03)

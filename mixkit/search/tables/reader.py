@@ -22,6 +22,7 @@ from mixkit.search.tables.metrics import (
     matching,
     stated_directions,
 )
+from mixkit.search.tables.sizes import read_sizes
 from mixkit.search.tables.table import read_table
 from mixkit.sheets import match_names
 from mixkit.space import Array
@@ -37,6 +38,8 @@ class ReadRuns:
     notes: tuple[str, ...]
     records: Sequence[RunRecord] = ()
     """The same runs, as a report has them."""
+    sizes: Array | None = None
+    """Each run's, where a table gives them."""
 
 
 def read_runs(
@@ -47,6 +50,7 @@ def read_runs(
     minimize: Sequence[str] = (),
     *,
     tasks: Mapping[str, Task] | None = None,
+    size_column: str | None = None,
 ) -> ReadRuns:
     """Read two tables, or from `ratios` alone a report or a table that holds both shares and metrics.
 
@@ -70,6 +74,8 @@ def read_runs(
         == [right.columns[name].numbers[row] for row in rows]
     ]
     path = right.path
+    sized = read_sizes([(left, left_rows), (right, rows)], size_column, domains)
+    shares += sized[:1] if sized else ()
     candidates = [each for name, each in right.columns.items() if not each.is_key and name not in shares]
     stated = stated_directions(right, maximize, minimize, tasks or {})
     is_higher = choose_metrics(right, candidates, domains, choose, stated, notes)
@@ -82,7 +88,9 @@ def read_runs(
     if lines := list(right.lines[rows[~complete]]):
         notes.append(f"{path}: left out {count(len(lines), 'run')} lacking a metric: line {listed(lines)}.")
     runs = Runs(tuple(domains), tuple(is_higher), mixes[left_rows], losses)
-    return ReadRuns(runs.take(complete), {}, tuple(notes))
+    if sized:
+        notes.append(f"The column {sized[0]!r} gives each run's size.")
+    return ReadRuns(runs.take(complete), {}, tuple(notes), sizes=sized[1][complete] if sized else None)
 
 
 def is_report(path: PathLike) -> bool:

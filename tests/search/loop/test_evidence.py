@@ -100,3 +100,21 @@ def test_a_report_of_the_first_version_is_resumed(search):
     result = search(12, *flags)
     assert result.rows[:4] == old
     assert result.best["predicted_lift"]["noise"] == ["runs", "items"]
+
+
+def test_larger_runs_carry_the_lift_to_the_target_and_are_not_made_twice(search, cli):
+    flags = ["--task", "mine=code-task.jsonl", "--proxy-steps", 3, "--target-bytes", "110kB"]
+    assert "more steps than" in search(6, *flags, "--confirm-at", 2, exit_code=2).stderr
+    result = search(6, *flags, "--confirm-at", "6,12")
+    full = result.best["full_scale"]
+    assert [each["size"] for each in full["sizes"]] == [3 * 5120, 6 * 5120, 12 * 5120]
+    assert full["sizes"][0]["baseline_score"] > full["sizes"][2]["baseline_score"]
+    assert (full["target"], full["lift"]["mean"] > 0, "extrapolated" in result.stdout) == (
+        110_000,
+        True,
+        True,
+    )
+    larger = Path("report.12-steps.jsonl").read_text()
+    assert [json.loads(line)["source"] for line in larger.splitlines()] == ["uniform"] * 2 + ["confirm"] * 2
+    assert search(6, *flags, "--confirm-at", "6,12").best == result.best
+    assert Path("report.12-steps.jsonl").read_text() == larger
