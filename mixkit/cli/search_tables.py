@@ -19,7 +19,7 @@ def show(result: SearchResult) -> None:
         ["run", "source", "status", "score", "predicted", "expected gain"],
         (
             [row.run, row.source, row.status, *map(_figure, (row.score, row.predicted)),
-             _figure(row.expected_improvement, 2)]
+             _figure(row.expected_improvement and round(row.expected_improvement, 9), 2)]
             for row in result.rows
         ),
         align="rll",

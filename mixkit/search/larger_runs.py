@@ -18,7 +18,7 @@ from mixkit.search.setup import sized
 from mixkit.seeds import fingerprint, generator
 from mixkit.units import format_size
 
-_BUDGET = 6  # at which a search runs each of the two mixes twice
+_BUDGET = 7  # a search with this many stops after two runs of each mix
 
 
 def full_scale_lift(
