@@ -8,7 +8,7 @@ from mixkit.arms import remove_unused_pieces
 from mixkit.arms.known import known_arms
 from mixkit.arms.remote_sources import keys_needed
 from mixkit.errors import MixkitError
-from mixkit.remote.store import remove_unused
+from mixkit.remote.cleaning import remove_unused
 from mixkit.runtime import Runtime, using
 
 _DAY_S, _MOST_DAYS = 86_400, 36_500

@@ -13,7 +13,7 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ from mixkit.urls import SCHEMES
 KEY = re.compile(r"/objects/([0-9a-f]{20})/")
 """Finds the key in the path of a copy."""
 
-_RECORD, _PARTIAL, _KIND, _VERSION = "fetched.json", "partial", "fetched", 1
+RECORD, _PARTIAL, _KIND, _VERSION = "fetched.json", "partial", "fetched", 1
 _TRANSFERS = 16
 _PROGRESS_S = 0.2
 _SETTLING_S = 0.021  # nothing is cached of a file that is younger
@@ -177,7 +177,7 @@ class Store:
 
     def _stored(self, entry: Entry) -> Stored | None:
         """Find an entry whose copies are still what was fetched. Those that may have changed are hashed."""
-        path, places = self._folder(entry) / _RECORD, [self.place(entry, each) for each in entry.objects]
+        path, places = self._folder(entry) / RECORD, [self.place(entry, each) for each in entry.objects]
         try:
             record = stored.load(path, _Record, _KIND, _VERSION)
             stamps = list(map(_stamp, places))
@@ -203,8 +203,8 @@ class Store:
     def _fetch(self, entry: Entry, advance: Advance) -> Stored:
         advance(0)
         folder = self._folder(entry)
-        with _locked(folder / "lock", fcntl.LOCK_EX):
-            if (folder / _RECORD).exists() and (meanwhile := self._quietly_stored(entry)):
+        with locked(folder / "lock", fcntl.LOCK_EX):
+            if (folder / RECORD).exists() and (meanwhile := self._quietly_stored(entry)):
                 return meanwhile
             copies, part = [], None
             for number, wanted in enumerate(entry.objects):
@@ -224,7 +224,7 @@ class Store:
                 partial.replace(place)
                 place.chmod(0o444)
                 copies.append(_Copy(version, checksum, _stamp(str(place))))
-            stored.save(folder / _RECORD, _Record(tuple(copies), part or 1.0), _KIND, _VERSION)
+            stored.save(folder / RECORD, _Record(tuple(copies), part or 1.0), _KIND, _VERSION)
             found = self._stored(entry)
         if not found:
             raise MixkitError(
@@ -270,59 +270,14 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 @contextmanager
-def _locked(path: Path, kind: int) -> Iterator[IO[str]]:
+def locked(path: Path, kind: int) -> Iterator[IO[str]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, kind)
         yield file
 
 
-def keep_from_cleaning(folder: Path) -> IO[str] | None:
-    """Lock a store against `remove_unused` until the file is closed. A read-only one needs no lock."""
-    if folder.exists() and not os.access(folder, os.W_OK):
-        return None
-    (folder / "objects").mkdir(parents=True, exist_ok=True)
-    file = (folder / "objects" / "lock").open("a")
-    fcntl.flock(file, fcntl.LOCK_SH)
-    return file
-
-
 def url_of(path: str) -> str | None:
     """Give the URL of which a path is a copy, if it is one."""
     found = re.search(rf"{KEY.pattern}({'|'.join(SCHEMES)})/", path)
     return f"{found[2]}://{path[found.end() :]}" if found else None
-
-
-def add_user(copy: str, arm: Path) -> None:
-    """Note that an arm was built from the store that holds this copy."""
-    if found := KEY.search(copy):
-        users = Path(copy[: found.start()], "users")
-        with suppress(OSError):  # it is noted already, or the store is read-only
-            users.mkdir(exist_ok=True)
-            (users / f"arm-{fingerprint(str(arm))}").symlink_to(arm)
-
-
-def remove_unused(
-    folder: Path, unused_s: float, arms: Iterable[Path], keys_of: Callable[[Path], Iterable[str]]
-) -> tuple[int, int] | None:
-    """Delete the old entries that no arm was built from, and count them and their bytes.
-
-    The arms are `arms` and the store's own users, and `keys_of` gives the keys that one needs.
-    Gives None for a store that is in use.
-    """
-    if not (objects := folder / "objects").is_dir():
-        return 0, 0
-    removed = freed = 0
-    with suppress(BlockingIOError), _locked(objects / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB):
-        users = (each.readlink() for each in folder.glob("users/arm-*") if each.is_symlink())
-        needed = {key for arm in {*arms, *users} for key in keys_of(arm)}
-        for entry in objects.iterdir():
-            if entry.name in needed or not KEY.fullmatch(f"/objects/{entry.name}/") or entry.is_symlink():
-                continue
-            files = [path.lstat() for path in entry.rglob("*") if not path.is_dir()]
-            if (entry / "lock").is_file() and time.time() - max(it.st_mtime for it in files) >= unused_s:
-                (entry / _RECORD).unlink(missing_ok=True)
-                shutil.rmtree(entry)
-                removed, freed = removed + 1, freed + sum(it.st_size for it in files)
-        return removed, freed
-    return None

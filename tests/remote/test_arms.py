@@ -12,7 +12,8 @@ import pytest
 from mixkit import Runtime
 from mixkit.arms import load_manifest
 from mixkit.arms.select.stages import used_text
-from mixkit.remote.store import keep_from_cleaning, url_of
+from mixkit.remote.cleaning import keep_from_cleaning
+from mixkit.remote.store import url_of
 from tests.remote.corpora import encoded, on_disk, rows, shards, tree
 
 

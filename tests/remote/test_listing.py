@@ -35,6 +35,7 @@ _NAMES = (
 )
 def test_a_url_reaches_what_the_same_path_does_on_disk(s3, runtime, paths, settings):
     files = {name: encoded(name, rows(name, 3)) for name in _NAMES} | {"ab/metadata.json": b'{\n"rows": 3}'}
+    files["a/train-2.jsonl"] = files["a/train-1.jsonl"]
     s3.put(files | {"a/": b""})
     on_disk("copy", files)
     local, remote = (
@@ -94,7 +95,10 @@ def test_a_file_of_tokens_comes_with_its_index(s3, run):
 
 def test_what_is_wrong_with_the_whole_domain_shows_without_fetching_it(s3, run):
     s3.put({f"web/part-{at:05}-of-00060.jsonl": encoded("", rows(at)) for at in range(60) if at != 41})
-    assert "part-00041-of-00060.jsonl" in run(f"inspect --corpus web={s3.url}/web").stderr
+    s3.put({"web/part-00003-of-00060.parquet": encoded(".parquet", rows(3))})
+    cautions = run(f"inspect --corpus web={s3.url}/web").stderr
+    assert "part-00041-of-00060" in cautions
+    assert "part-00003-of-00060.parquet may hold the same text" in cautions
     twice = run(f"inspect --corpus web={s3.url}/web --corpus one={s3.url}/web/part-00017*", status=2)
     assert "is in both 'web' and 'one'" in twice.stderr
     assert "matches nothing" in run(f"inspect --corpus web={s3.url}/wbe", status=2).stderr

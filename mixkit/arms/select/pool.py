@@ -159,10 +159,8 @@ def load_pool(
         if any(text.fetched.part.sample_bytes for text in texts.values()):
             sized = {name: _sized(name, own) for name, own in files.items()}
             pool = replace(pool, domains=_with_unfetched(sized, texts), is_sample=True)
-        elif choose_more(
-            project, texts, {}, {}, taken, view
-        ):  # the held-out text is drawn once, from its files
-            continue
+        elif choose_more(project, texts, {}, {}, taken, view):
+            continue  # the held-out text is drawn only once all of its files are there
         else:
             draws.within = {name: text.held_out_files(project.held_out) for name, text in texts.items()}
             domains = _domain_pools(pool, files, draws, earlier if drops else None, runtime)

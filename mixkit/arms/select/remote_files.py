@@ -18,6 +18,7 @@ from mixkit.remote.store import url_of
 _ENOUGH, _FETCHED = 1.02, 1.12
 """How many times its need a domain must offer, and how many times it is fetched, as that is an estimate."""
 
+_LEAST_KEPT = 0.5
 _USEFUL_TEXT = 20_000
 _USUAL_PART, _USUAL_BYTES = 0.02, 32_000_000
 _LARGEST_PART, _LARGEST_BYTES, _MOST_FILES = 0.1, 256_000_000, 16
@@ -123,27 +124,30 @@ def choose_more(
             if chosen.isdisjoint(with_text := [text.fetched.places[it.file.path] for it in text.files]):
                 chosen.update(with_text[:1])
         at_hand = [place for place in part.places if not part.excerpt_bytes(place)]
-        order = [*at_hand, *part.catalog.order(project.seed, "fetch")] if any(needs.values()) else []
-        for name, text in own.items():
-            if part.sample_bytes:
-                held_out = sum(map(text.text_in, text.held_out_places(project.held_out))) / 2
-                has, kept = -min(held_out, project.held_out.max_size) * bool(project.held_out.share), 1.0
-            else:
-                has, kept = (
-                    available.get(name, 0),
-                    max(available.get(name, 0) / max(total(text.files), 1), 0.5),
-                )
-            has += kept * sum(map(text.text_in, chosen - before))
-            if has < _ENOUGH * needs.get(name, 0) or part.sample_bytes:
-                for place in order:
-                    if has >= _FETCHED * needs.get(name, 0):
-                        break
-                    has += 0 if place in chosen else kept * text.text_in(place)
+        order = [*at_hand, *part.catalog.order(project.seed, "fetch")] if needs else []
+        for name in (name for name in own if name in needs):
+            has, kept = _offered(own[name], available[name], project.held_out)
+            has += kept * sum(map(own[name].text_in, chosen - before))
+            if part.sample_bytes or has < _ENOUGH * needs[name]:
+                others = (place for place in order if place not in chosen)
+                while has < _FETCHED * needs[name] and (place := next(others, None)) is not None:
+                    has += kept * own[name].text_in(place)
                     chosen.add(place)
         if chosen != before:
             runtime.choose(domain, chosen)
             is_new = True
     return is_new
+
+
+def _offered(text: RemoteText, available: int, settings: HeldOutSettings) -> tuple[float, float]:
+    """Give what a domain offers before any new file, and the part of a new file's text that it will offer.
+
+    A sample offers nothing, and its held-out text is yet to be taken out.
+    """
+    if not text.fetched.part.sample_bytes:
+        return available, max(available / total(text.files), _LEAST_KEPT)
+    drawn_from = sum(map(text.text_in, text.held_out_places(settings))) if settings.share else 0
+    return -min(drawn_from / 2, settings.max_size), 1
 
 
 def _among(earlier: Iterable[tuple[str, str]], texts: Mapping[str, RemoteText]) -> Iterator[int]:

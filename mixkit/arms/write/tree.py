@@ -24,7 +24,7 @@ from mixkit.arms.write.set_aside import set_aside, users_work
 from mixkit.arms.write.stream import write_stream
 from mixkit.corpus import require_unchanged
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.remote.store import add_user
+from mixkit.remote.cleaning import add_user
 from mixkit.runtime import Runtime
 from mixkit.units import format_size
 

@@ -291,7 +291,13 @@ def _list(
         *(remote.about_shards() if remote else cautions.about_shards(all_files)),
     )
     left_out.sort(key=lambda item: item.name)
-    return Listing(files, tuple(left_out), notes, copied=tuple(copies.values()), remote=remote), bad
+    return Listing(
+        files,
+        tuple(left_out),
+        notes,
+        copied=(*copies.values(), *(remote.catalog.copied if remote else ())),
+        remote=remote,
+    ), bad
 
 
 def _all_files(listing: Listing) -> Listing:

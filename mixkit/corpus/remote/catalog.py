@@ -1,6 +1,7 @@
 """List all the files of a domain at a URL, by the rules for a folder, without reading any."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,6 +9,7 @@ from functools import cached_property
 import xxhash
 
 from mixkit.config import Domain
+from mixkit.corpus.discovery.copies import LEAST_BYTES
 from mixkit.corpus.discovery.non_data import ATTRIBUTE_FILE, BESIDE_TOKENS, NOT_TEXT, not_data
 from mixkit.corpus.discovery.walking import LeftOut, Walk
 from mixkit.corpus.files import Problem, SourceFile, refuse
@@ -21,6 +23,7 @@ from mixkit.runtime import Stamp
 from mixkit.urls import is_url
 
 _LARGE_FORMAT = 0.02
+_HASH = re.compile(r'"?(?!0{32})[0-9a-f]{32}(-\d+)?"?|sha256:(?!0{32})[0-9a-f]{64}')
 
 
 class RemoteWalk(Walk):
@@ -93,7 +96,11 @@ class Catalog:
         }  # by content
         walk.leave_out(reasons)
         walk.named |= reasons.keys()
-        self.files, self.lister = walk.files, lister
+        copies = _copies(walk)
+        walk.left_out += [LeftOut(name, f"the same text as {kept}") for name, kept in copies.items()]
+        self.copied = tuple(copies.values())
+        """As in `Listing`."""
+        self.files, self.lister = [file for file in walk.files if file.name not in copies], lister
         self.objects = walk.objects.copy()
         for each in beside:
             self.objects |= each.objects if isinstance(each, RemoteWalk) else {}
@@ -137,6 +144,17 @@ class Catalog:
         return list(dict.fromkeys([*self.least, *self.order(0, "sample")]))
 
 
+def _copies(walk: RemoteWalk) -> dict[str, str]:
+    """Map each file whose ETag is a hash that another has too, to the name of the one that is kept."""
+    kept, copies = dict[tuple[str, int], str](), {}
+    for file in sorted(walk.files, key=lambda file: (len(file.name), file.name)):
+        etag, size = walk.objects[file.path].etag, file.stamp.size
+        is_compared = size >= LEAST_BYTES and _HASH.fullmatch(etag) and not file.path.startswith("http")
+        if is_compared and (first := kept.setdefault((etag, size), file.name)) != file.name:
+            copies[file.name] = first
+    return copies
+
+
 def kind_of(file: SourceFile) -> str:
     """Name the files that hold about as much text in a byte as this one."""
-    return f"{file.format.container} {file.format.compression}"
+    return f"{file.format.container} {file.format.compression} {file.format.known}"

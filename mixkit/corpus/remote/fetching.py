@@ -12,8 +12,8 @@ from mixkit.corpus.remote.catalog import Catalog
 from mixkit.corpus.remote.parts import Fetched, Part, SampleSize
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.remote import RemoteObject, Services, Store, Stored
+from mixkit.remote.cleaning import keep_from_cleaning
 from mixkit.remote.patterns import among
-from mixkit.remote.store import keep_from_cleaning
 from mixkit.runtime import Runtime
 from mixkit.units import listed
 from mixkit.urls import is_url

@@ -1,7 +1,7 @@
 """Some files of a remote domain: which they are, their copies, and how much of the domain each stands for."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -112,10 +112,20 @@ class Fetched:
         message = f"Its labels, and their sizes, are from {seen}: a rare one may be missing."
         return Caution("labels-sampled", message, "An arm that names a label looks further for it.")
 
-    def about_shards(self) -> Iterable[Caution]:
+    def about_shards(self) -> Iterator[Caution]:
+        """Name the shards that are missing, and those that may be there twice."""
         folders: Mapping[str, list[str]] = self.catalog.walk.folders
-        listed = [file for file in self.catalog.files if file.path.rpartition("/")[0] in folders]
-        return about_shards(listed, folders.__getitem__)
+        listed = [file for file in self.catalog.walk.files if file.path.rpartition("/")[0] in folders]
+        yield from about_shards(listed, folders.__getitem__)
+        firsts: dict[str, SourceFile] = {}
+        for file in () if self.is_whole else self.catalog.files:
+            first = firsts.setdefault(file.name.removesuffix(file.own_extension), file)
+            if first is not file and not (first.format.is_plain and file.format.is_plain):
+                message = (
+                    f"{first.name} and {file.name} may hold the same text, which its size would count twice."
+                )
+                yield Caution("two-formats", message, "If they do, include one format.")
+                return
 
     def _weights(self) -> dict[str, float]:
         """Scale each format by itself. The few bytes in formats of which nothing was fetched go with all."""
