@@ -173,11 +173,9 @@ def _bytes_per_token(sample: Sequence[FileSlice], tokenizer: Tokenizer) -> float
 
 
 def cut_notes(plan: StreamPlan, pool: DataPool) -> tuple[str, ...]:
-    """Say so where a usual document is cut into several, as in a small stream of many domains."""
+    """Say so where a document of the usual size is cut, as in a small stream of many domains."""
     longest = {name: domain.longest for name, domain in plan.domains.items()}
-    if not (
-        cut := [name for name in longest if 2 * longest[name] < _usual_document(pool.domains[name].slices)]
-    ):
+    if not (cut := [name for name in longest if longest[name] < _usual_document(pool.domains[name].slices)]):
         return ()
     most = format_size(max(longest[name] for name in cut))
     return (
