@@ -176,7 +176,7 @@ def show(domains: Mapping[str, DomainSummary]) -> None:
     terminal.table(("domain", "files", "documents", "on disk", "text", "field"), rows, align="lrrrrl")
     lines = []
     if not all(domain.exact for domain in domains.values()):
-        lines.append("~ marks an estimate. Arms use exact sizes, which `mixkit inspect --exact` shows.")
+        lines.append("~ marks an estimate. For exact sizes, which read every file, give --exact.")
     for own_name, domain in domains.items():
         name = domain.split_from or own_name
         if domain.empty:
