@@ -139,8 +139,11 @@ def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runt
     chosen, listings = check_tasks(project, tasks, by_text=True), list_sources(project, True, runtime)
     sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
     project = with_target_bytes(project, listings, sizes, runtime)
-    space = allowed_mixes(project.search, sizes)
-    texts = estimated_texts(chosen, listings, runtime) or {name: name for name in listings}
+    strays = {name for name, listing in listings.items() if listing.is_stray}
+    space = allowed_mixes(project.search, sizes, strays)
+    texts = estimated_texts(chosen, listings, runtime) or {
+        name: name for name in listings if name not in strays
+    }
     estimate = estimate_for(project, listings, texts, evals, runtime)
     weights = np.array([chosen[name].weight if chosen else 1.0 for name in texts])
     return MixProblem(

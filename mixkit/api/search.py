@@ -120,7 +120,8 @@ def _set_up(
     """
     project, pool, runtime = builder.project, builder.pool, builder.runtime
     settings, seed = project.search, project.seed
-    space = allowed_mixes(settings, builder.available_bytes)
+    strays = (name for name, listing in pool.listings.items() if listing.is_stray)
+    space = allowed_mixes(settings, builder.available_bytes, strays)
     texts = scored_texts(tasks, pool, runtime) if settings.trainer is None else {}
     own = own_domains(project)
     scored_domains = frozenset(

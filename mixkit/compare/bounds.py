@@ -1,6 +1,6 @@
 """Work out which mixes a search or an estimate may choose, given the bytes that each domain has."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -11,10 +11,15 @@ from mixkit.space import Space
 from mixkit.units import format_size, listed
 
 
-def allowed_mixes(settings: SearchSettings, available: Mapping[str, int]) -> Space:
-    """Bound the shares as the settings state, and give every other domain the default floor."""
+def allowed_mixes(
+    settings: SearchSettings, available: Mapping[str, int], strays: Iterable[str] = ()
+) -> Space:
+    """Bound the shares as the settings state, and give every other domain the default floor.
+
+    Tiny labels, the `strays`, get none: it would shrink the arm to their size.
+    """
     return stated_bounds(settings, available).with_default_floor(
-        settings.default_floor, exempt=settings.floor
+        settings.default_floor, exempt={*settings.floor, *strays}
     )
 
 

@@ -79,7 +79,8 @@ def estimated_texts(
 
 def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
     """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
-    held = {name: text for name, text in held_out_text(pool, runtime).items() if name in (domains or [name])}
+    domains = domains or [name for name, listing in pool.listings.items() if not listing.is_stray]
+    held = {name: text for name, text in held_out_text(pool, runtime).items() if name in domains}
     some = {name: text for name, text in held.items() if text.data}
     if any((shares := {name: float(text.repeated.mean()) for name, text in some.items()}).values()):
         runtime.reporter.note(describe_repeats(shares))

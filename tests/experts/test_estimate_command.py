@@ -234,3 +234,12 @@ def test_fit_starts_from_the_text_and_needs_no_names(cli):
     assert with_text > max(0.97, rank()[0])
     assert any("no text for no_text" in note for note in found["notes"])
     assert "fewer than two domains" in cli("fit", "runs.csv", "--corpus=other=web.jsonl").stderr
+
+
+def test_a_label_of_one_row_does_not_shrink_the_arm(cli):
+    rows = [{"text": text, "kind": kind} for kind in KINDS for text in documents(kind, 400)]
+    write("all.jsonl", [*rows, {"text": documents("typo", 1)[0], "kind": "typo"}])
+    split = ("--corpus=all=all.jsonl", "--split-by=all=kind")
+    assert json.loads(cli("estimate", *split, "--json").stdout)["ratio"]["all.typo"] == 0
+    assert cli("build-arm", *split, "--recommendation=mixkit-estimate.json").exit_code == 0
+    assert mixkit.load_manifest("arms/arm").text_bytes > 200_000
