@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
-from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount
-from mixkit.config import Project
+from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount, stated_bounds
+from mixkit.config import Project, SearchSettings
 from mixkit.corpus import DomainSummary, Listing, split_domains
 from mixkit.corpus.remote.fetching import Fetching
 from mixkit.experts import Estimate, best_mix, estimate_losses
@@ -35,6 +35,7 @@ from mixkit.space import Array, Bound, Space
 ESTIMATE_NAME = "mixkit-estimate.json"
 _KIND, _VERSION = "estimate", 1
 _SIZE_ERROR = 0.03
+_NO_GAIN = 1e-6  # bits per byte: what rounding leaves between two equal mixes
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Baseline:
     ratio: dict[str, float]
     gain: Lift
     """The loss that the best mix saves over it, on task items that did not choose the best mix."""
+    is_allowed: bool
+    """False if it would read some domain more often than the run may."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,11 @@ class RunSize:
     target_tokens: int | None
     epochs: dict[str, float]
     """How many times it will read each domain."""
+
+    @classmethod
+    def of(cls, ratio: Mapping[str, float], settings: SearchSettings, sizes: Mapping[str, int]) -> Self:
+        epochs = epochs_of(ratio, settings, sizes)
+        return cls(settings.target_bytes, settings.max_epochs, settings.target_tokens, epochs)
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class EstimatedMix:
     weights: dict[str, float]
     baselines: dict[str, Baseline]
     within_noise: bool
-    """True unless the gain over every baseline is clearly above zero."""
+    """True unless the gain over every allowed baseline is clearly above zero."""
     usefulness: dict[str, dict[str, float]]
     """By task and domain, the part of what the task learns from the uniform mix that the domain teaches."""
     scale: RunSize
@@ -95,11 +103,6 @@ class MixProblem(NamedTuple):
     estimate: Estimate
     weights: Array
     evals: tuple[str, ...]
-
-    def run_size(self, mix: Array) -> RunSize:
-        settings = self.project.search
-        epochs = epochs_of(self.space.ratio(mix), settings, self.sizes)
-        return RunSize(settings.target_bytes, settings.max_epochs, settings.target_tokens, epochs)
 
 
 def estimate_mixture(
@@ -136,9 +139,8 @@ def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runt
     runtime = Fetching(runtime)
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
     project = split_domains(project, runtime)
-    chosen, listings = check_tasks(project, tasks, by_text=True), list_sources(project, True, runtime)
-    sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
-    project = with_target_bytes(project, listings, sizes, runtime)
+    chosen = check_tasks(project, tasks, by_text=True)
+    project, listings, sizes = size_domains(project, runtime)
     strays = {name for name, listing in listings.items() if listing.is_stray}
     space = allowed_mixes(project.search, sizes, strays)
     texts = estimated_texts(chosen, listings, runtime) or {
@@ -154,6 +156,13 @@ def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runt
         weights / weights.sum(),
         unconfigured_paths(project, evals, runtime.state),
     )
+
+
+def size_domains(project: Project, runtime: Runtime) -> tuple[Project, dict[str, Listing], dict[str, int]]:
+    """List a split project's domains with the bytes that an arm can hold of each, and size its run."""
+    listings = list_sources(project, True, runtime)
+    sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}
+    return with_target_bytes(project, listings, sizes, runtime), listings, sizes
 
 
 def estimate_for(
@@ -200,11 +209,11 @@ def _conclude(problem: MixProblem) -> EstimatedMix:
     low, high = np.quantile(resampled_mixes(estimate, space, weights, best, rng), [0.05, 0.95], axis=0)
     ranges = np.column_stack([best, np.minimum(low, best), np.maximum(high, best)]).tolist()
     gains, resamples = held_back_gains(estimate, space, weights, np.array(list(simple.values())), rng)
-    baselines = {}
+    baselines, most = {}, stated_bounds(project.search, sizes).upper
     for (name, mix), gain, again in zip(simple.items(), gains, resamples.swapaxes(0, 1), strict=True):
         (overall,) = intervals([name], gain[None] @ weights, (again @ weights).std(keepdims=True)).values()
         lift = Lift(overall, intervals(estimate.tasks, gain, again.std(0)))
-        baselines[name] = Baseline(space.ratio(mix), lift)
+        baselines[name] = Baseline(space.ratio(mix), lift, bool((mix <= most + 1e-9).all()))
     return EstimatedMix(
         ratio=space.ratio(best),
         intervals={name: Interval(*each) for name, each in zip(space.domains, ranges, strict=True)},
@@ -212,8 +221,8 @@ def _conclude(problem: MixProblem) -> EstimatedMix:
         losses=_losses(estimate, best, weights)[0],
         weights=_named(estimate.tasks, weights),
         baselines=baselines,
-        within_noise=any(each.gain.overall.low <= 0 for each in baselines.values()),
+        within_noise=any(each.gain.overall.low <= _NO_GAIN for each in baselines.values() if each.is_allowed),
         usefulness=dict(zip(estimate.tasks, map(space.ratio, estimate.usefulness.round(6)), strict=True)),
-        scale=problem.run_size(best),
+        scale=RunSize.of(space.ratio(best), project.search, sizes),
         evals=evals,
     )

@@ -10,10 +10,13 @@ import numpy as np
 from mixkit.api.estimate import estimate_for
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
+from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Project
 from mixkit.corpus import split_domains
+from mixkit.corpus.remote.fetching import Fetching
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
+from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
 from mixkit.search.earlier_runs import Today, read_earlier
 from mixkit.search.extrapolation import FullScaleLift, SizedLift, extrapolate
@@ -139,6 +142,10 @@ def fit_runs(
             raise MixkitError(
                 "it needs runs of two sizes or more, and must be above 0.", remedy, setting="target_size"
             )
+        if project.search.target_bytes or project.search.target_tokens:
+            notes.append(
+                "A fit does not bound the mix by the run's size, so check its epochs when you build it."
+            )
         asked = None if predict is None else read_mixes(predict, runs.domains, notes)
         validate = validate and len(runs) >= FEWEST_RUNS
         advance = stack.enter_context(runtime.reporter.progress("Fitting", 1 + 2 * validate + next_mixes))
@@ -195,7 +202,8 @@ def prepare_fit(
         ratios, metrics, choose, maximize, minimize, tasks=project.tasks, size_column=size_column
     )
     runs, notes = read.runs, list(read.notes)
-    earlier = read_earlier(project, _today(read), notes, choose, maximize, minimize)
+    today = replace(_today(read), files=[path for path in (ratios, metrics) if path])
+    earlier = read_earlier(project, today, notes, choose, maximize, minimize, size_column)
     seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
     if not np.ptp(seen, axis=0).any():
         raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
@@ -214,7 +222,7 @@ def prepare_fit(
     for each in below:  # each size is the prior of the next
         smaller[each] = surrogate.fit(runs.take(sizes == each))
         surrogate = replace(surrogate, prior=smaller[each], earlier=None)
-    tried = _tried(space, seen, notes)
+    tried = narrowed(space, seen, notes)
     return PreparedFit(runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size)
 
 
@@ -226,6 +234,8 @@ def _today(read: ReadRuns) -> Today:
 
 def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
     """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
+    runtime = Fetching(runtime)
+    refresh_sets(eval_sets(project, (), runtime.state), runtime)
     project = split_domains(project, runtime)
     columns = {domain: column for column, domain in match_names(runs.domains, list(project.domains)).items()}
     if len(columns) < 2:
@@ -254,15 +264,19 @@ def _predicted(posterior: Posterior, mixes: Array) -> tuple[Predicted, ...]:
 
 def _space(project: Project, domains: Sequence[str], notes: list[str]) -> Space:
     """Apply the project's bounds, except on its domains that the runs, from other corpora, lack."""
-    bounds = (project.search.floor, project.search.cap, project.search.pin)
+    columns = {name: column for column, name in match_names(domains, list(project.domains)).items()}
+    bounds = [
+        {columns.get(name, name): share for name, share in each.items()}
+        for each in (project.search.floor, project.search.cap, project.search.pin)
+    ]
     foreign = {name for each in bounds for name in each if name in project.domains and name not in domains}
     if foreign:
         notes.append(f"The runs have no domain {', '.join(sorted(foreign))}, so its bounds were passed over.")
     kept = ({name: share for name, share in each.items() if name not in foreign} for each in bounds)
-    return Space.within(domains, *kept).with_default_floor(project.search.default_floor, project.search.floor)
+    return Space.within(domains, *kept).with_default_floor(project.search.default_floor, bounds[0])
 
 
-def _tried(space: Space, mixes: Array, notes: list[str]) -> Space:
+def narrowed(space: Space, mixes: Array, notes: list[str]) -> Space:
     """Narrow the space to the shares that the runs tried. Only the user's bounds can force one outside."""
     lower, upper = np.clip([mixes.min(0), mixes.max(0)], space.lower, space.upper)
     if lower.sum() <= 1 <= upper.sum():

@@ -133,7 +133,7 @@ def _set_up(
         return make_proxy(replace(sized, tasks=tasks), texts, unscored, tasks_optional=not named)
 
     proxy, setup = proxy_for(project), describe(builder, tasks, texts)
-    today, notes = Today(builder.available_bytes, builder.digests, setup), list[str]()
+    today, notes = Today(builder.available_bytes, builder.digests, setup, [report.path]), list[str]()
     report.require(setup, lambda record: changes_since(record, today))
     earlier = read_earlier(project, today, notes)
     for note in notes:

@@ -8,18 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit import experts, stored
-from mixkit.api.estimate import RunSize, pose
-from mixkit.api.fit import prepare_fit
+from mixkit.api.estimate import RunSize, pose, size_domains
+from mixkit.api.fit import narrowed, prepare_fit
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
-from mixkit.benchmarks.sets import remember_tasks
-from mixkit.config import Project, Task
+from mixkit.benchmarks.remote_sets import refresh_sets
+from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
+from mixkit.compare.bounds import allowed_mixes, repeat_discount
+from mixkit.config import Project, SearchSettings, Task
+from mixkit.corpus import split_domains
+from mixkit.corpus.remote.fetching import Fetching
 from mixkit.errors import MixkitError, suggest
+from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
 from mixkit.search.samplers import acquisition
 from mixkit.search.surrogates.posterior import one_thread
 from mixkit.seeds import generator
+from mixkit.sheets import match_names
 from mixkit.space import Array, Space
+from mixkit.units import listed
 
 TRADEOFF_NAME = "mixkit-tradeoff.json"
 _KIND, _VERSION = "tradeoff", 1
@@ -62,9 +69,10 @@ class _Model(NamedTuple):
     weights: Array
     losses: Callable[[Array], Array]
     best_mix: Callable[[Array], Array]
-    run_size: Callable[[Array], RunSize]
+    settings: SearchSettings
+    sizes: Mapping[str, int]
+    evals: tuple[str, ...]
     runs: int = 0
-    evals: tuple[str, ...] = ()
 
 
 def trade_off(
@@ -87,7 +95,7 @@ def trade_off(
         if out is not None:
             check_output(out, project, runtime.state, evals=evals)
             stored.refuse_to_replace(Path(out), _KIND, _VERSION)
-        model = _fitted(project, runs, runtime) if runs else _estimated(project, names, evals, runtime)
+        model = _fitted(project, runs, evals, runtime) if runs else _estimated(project, names, evals, runtime)
         for name in (name for name in names if name not in model.tasks):
             raise MixkitError(
                 f"the runs have no task {name!r}.", suggest(name, model.tasks), setting="groups"
@@ -112,7 +120,7 @@ def trade_off(
             dict(zip(groups, uniform.tolist(), strict=True)),
             {name: tuple(group) for name, group in groups.items()},
             model.runs,
-            model.run_size(chosen),
+            RunSize.of(model.space.ratio(chosen), model.settings, model.sizes),
             model.evals,
         )
         if out is not None:
@@ -150,25 +158,50 @@ def _estimated(project: Project, tasks: Sequence[str], evals: Sequence[PathLike]
         problem.weights,
         estimate.task_losses,
         lambda weights: experts.best_mix(estimate, space, weights),
-        problem.run_size,
-        evals=problem.evals,
+        problem.project.search,
+        problem.sizes,
+        problem.evals,
     )
 
 
-def _fitted(project: Project, paths: Sequence[PathLike], runtime: Runtime) -> _Model:
-    ratios, metrics, settings = paths[0], paths[1] if paths[1:] else None, project.search
+def _fitted(
+    project: Project, paths: Sequence[PathLike], evals: Sequence[PathLike], runtime: Runtime
+) -> _Model:
+    ratios, metrics, runtime = paths[0], paths[1] if paths[1:] else None, Fetching(runtime)
+    refresh_sets(eval_sets(project, evals, runtime.state), runtime)
+    project, sizes = split_domains(project, runtime), dict[str, int]()
+    is_sized = project.search.target_bytes or project.search.target_tokens
+    if is_sized and project.domains:
+        project, _, sizes = size_domains(project, runtime)
     prepared = prepare_fit(project, ratios, metrics, from_text=bool(project.domains), runtime=runtime)
+    runs, settings = prepared.runs, project.search
+    named = match_names(runs.domains, list(project.domains))
+    space = replace(prepared.tried, domains=tuple(named.get(name, name) for name in runs.domains))
+    if is_sized:
+        if unknown := [name for name in space.domains if name not in sizes]:
+            cause = f"the run's size needs each domain's text, and there is none for {listed(unknown)}."
+            raise MixkitError(cause, "Give it, or leave out the run's size.", setting="domains")
+        sizes = {name: sizes[name] for name in space.domains}
+        space = narrowed(allowed_mixes(settings, sizes), prepared.seen, prepared.notes)
     for note in prepared.notes:
         runtime.reporter.note(note)
-    posterior, space = prepared.surrogate.fit(prepared.runs), prepared.tried
+    surrogate = replace(prepared.surrogate, discount=repeat_discount(settings, sizes))
+    posterior = surrogate.fit(runs)
 
     def best_mix(weights: Array) -> Array:
         return acquisition.best_mix(
             replace(posterior, weights=weights), space, generator(project.seed, "front")
         )
 
-    size = RunSize(settings.target_bytes, settings.max_epochs, None, {})
-    runs = prepared.runs
+    kept_out = unconfigured_paths(project, evals, runtime.state)
     return _Model(
-        space, runs.tasks, posterior.weights, posterior.task_means, best_mix, lambda _: size, len(runs)
+        space,
+        runs.tasks,
+        posterior.weights,
+        posterior.task_means,
+        best_mix,
+        settings,
+        sizes,
+        kept_out,
+        len(runs),
     )

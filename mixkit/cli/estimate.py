@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import run_bounds_options, task_options, with_search, with_tasks
+from mixkit.cli.tasks import PROBLEM_FLAGS, run_bounds_options, task_options, with_search, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.estimate import EstimatedMix
@@ -81,8 +81,10 @@ def show(result: EstimatedMix) -> None:
     if result.predictions:
         rows = ([number, f"{each.mean:.4f}"] for number, each in enumerate(result.predictions, 1))
         table(["mix", "mean loss"], rows, title="The mixes asked for (--json has each task)", align="r")
+    for name in (name for name, each in result.baselines.items() if not each.is_allowed):
+        say(f"The {name} mix would read some domain more than {result.scale.max_epochs:g} times.")
     if result.within_noise:
-        say(f"The gain over the {_closest(result)} mix is within the noise.", color="yellow")
+        say(f"Any gain over the {_closest(result)} mix is within the noise.", color="yellow")
     say("These figures are modelled, not measured: they rank mixes well, but real gains differ in size.")
 
 
@@ -141,28 +143,20 @@ def _next_step(result: EstimatedMix, out: str) -> None:
         )
     same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
     if result.within_noise:
-        scored = (
-            "tasks",
-            "weight",
-            "choices",
-            "label",
-            "floor",
-            "cap",
-            "pin",
-            "target_bytes",
-            "target_tokens",
-            "max_epochs",
-        )
+        scored = (*PROBLEM_FLAGS, "target_bytes", "target_tokens", "max_epochs", "evals")
         why = f"train on the {_closest(result)} mix, or test this one with proxy runs"
-        terminal.next_step(why, "mixkit", "search", *same, *terminal.repeated(*scored))
+        terminal.next_step(
+            why, "mixkit", "search", *same, *terminal.repeated(*scored), *terminal.new_report()
+        )
     else:
         build = (f"--recommendation={out}", *same, *terminal.new_place())
         terminal.next_step("build this mix", "mixkit", "build-arm", *build)
 
 
 def _closest(result: EstimatedMix) -> str:
-    """Name the baseline that the mix is least sure to beat."""
-    return min(result.baselines, key=lambda name: result.baselines[name].gain.overall.low)
+    """Name the allowed baseline that the mix is least sure to beat."""
+    allowed = {name: each.gain.overall.low for name, each in result.baselines.items() if each.is_allowed}
+    return min(allowed, key=allowed.__getitem__)
 
 
 def _first_of(total: int, which: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import earlier_options, take_earlier, task_options, with_tasks
+from mixkit.cli.tasks import PROBLEM_FLAGS, earlier_options, take_earlier, task_options, with_tasks
 
 if TYPE_CHECKING:
     from mixkit.api.fit import Fit
@@ -71,13 +71,12 @@ def command(
     from mixkit.api.fit import fit_runs
     from mixkit.cli import terminal
     from mixkit.config import override
-    from mixkit.units import parse_count
 
     project = with_tasks(project, tasks, flags)
     bounds = options.take_bounds(project, flags) | take_earlier(flags)
     project = override(project, search=override(project.search, surrogate=surrogate, **bounds))
     validate = flags["predict"] is None if validate is None else validate
-    flags["target_size"] = flags["target_size"] and parse_count(flags["target_size"])
+    flags["target_size"] = _size(flags["target_size"]) if flags["target_size"] else None
     if flags["from_text"] is None:
         flags["from_text"] = bool(tasks or click.get_current_context().params["corpus"])
     fit = fit_runs(project, ratios, metrics, validate=validate, runtime=runtime, **flags)
@@ -88,9 +87,18 @@ def command(
     else:
         _show(fit)
     earlier = [f"--earlier-runs={path}" for path in (ratios, metrics) if path]
-    terminal.next_step(
-        "search on from these runs", "mixkit", "search", *earlier, *terminal.repeated("corpus", "config")
-    )
+    same = terminal.repeated("corpus", "config", "seed", "surrogate", *PROBLEM_FLAGS)
+    why = "search on from these runs" + ("" if project.domains else ", with a --corpus for each domain")
+    terminal.next_step(why, "mixkit", "search", *earlier, *same, *terminal.new_report())
+
+
+def _size(typed: str) -> float:
+    from mixkit.errors import MixkitError
+    from mixkit.search.tables.sizes import typed_size
+
+    if not (size := typed_size(typed)) > 0:
+        raise MixkitError(f"{typed!r} is no size.", "Write it like 60M or 1e9.", setting="target_size")
+    return size
 
 
 def _show(fit: Fit) -> None:

@@ -12,6 +12,9 @@ from mixkit.cli.options import F, bounds_options, pairs_option, take_bounds
 if TYPE_CHECKING:
     from mixkit.config import Project
 
+PROBLEM_FLAGS = ("tasks", "weight", "choices", "label", "floor", "cap", "pin", "default_floor")
+"""The parameters that say what a mix is for and what bounds it, which a suggested search keeps."""
+
 
 def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
     """`--task`, with this help, and `--weight`, `--choices` and `--label`."""

@@ -96,6 +96,15 @@ def new_place() -> list[str]:
     return [f"--out={next(each for each in places if not each.exists())}"] * (ARMS_FOLDER / "arm").exists()
 
 
+def new_report() -> list[str]:
+    """The flag with which a suggested search meets no earlier one's report."""
+    from mixkit.search.report import REPORT_NAME
+
+    places = (f"search-{number}" for number in itertools.count(2))
+    folder = next(each for each in places if not os.path.lexists(each))
+    return [f"--out={folder}/{REPORT_NAME}"] * os.path.lexists(REPORT_NAME)
+
+
 def print_json(value: object) -> None:
     click.echo(inert(to_json(to_builtins(value, spelled), 2), r"\u005b"))
 

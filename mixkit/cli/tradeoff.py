@@ -72,9 +72,8 @@ def command(
         _show(result)
         terminal.say(f"Wrote {out}, with the marked mix. For another, give --at any weight from 0 to 1.")
     same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
-    terminal.next_step(
-        "build it", "mixkit", "build-arm", f"--recommendation={out}", *same, *terminal.new_place()
-    )
+    why = "build it" + ("" if project.domains else ", with a --corpus for each domain")
+    terminal.next_step(why, "mixkit", "build-arm", f"--recommendation={out}", *same, *terminal.new_place())
 
 
 def _show(result: Tradeoff) -> None:

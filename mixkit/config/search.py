@@ -98,7 +98,9 @@ class SearchSettings(Settings):
                 cause = f"expected more steps than the search's {self.proxy_steps:,}, not {each!r}."
                 remedy = "Write it as 8000 or, for the transformer, as 8000:small."
                 raise MixkitError(cause, remedy, setting="confirm_at")
-            sizes[int(steps)] = preset or self.preset
+            if sizes.setdefault(int(steps), preset or self.preset) != (preset or self.preset):
+                cause = f"{steps} steps are given with two models, and a size is the text that is read."
+                raise MixkitError(cause, "Give the larger model more steps.", setting="confirm_at")
         return sorted(sizes.items())
 
     @property

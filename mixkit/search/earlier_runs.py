@@ -1,8 +1,10 @@
 """Read the runs that a user made earlier, and match them with today's domains and tasks."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from mixkit.arms.paths import PathLike
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.search.confirmation import runs_for_choosing
@@ -23,6 +25,8 @@ class Today:
     """Each domain's, in any unit."""
     digests: Mapping[str, str] = field(default_factory=dict)
     setup: Setup | None = None
+    files: Sequence[PathLike] = ()
+    """Where they are read from, or written."""
 
 
 def changes_since(record: RunRecord, today: Today) -> DomainChanges:
@@ -37,20 +41,30 @@ def read_earlier(
     choose: Sequence[str] = (),
     maximize: Sequence[str] = (),
     minimize: Sequence[str] = (),
+    size_column: str | None = None,
 ) -> EarlierRuns | None:
     """Read the project's earlier runs, and note how they were matched. The rest is as in `read_runs`."""
     settings = project.search
     if not (paths := settings.earlier_runs):
         return None
+    if list(map(os.path.realpath, paths)) == list(map(os.path.realpath, today.files)):
+        notes.append(f"The earlier runs in {paths[0]} are these very runs, and count once.")
+        return None
     if len(paths) > 2:
         remedy = "Give a report, or a table of ratios and one of metrics."
         raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
     from mixkit.search.tables.reader import is_report, read_runs  # loads polars
+    from mixkit.search.tables.table import read_table
 
     directions = ((), ()) if is_report(paths[-1]) else (maximize, minimize)
-    read = read_runs(paths[0], paths[1] if paths[1:] else None, choose, *directions, tasks=project.tasks)
+    if size_column and (
+        is_report(paths[-1]) or all(size_column not in read_table(it).columns for it in paths)
+    ):
+        size_column = None
+    ratios, metrics = paths[0], paths[1] if paths[1:] else None
+    read = read_runs(ratios, metrics, choose, *directions, tasks=project.tasks, size_column=size_column)
     runs, digests, same_tasks = read.runs, dict[str, str](), read.runs.tasks
-    if read.sizes is not None:
+    if read.sizes is not None and read.sizes.min() < read.sizes.max():
         runs = runs.take(read.sizes == read.sizes.max())
         notes.append("Of the earlier runs, only those of the largest size are used.")
     if read.records:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from mixkit.config import Project
+from mixkit.errors import Message
 from mixkit.search.extrapolation import FullScaleLift, SizedLift, extrapolate
-from mixkit.search.loop import Search, run_search
+from mixkit.search.loop import AllRunsFailed, Search, false_starts, run_search
 from mixkit.search.outcome import Outcome, mean_score
 from mixkit.search.proxies import Proxy
 from mixkit.search.report import RunRecord, open_report
@@ -27,7 +28,10 @@ def full_scale_lift(
     """Make or resume the runs of `confirm_at`. None if there are none, or too few measured a lift."""
     settings, reporter = search.settings, search.runtime.reporter
     outcome = Outcome.of(search.space, search.surrogate, records, settings.method == "doremi")
-    if not settings.confirm_at or outcome.is_baseline:
+    if not settings.confirm_at:
+        return None
+    if outcome.is_baseline:
+        reporter.note("The baseline is recommended, so there is no lift to confirm with larger runs.")
         return None
     sizes, ratio = _measured(search, outcome), outcome.best.ratio
     for number, (steps, preset) in enumerate(settings.larger_sizes, 1):
@@ -48,7 +52,11 @@ def full_scale_lift(
         reporter.note(f"Running both mixes on {format_size(builder.run_bytes)}.")
         with open_report(report.with_suffix(f".{steps}-steps.jsonl")) as opened:
             opened.repair()
-            run_search(larger, opened)
+            budget = _BUDGET + false_starts(larger.own(opened.records))
+            try:
+                run_search(replace(larger, settings=replace(own, proxy_runs=budget)), opened)
+            except AllRunsFailed as error:  # the search's own result still stands
+                reporter.note(Message(error.cause, " This size is left out until the search is run again."))
             made = larger.own(opened.records)
             if any(record.ok for record in made):
                 sizes += _measured(larger, Outcome.of(search.space, search.surrogate, made, is_given=True))

@@ -31,6 +31,10 @@ PATIENCE = 3
 _LOG_TAIL_BYTES = 3000
 
 
+class AllRunsFailed(MixkitError):
+    """No run of a search has succeeded."""
+
+
 @dataclass(frozen=True)
 class Search:
     """The parts of one search. Each run's arm, log and checkpoints go in a folder of its own in `folder`."""
@@ -108,10 +112,14 @@ def _ask(search: Search, records: Sequence[RunRecord], pending: Sequence[RunReco
     budget = search.settings.proxy_runs
     if len(pending) >= search.settings.parallel or len(records) + len(pending) >= budget:
         return None
-    first_failures = len(list(takewhile(lambda record: not record.ok, records)))
-    if first_failures >= PATIENCE:  # the trainer was at fault and not the mixes, so they are tried again
-        records, budget = records[first_failures:], budget - first_failures
-    return next_run(search.sampler, search.space, records, pending, budget)
+    lost = false_starts(records)
+    return next_run(search.sampler, search.space, records[lost:], pending, budget - lost)
+
+
+def false_starts(records: Sequence[RunRecord]) -> int:
+    """Count the first runs, if so many failed that the trainer was at fault. Their mixes are tried again."""
+    failures = len(list(takewhile(lambda record: not record.ok, records)))
+    return failures if failures >= PATIENCE else 0
 
 
 def _new_record(search: Search, proposal: Proposal, others: Sequence[RunRecord]) -> RunRecord:
@@ -163,7 +171,7 @@ def _score_note(record: RunRecord) -> str:
     return Message(f"The score is made of {listed(each)}. ", remedy)
 
 
-def _all_failed(search: Search, records: Sequence[RunRecord]) -> MixkitError:
+def _all_failed(search: Search, records: Sequence[RunRecord]) -> AllRunsFailed:
     last, tail = records[-1], ""
     if (log := log_path(search.run_folder(last.run))).is_file():
         with log.open("rb") as file:
@@ -172,4 +180,4 @@ def _all_failed(search: Search, records: Sequence[RunRecord]) -> MixkitError:
     cause = f"No run has succeeded, and {len(records)} failed. Run {last.run}: "
     more = Message(" with more ", Setting("proxy_runs")) if len(records) >= search.settings.proxy_runs else ""
     remedy = Message("Mend the cause, then run the search again", more, ".")
-    return MixkitError(Message(cause, last.error or "", tail), remedy)
+    return AllRunsFailed(Message(cause, last.error or "", tail), remedy)

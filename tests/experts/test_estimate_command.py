@@ -92,7 +92,7 @@ def test_predictions_come_in_order_with_columns_matched_by_name(estimate):
 def test_an_arm_is_built_from_it_at_the_runs_size_without_the_task(cli, estimate):
     leaked = documents("code", 150, 1)[:5]
     corpus("code", documents("code", 400) + leaked)
-    found = estimate("--task=quiz=quiz.jsonl", "--target-bytes=200kB")
+    found = estimate("--task=quiz=quiz.jsonl", "--target-bytes=200kB", "--max-epochs=1")
     assert found["at_bounds"]["code"] == "cap"
     built = cli("build-arm", *CORPORA, "--recommendation=mixkit-estimate.json", "--out=arm")
     assert built.exit_code == 0, built.stderr
@@ -243,3 +243,10 @@ def test_a_label_of_one_row_does_not_shrink_the_arm(cli):
     assert json.loads(cli("estimate", *split, "--json").stdout)["ratio"]["all.typo"] == 0
     assert cli("build-arm", *split, "--recommendation=mixkit-estimate.json").exit_code == 0
     assert mixkit.load_manifest("arms/arm").text_bytes > 200_000
+
+
+def test_a_baseline_that_the_run_cannot_be_given_is_never_the_advice(cli):
+    corpus("math", documents("math", 100))
+    ran = cli("estimate", *CORPORA, "--target-bytes", "400kB")
+    assert "The uniform mix would read some domain more than 4 times" in ran.stdout
+    assert "train on the uniform" not in ran.stderr

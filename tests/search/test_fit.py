@@ -141,3 +141,16 @@ def test_one_mix_is_too_few(cli):
     result = cli("fit", "ratios.csv", "metrics.csv")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "two different mixes" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        (["1M,5", "1M,5", ",5", "60M,5"], "'params': '' is no size"),
+        (["1M,5", "1M,50", "60M,5", "60M,5"], "group the runs in other ways"),
+    ],
+)
+def test_runs_of_unclear_sizes_are_not_fitted_as_one(cli, sizes, message):
+    rows = [f"{size},0.{at},0.{10 - at},3.{at}1" for at, size in enumerate(sizes, 1)]
+    Path("runs.csv").write_text("\n".join(["params,steps,web,code,loss", *rows]))
+    assert message in cli("fit", "runs.csv").stderr

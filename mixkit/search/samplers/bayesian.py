@@ -41,13 +41,22 @@ class BayesianSampler:
 
     @cached_property
     def start(self) -> Array:
-        """The best mix before any run: by the estimate, as far as any earlier runs do not correct it."""
+        """The best mix before any run: the estimate's, as earlier runs of its tasks correct it."""
         estimate, earlier, rng = self.surrogate.estimate, self.surrogate.prior, generator(self.seed, "start")
         mix = self.space.uniform()
         if estimate:
             discounted = replace(estimate, discount=self.surrogate.discount)
             mix = starting_mix(discounted, self.space, self.text_weights, rng)
-        return choose(earlier, self.space, mix, rng) if earlier else mix
+        if not earlier:
+            return mix
+        tasks = self.surrogate.weights or dict.fromkeys(estimate.tasks if estimate else (), 1.0)
+        weights = np.array([tasks.get(task, 0.0) for task in earlier.runs.tasks])
+        is_known = bool(self.surrogate.weights) or self.proxy_is_counter or weights.any()
+        if estimate and is_known and not tasks.keys() <= set(earlier.runs.tasks):
+            return mix  # the earlier runs would pull it toward their tasks, and away from the others
+        if weights.any():
+            earlier = replace(earlier, weights=weights / weights.sum())
+        return choose(earlier, self.space, mix, rng)
 
     @cached_property
     def explored(self) -> Space:

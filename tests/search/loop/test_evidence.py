@@ -118,3 +118,20 @@ def test_larger_runs_carry_the_lift_to_the_target_and_are_not_made_twice(search,
     assert [json.loads(line)["source"] for line in larger.splitlines()] == ["uniform"] * 2 + ["confirm"] * 2
     assert search(6, *flags, "--confirm-at", "6,12").best == result.best
     assert Path("report.12-steps.jsonl").read_text() == larger
+
+
+def test_a_size_whose_runs_all_fail_is_left_out_and_tried_again(search, trainer):
+    crashes = {str(seed): "crash" for seed in range(1000, 1006)}
+    for _ in range(2):
+        result = search(6, *trainer(crashes), "--confirm-at", 20)
+        assert (result.best["full_scale"], "This size is left out" in result.stderr) == (None, True)
+    assert len(search(6, *trainer(), "--confirm-at", 20).best["full_scale"]["sizes"]) == 2
+
+
+def test_earlier_runs_of_another_task_do_not_move_the_start(search):
+    search(5, "--task", "old=code-task.jsonl")
+    Path("report.jsonl").rename("old.jsonl")
+    rows = search(2, "--task", "new=prose-task.jsonl", "--earlier-runs", "old.jsonl").rows
+    assert rows[1]["ratio"]["prose"] > 0.9
+    flags = ("--task", "new=prose-task.jsonl", "--earlier-runs", "report.jsonl")
+    assert "count once" in search(2, *flags).stderr

@@ -49,3 +49,18 @@ def test_a_searchs_runs_give_a_front(cli, search, trainer):
 def test_bad_requests_are_refused(cli, corpora, flags, message):
     ran = cli("tradeoff", *corpora, *flags)
     assert (ran.exit_code, message in ran.stderr) == (2, True)
+
+
+def test_a_front_from_runs_keeps_to_the_runs_size_and_carries_the_eval_sets(cli, corpora):
+    mixes = np.random.default_rng(0).dirichlet(np.ones(3), 8)
+    header = "train_code,train_prose,train_tables,x_loss,y_loss"
+    np.savetxt(
+        "runs.csv", np.hstack([mixes, 3 - np.log(mixes[:, :2])]), delimiter=",", header=header, comments=""
+    )
+    flags = ["--group=a=x_loss", "--group=b=y_loss", "--runs=runs.csv", "--at=1", "--target-bytes=1MB"]
+    assert "there is none for train_code" in cli("tradeoff", *flags).stderr
+    ran = cli("tradeoff", *corpora, *flags, "--eval=code-task.jsonl", "--pin=tables=0.2", "--json")
+    found = json.loads(ran.stdout)
+    assert found["scale"]["epochs"]["code"] == pytest.approx(4, abs=0.02)
+    assert found["ratio"]["tables"] == 0.2
+    assert [Path(each).name for each in found["evals"]] == ["code-task.jsonl"]
