@@ -134,6 +134,10 @@ def estimate_mixture(
     return replace(result, predictions=predictions)
 
 
+def load_estimate(path: PathLike) -> EstimatedMix:
+    return stored.load(Path(path), EstimatedMix, _KIND, _VERSION)
+
+
 def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime) -> MixProblem:
     """Size the domains, bound the mix and train the experts."""
     runtime = Fetching(runtime)

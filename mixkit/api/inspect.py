@@ -1,7 +1,7 @@
 """What each domain and each task holds, and how it is read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.remote_sets import refresh
@@ -13,11 +13,12 @@ from mixkit.corpus.remote.fetching import EVERYTHING, FOR_A_LOOK, Fetching
 from mixkit.corpus.topics import Topic
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.overlap import DomainOverlap, SizedFiles, measure_overlap, seconds_to_measure
-from mixkit.runtime import Runtime, using
+from mixkit.runtime import Memo, Runtime, using
 from mixkit.units import listed
 
 _UNASKED_S = 45
 """Duplicates are looked for by default where that takes one core no longer than this."""
+_LAST_OVERLAP = Memo("last overlap", dict[str, DomainOverlap])
 
 
 @dataclass(frozen=True)
@@ -78,18 +79,29 @@ def inspect_domains(
             runtime.reporter.note(Message(skipped, " Ask for that with ", Setting("duplicates", True), "."))
         at_hand = {name: (it.files, sizes[name]) for name, it in listings.items() if not it.is_partial}
         copies = _overlap(at_hand, duplicates, runtime) if at_hand else {}
+        copies = {
+            name: replace(
+                it, duplicate_share=_with_copied_files(it.duplicate_share, listings[name], sizes[name])
+            )
+            for name, it in copies.items()
+        }
+        if copies:
+            runtime.cache.put(_LAST_OVERLAP, [(_LAST_OVERLAP.name, copies)])
     return {
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
             label_fields=offers.get(name, ()),
-            duplicate_share=_with_copied_files(copies[name].duplicate_share, listing, sizes[name])
-            if name in copies
-            else None,
+            duplicate_share=copies[name].duplicate_share if name in copies else None,
             overlap=copies[name].overlap if name in copies else None,
             topic=listing.topic,
         )
         for name, listing in listings.items()
     }
+
+
+def last_overlap(runtime: Runtime) -> dict[str, DomainOverlap]:
+    """Give the duplicates and overlap that an inspection last found, while the cache has them."""
+    return runtime.cache.get(_LAST_OVERLAP, [_LAST_OVERLAP.name])[0] or {}
 
 
 def _with_copied_files(share: float, listing: Listing, sizes: Sequence[FileSize]) -> float:

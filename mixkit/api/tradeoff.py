@@ -129,6 +129,10 @@ def trade_off(
     return result
 
 
+def load_tradeoff(path: PathLike) -> Tradeoff:
+    return stored.load(Path(path), Tradeoff, _KIND, _VERSION)
+
+
 def _check(groups: Mapping[str, Sequence[str]], at: float, runs: Sequence[PathLike]) -> None:
     if len(groups) != 2 or not all(groups.values()):
         raise MixkitError("expected two groups, each with a task or more.", setting="groups")

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from mixkit import stored
 from mixkit.arms.manifest import ArmDomain
-from mixkit.arms.paths import DROPS, ArmPaths, relative_from
+from mixkit.arms.paths import DROPS, ArmPaths, PathLike, manifest_path, relative_from
 from mixkit.arms.plan import ArmPlan, PlannedDomain
 from mixkit.benchmarks.eval_files import items_by_id
 from mixkit.units import count, format_size
@@ -17,15 +19,23 @@ _LARGEST = 3
 _SHOWN_CHARACTERS = 2000
 
 
+@dataclass(frozen=True)
+class ReviewLine:
+    """The part of a line of the review file that says what the eval item asks."""
+
+    item: str
+    prompt: str | None
+
+
 def drop_summary(domains: Mapping[str, ArmDomain | PlannedDomain]) -> Iterator[str]:
     """Say how much was dropped, what part of each domain that is, and which items took the most."""
     if dropped := [drop for domain in domains.values() for drop in domain.dropped]:
-        sizes = {name: sum(s.size for d in each.dropped for s in d.spans) for name, each in domains.items()}
+        sizes = {name: dropped_bytes(each) for name, each in domains.items()}
         items = count(len({item for drop in dropped for item in drop.items}), "leaked item")
         whole = count(sum(not drop.items for drop in dropped), "eval file")
         files, size = count(len(dropped), "file"), format_size(sum(sizes.values()))
         yield f"Dropped {size} from {files} for the eval sets: {items}, {whole}."
-        shares = {name: size / (size + _kept_bytes(domains[name])) for name, size in sizes.items() if size}
+        shares = {name: dropped_share(domains[name]) for name, size in sizes.items() if size}
         parts = (
             f"{_percent(shares[name])} of {name}" for name in sorted(shares, key=lambda name: -shares[name])
         )
@@ -74,10 +84,27 @@ def stage_review(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:
     return {DROPS: path}
 
 
+def read_review(arm: PathLike) -> Iterator[ReviewLine]:
+    """Read the lines that `stage_review` wrote beside an arm, up to one that is missing or damaged."""
+    with suppress(OSError, ValueError), manifest_path(arm, DROPS).open("rb") as file:
+        for line in file:
+            yield stored.decode(line, ReviewLine)
+
+
 def is_review(path: Path) -> bool:
     """Whether `stage_review` wrote this file."""
     with path.open("rb") as file:
         return DROPS_FORMAT.encode() in file.read(32)
+
+
+def dropped_bytes(domain: ArmDomain | PlannedDomain) -> int:
+    return sum(span.size for drop in domain.dropped for span in drop.spans)
+
+
+def dropped_share(domain: ArmDomain | PlannedDomain) -> float:
+    """Compute the part of a domain's fetched text that was dropped."""
+    size = dropped_bytes(domain)
+    return size and size / (size + _kept_bytes(domain))
 
 
 def _kept_bytes(domain: ArmDomain | PlannedDomain) -> int:
