@@ -1,20 +1,28 @@
-"""Gather whatever a project has so far: its anchors, its arms and its search."""
+"""Gather whatever a project has so far: its search, estimate, trade-off, arms, overlap and anchors."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from mixkit.anchors import Anchors, load_saved
+from mixkit.api.estimate import ESTIMATE_NAME, EstimatedMix, load_estimate
+from mixkit.api.inspect import last_overlap
+from mixkit.api.tradeoff import TRADEOFF_NAME, Tradeoff, load_tradeoff
 from mixkit.arms import Manifest, load_manifest
+from mixkit.arms.paths import PathLike
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.gate import Request, Verdict, load_requests, verify_mixture
 from mixkit.gate.run import find_tree
+from mixkit.overlap import DomainOverlap
 from mixkit.runtime import Runtime
 from mixkit.search.recommendation import RECOMMENDATION_NAME, Recommendation, load_recommendation
 from mixkit.search.report import REPORT_NAME, RunRecord, read_report
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,12 +46,17 @@ class Overview:
     anchors: Anchors | None
     arms: tuple[ArmOverview, ...]
     search: SearchOverview | None
+    estimate: EstimatedMix | None
+    tradeoff: Tradeoff | None
+    overlap: dict[str, DomainOverlap]
 
 
 def gather(
     project: Project,
-    arms: Sequence[str | os.PathLike[str]],
-    search: str | os.PathLike[str] | None,
+    arms: Sequence[PathLike],
+    search: PathLike | None,
+    estimate: PathLike | None,
+    tradeoff: PathLike | None,
     runtime: Runtime,
 ) -> Overview:
     """Collect what the report shows. Each arm goes through the gate again, so that no verdict is stale."""
@@ -51,7 +64,18 @@ def gather(
     trees = [str(find_tree(arm)) for arm in arms] or known
     checked = tuple(_check(known.get(tree, Request(tree)), project, runtime) for tree in trees)
     priced_from = (arm.manifest.anchors for arm in checked if arm.manifest and arm.manifest.anchors)
-    return Overview(load_saved(runtime.state) or next(priced_from, None), checked, _search(search))
+    return Overview(
+        load_saved(runtime.state) or next(priced_from, None),
+        checked,
+        _search(search),
+        _given_or_here(load_estimate, estimate, ESTIMATE_NAME),
+        _given_or_here(load_tradeoff, tradeoff, TRADEOFF_NAME),
+        last_overlap(runtime),
+    )
+
+
+def _given_or_here(load: Callable[[PathLike], T], given: PathLike | None, usual: str) -> T | None:
+    return load(given or usual) if given or os.path.exists(usual) else None
 
 
 def _check(request: Request, project: Project, runtime: Runtime) -> ArmOverview:
@@ -74,7 +98,7 @@ def _check(request: Request, project: Project, runtime: Runtime) -> ArmOverview:
     return ArmOverview(name, manifest, verdict, None)
 
 
-def _search(given: str | os.PathLike[str] | None) -> SearchOverview | None:
+def _search(given: PathLike | None) -> SearchOverview | None:
     beside = Path(given or REPORT_NAME).with_name(RECOMMENDATION_NAME)
     recommendation = load_recommendation(beside) if beside.exists() else None
     report = Path(given or (recommendation.report if recommendation else REPORT_NAME))

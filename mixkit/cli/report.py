@@ -16,16 +16,20 @@ if TYPE_CHECKING:
 @click.command("report", short_help="Write one HTML page about the project.")
 @click.argument("arms", nargs=-1, type=click.Path(file_okay=False), metavar="[ARM]...")
 @click.option("--search", type=click.Path(dir_okay=False), help="A search's report.  [default: the one here]")
+@click.option("--estimate", type=click.Path(dir_okay=False), help="An estimate.  [default: the one here]")
+@click.option("--tradeoff", type=click.Path(dir_okay=False), help="A trade-off.  [default: the one here]")
 @click.option("--out", type=click.Path(dir_okay=False), default="mixkit-report.html", show_default=True)
 @json_option
 @with_project
 @with_runtime
 def command(
-    project: Project, runtime: Runtime, arms: tuple[str, ...], search: str | None, out: str, as_json: bool
+    project: Project, runtime: Runtime, arms: tuple[str, ...], out: str, as_json: bool, **files: str | None
 ) -> None:
-    """Write one self-contained HTML page with the latest anchors, the arms and the search.
+    """Write one self-contained HTML page about the mix: its gains, its costs and the evidence.
 
-    Without ARM, it shows every arm that was built or verified from this folder.
+    It shows the search, the estimate, the trade-off, the arms, the overlap that `inspect` found and the
+    anchors, as far as they exist. Without ARM, it shows every arm that was built or verified from this
+    folder.
 
     \b
     Example:
@@ -34,7 +38,7 @@ def command(
     from mixkit.cli.terminal import next_step, print_json, say
     from mixkit.report import write_report
 
-    page = write_report(project, out, arms=arms, search=search, runtime=runtime).absolute()
+    page = write_report(project, out, arms=arms, runtime=runtime, **files).absolute()
     if as_json:
         print_json({"page": page})
     else:

@@ -2,21 +2,20 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from mixkit.units import printable
 
 BLUE, ORANGE, GREEN, GREY, PALE = "#0072b2", "#d55e00", "#00805e", "#6b7280", "#cfd4dc"
 WIDE, HALF = 10.0, 4.9
 """Figure widths, in inches."""
-MOST_ROWS = 80
+MOST_ROWS = 40
 """A chart names no more domains than this. The tables have all."""
 
 _ROW_INCHES = 0.27
@@ -75,6 +74,7 @@ def rows(names: Sequence[str], among: int, width: float, x: str) -> Axes:
 
 
 def svg(axes: Axes) -> Markup:
+    """Draw the figure, with a legend of what has a label."""
     handles, names = axes.get_legend_handles_labels()
     if legend := dict(zip(names, handles, strict=True)):
         axes.figure.legend(legend.values(), legend, loc="outside upper right", ncols=len(legend))
@@ -87,21 +87,6 @@ def svg(axes: Axes) -> Markup:
 
 def largest_first(values: Mapping[str, float]) -> list[str]:
     return sorted(values, key=lambda name: -values[name])
-
-
-def shares(bars: Mapping[str, float], marks: Mapping[str, float], legend: Iterable[str]) -> Markup:
-    """One mix as bars, with a mark on each where another mix has that domain."""
-    names, (bar_name, mark_name) = largest_first(bars)[:MOST_ROWS], legend
-    axes, places = rows(names, len(bars), HALF, "share of text bytes"), range(len(names))
-    axes.barh(places, [bars[name] for name in names], 0.62, color=BLUE, alpha=0.75, label=bar_name)
-    axes.plot([marks[name] for name in names], places, "|", ms=15, mew=2, color=ORANGE, label=mark_name)
-    for place, name in enumerate(names):
-        end = (max(bars[name], marks[name]), place)
-        axes.annotate(percent(bars[name]), end, (5, 0), textcoords="offset points", va="center", color=GREY)
-    axes.set_xlim(0, 1.22 * max(max(bars[name], marks[name]) for name in names))
-    axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return svg(axes)
 
 
 def percent(share: float) -> str:

@@ -11,10 +11,10 @@ from mixkit.arms import check_output
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import load_requests
-from mixkit.report import anchor_charts, drawing, search_charts
+from mixkit.report import anchor_charts, drawing, leaks, rankings, search_charts, stream_chart, tradeoff_chart
 from mixkit.runtime import Runtime, using
 from mixkit.stored import write_text
-from mixkit.units import count, format_size, printable
+from mixkit.units import count, format_size, listed, printable
 
 PAGE_NAME = "mixkit-report.html"
 _OPENING = "<!doctype html>\n<!-- mixkit report -->\n"
@@ -26,11 +26,13 @@ def write_report(
     *,
     arms: Sequence[str | os.PathLike[str]] = (),
     search: str | os.PathLike[str] | None = None,
+    estimate: str | os.PathLike[str] | None = None,
+    tradeoff: str | os.PathLike[str] | None = None,
     runtime: Runtime | None = None,
 ) -> Path:
-    """Write one HTML page about the latest anchors, the arms and a search.
+    """Write one HTML page about a search, an estimate, a trade-off, the arms, the overlap and the anchors.
 
-    `arms` defaults to every arm built or verified from this folder, and `search` to the report here.
+    `arms` defaults to every arm built or verified from this folder, and the files to those here.
     """
     path, elsewhere = Path(out), Message("Give another ", Setting("out"), ".")
     if os.path.lexists(path) and not _is_report(path):
@@ -39,11 +41,11 @@ def write_report(
         check_output(
             path, project, runtime.state, arms=[*arms, *(each.arm for each in load_requests(runtime.state))]
         )
-        overview = gather(project, arms, search, runtime)
-    if not (overview.anchors or overview.arms or overview.search):
+        overview = gather(project, arms, search, estimate, tradeoff, runtime)
+    if not any(vars(overview).values()):
         raise MixkitError(
             "There is nothing to report in this folder yet.",
-            "Run `mixkit anchors`, `mixkit build-arm` or `mixkit search` first.",
+            "Run `mixkit estimate`, `mixkit build-arm` or `mixkit search` first.",
         )
     write_text(path, render(overview))
     return path
@@ -58,10 +60,19 @@ def render(overview: Overview) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value, keep_lines=True) if type(value) in (str, Message) else value,
     )
-    templates.filters |= {"size": format_size, "counted": count, "percent": drawing.percent}
-    charts = {"anchor_charts": anchor_charts, "search_charts": search_charts, "shares": drawing.shares}
+    templates.filters |= {
+        "size": format_size,
+        "counted": count,
+        "listed": listed,
+        "percent": drawing.percent,
+        "label": drawing.label,
+        "largest_first": drawing.largest_first,
+        "largest_parts": rankings.largest_parts,
+    }
+    modules = anchor_charts, leaks, rankings, search_charts, stream_chart, tradeoff_chart
+    templates.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     with drawing.styled():
-        return _OPENING + templates.get_template("page.html").render(**vars(overview), **charts)
+        return _OPENING + templates.get_template("page.html").render(vars(overview))
 
 
 def _is_report(path: Path) -> bool:

@@ -1,26 +1,14 @@
-"""Chart how a search went, how well its surrogate predicted, and what it learned about each domain."""
+"""Chart how a search went, and how well its surrogate predicted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from mixkit.report.drawing import (
-    BLUE,
-    GREEN,
-    GREY,
-    HALF,
-    ORANGE,
-    PALE,
-    both_ends,
-    largest_first,
-    plot,
-    rows,
-    svg,
-)
+from mixkit.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, PALE, plot, svg
 from mixkit.search.report import RunRecord
-from mixkit.search.surrogates.posterior import Z90, Interval
+from mixkit.search.surrogates.posterior import Z90
 
 
 def progress(runs: Sequence[RunRecord]) -> Markup:
@@ -35,7 +23,7 @@ def progress(runs: Sequence[RunRecord]) -> Markup:
         elif row.source == "confirm":
             axes.plot(row.run, score, "o", color=GREEN, label="confirming")
         elif row.predicted is None:
-            axes.plot(row.run, score, "o", color=GREY, mfc="white", label="opening")
+            axes.plot(row.run, score, "o", color=GREY, mfc="white", label="initial")
         else:
             axes.plot(row.run, score, "o", color=BLUE, label="proposed")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -52,19 +40,5 @@ def calibration(runs: Sequence[RunRecord]) -> Markup | None:
     axes = plot(HALF, 3.2, "measured score", "predicted before the run")
     axes.errorbar(measured, predicted, Z90 * sd, fmt="o", color=BLUE, elinewidth=1, label="90% interval")
     axes.axline((measured[0], measured[0]), slope=1, color=PALE, zorder=1, label="exact")
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    return svg(axes)
-
-
-def effects(by_domain: Mapping[str, Interval]) -> Markup:
-    names = both_ends(largest_first({name: -effect.mean for name, effect in by_domain.items()}))
-    axes = rows(names, len(by_domain), HALF, "change in score")
-    axes.axvline(0, color=GREY, lw=0.8)
-    for place, name in enumerate(names):
-        effect = by_domain[name]
-        kind = "helps" if effect.high < 0 else "hurts" if effect.low > 0 else "unclear"
-        color = {"helps": GREEN, "hurts": ORANGE, "unclear": GREY}[kind]
-        axes.plot([effect.low, effect.high], [place, place], color=color)
-        axes.plot(effect.mean, place, "o", color=color, label=kind)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     return svg(axes)
