@@ -86,7 +86,7 @@ def inspect_domains(
             for name, it in copies.items()
         }
         if copies:
-            runtime.cache.put(_LAST_OVERLAP, [(_LAST_OVERLAP.name, copies)])
+            _keep_overlap(copies, runtime)
     return {
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
@@ -97,6 +97,15 @@ def inspect_domains(
         )
         for name, listing in listings.items()
     }
+
+
+def _keep_overlap(copies: dict[str, DomainOverlap], runtime: Runtime) -> None:
+    """Cache the overlap for the report, without the pairs that share nothing."""
+    kept = {
+        name: replace(it, overlap={other: share for other, share in it.overlap.items() if share})
+        for name, it in copies.items()
+    }
+    runtime.cache.put(_LAST_OVERLAP, [(_LAST_OVERLAP.name, kept)])
 
 
 def last_overlap(runtime: Runtime) -> dict[str, DomainOverlap]:
