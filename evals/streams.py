@@ -14,9 +14,10 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -145,6 +146,17 @@ def bare_tokenizer_s(folder, name, text_bytes):
         )
 
 
+def memory_in_use(done):
+    """Sample the memory of all child processes together, with shared pages counted once. Give the peak MB."""
+    peak = 0
+    while not done.wait(0.25):
+        with suppress(psutil.Error, OSError, IndexError):
+            children = psutil.Process().children(recursive=True)
+            rollups = (Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in children)
+            peak = max(peak, sum(int(text.split("Pss:")[1].split()[0]) for text in rollups))
+    return peak / 1000
+
+
 @contextmanager
 def cluster():
     """Run a scheduler and a worker per core, on loopback. Give its address and the workers' peak MB."""
@@ -201,14 +213,14 @@ def main():
             subprocess.run(["sync"], check=True)
             try:
                 if name.endswith("dask"):
-                    with cluster() as (address, peak):
-                        cost = measure([*commands[name], "--cluster", address], work)
-                        yield (
-                            name,
-                            f"{cost.wall_s:.1f}",
-                            "",
-                            f"{cost.peak_mb:.0f} + {peak():.0f} in the workers",
-                        )
+                    with cluster() as (address, peak), ThreadPoolExecutor(1) as sampler:
+                        together = sampler.submit(memory_in_use, done := threading.Event())
+                        try:
+                            cost = measure([*commands[name], "--cluster", address], work)
+                        finally:
+                            done.set()
+                        peaks = f"{cost.peak_mb:.0f} + {peak():.0f} in the workers"
+                        yield name, f"{cost.wall_s:.1f}", "", f"{peaks}, {together.result():.0f} at once"
                 else:
                     cost = measure(commands[name], work)
                     yield name, f"{cost.wall_s:.1f}", f"{cost.cpu_s:.1f}", f"{cost.peak_mb:.0f}"
