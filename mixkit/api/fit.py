@@ -201,18 +201,23 @@ def prepare_fit(
     read = read_runs(
         ratios, metrics, choose, maximize, minimize, tasks=project.tasks, size_column=size_column
     )
-    runs, notes = read.runs, list(read.notes)
+    notes = list(read.notes)
+    runs, sizes = _of_telling_sizes(read, ratios, notes)
     today = replace(_today(read), files=[path for path in (ratios, metrics) if path])
     earlier = read_earlier(project, today, notes, choose, maximize, minimize, size_column)
     seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
-    if not np.ptp(seen, axis=0).any():
-        raise MixkitError("a fit needs runs of at least two different mixes.", "Add some.", path=ratios)
     space = _space(project, runs.domains, notes)
     weights = {name: task.weight for name, task in project.tasks.items()} | read.weights
     own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
     estimate = _estimate(project, runs, notes, runtime) if from_text else None
     surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
-    sizes = np.ones(len(runs)) if read.sizes is None else read.sizes
+    if runs.is_one_mix and len(surrogate.pooled_tasks(runs)) < len(runs.tasks):
+        cause = "a fit needs runs of at least two different mixes"
+        raise MixkitError(
+            cause + (", since the earlier runs are at another scale." if earlier else "."),
+            "Add some.",
+            path=ratios,
+        )
     smaller, (*below, size) = {}, np.unique(sizes).tolist()
     if earlier:
         notes.append(_POOLED if surrogate.pooled_tasks(runs.take(sizes == sizes.min())) else _APART)
@@ -224,6 +229,23 @@ def prepare_fit(
         surrogate = replace(surrogate, prior=smaller[each], earlier=None)
     tried = narrowed(space, seen, notes)
     return PreparedFit(runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size)
+
+
+def _of_telling_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> tuple[Runs, Array]:
+    """Give the runs and their sizes, without any size at which only one mix was run."""
+    if read.sizes is None or not np.ptp(read.sizes):
+        return read.runs, np.ones(len(read.runs)) if read.sizes is None else read.sizes
+    lone = [size for size in np.unique(read.sizes).tolist() if read.runs.take(read.sizes == size).is_one_mix]
+    if not (kept := ~np.isin(read.sizes, lone)).any():
+        raise MixkitError(
+            "no size has runs of two different mixes.", "Add some, or remove the column of sizes.", path=path
+        )
+    if lone:
+        notes.append(
+            f"Left out the runs of size {listed([f'{size:.3g}' for size in lone])}: one mix shows no "
+            f"lift. The largest size that is fitted is {read.sizes[kept].max():.3g}."
+        )
+    return read.runs.take(kept), read.sizes[kept]
 
 
 def _today(read: ReadRuns) -> Today:

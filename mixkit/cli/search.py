@@ -109,6 +109,7 @@ def command(
 def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, list[str]]]:
     """Suggest building the mix only where it was shown to be better."""
     from mixkit.cli import terminal
+    from mixkit.search.confirmation import FULL_BUDGET, MOST_CONFIRMING_RUNS
 
     settings, best = project.search, result.recommendation
     build = (
@@ -117,20 +118,28 @@ def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, l
     is_shown = (
         best.full_scale.sizes[-1].lift.low > 0 if best.full_scale else not best.predicted_lift.within_noise
     )
-    if is_shown or (len(best.at_bounds) == len(best.ratio) and best.runs == 1):
+    is_only_mix = best.runs == 1 and (settings.proxy_runs > 1 or len(best.at_bounds) == len(best.ratio))
+    if is_shown or is_only_mix:
         yield "build this mix", ["build-arm", f"--recommendation={result.recommendation_path}", *build]
         return
     flags = [str(option.name) for option in click.get_current_context().command.params]
     same = terminal.repeated(*(name for name in flags if name not in ("proxy_runs", "as_json")))
-    more = max(2 * best.runs, _ENOUGH_RUNS) if settings.method == "bayesian" else 2 * settings.proxy_runs
-    yield "measure with more runs", ["search", *same, f"--proxy-runs={more}"]
+    if settings.method == "bayesian":
+        more = max(2 * best.runs, _ENOUGH_RUNS)
+    else:  # a given mix is only repeated, and no budget repeats it further than this
+        more = FULL_BUDGET if len(best.mixes["recommended"].runs) < MOST_CONFIRMING_RUNS else 0
+    if can_go_on := more > best.runs:
+        yield "measure with more runs", ["search", *same, f"--proxy-runs={more}"]
     if settings.floor or settings.cap or settings.pin:
         shares = [f"--share={name}={share:.9g}" for name, share in best.baseline.items()]
     else:
         shares = [f"--price={'unimax' if best.scale.target_bytes else 'uniform'}"]
     if best.scale.target_bytes:
         shares += [f"--run-bytes={best.scale.target_bytes}", f"--max-epochs={settings.max_epochs:g}"]
-    yield "or build the baseline", ["build-arm", *shares, *terminal.repeated("evals"), *build]
+    yield (
+        "or " * can_go_on + "build the baseline",
+        ["build-arm", *shares, *terminal.repeated("evals"), *build],
+    )
 
 
 def _with_flags(project: Project, paths: dict[str, str | None], flags: dict[str, Any]) -> Project:

@@ -18,6 +18,7 @@ from mixkit.space import Space
 _BASELINE_REPEATS = (10, 18, 26)
 _CONFIRMING_REPEATS = (6, 12, 20)
 """The budgets from which there is one more run of the uniform mix, and one more of the chosen mix."""
+FULL_BUDGET, MOST_CONFIRMING_RUNS = _CONFIRMING_REPEATS[-1], 1 + len(_CONFIRMING_REPEATS)
 _OPENING_RUNS = 2
 
 

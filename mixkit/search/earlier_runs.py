@@ -75,6 +75,11 @@ def read_earlier(
     before, now = _digests(runs.domains, digests), _digests(today.sizes, today.digests)
     changes = match_domains(before, now, settings.was, settings.revised)
     earlier = lay_out(runs, changes, today.sizes, same_tasks)
+    if runs.is_one_mix:
+        notes.append(
+            "The earlier runs are all of one mix, which teaches nothing of another: they are left out."
+        )
+        return None
     said = "; ".join(changes) or "their domains are today's"
     notes += (*read.notes, f"Learning from {count(len(runs), 'earlier run')}: {said}.")
     return earlier

@@ -68,8 +68,10 @@ def match_domains(
         ]
 
     old, new = map(set, unmatched())
-    named = match_names(list(earlier), list(today)).items()
-    origins |= {name: (origin,) for origin, name in named if origin in old and name in new}
+    named = match_names(list(earlier), list(today)) or {
+        origin: name for name, origin in match_names(list(today), list(earlier)).items()
+    }
+    origins |= {name: (origin,) for origin, name in named.items() if origin in old and name in new}
     before, after = unmatched()
     by_digest = {earlier[name]: name for name in before if earlier[name]}
     origins |= {name: (by_digest.pop(today[name]),) for name in after if today[name] in by_digest}

@@ -154,3 +154,18 @@ def test_runs_of_unclear_sizes_are_not_fitted_as_one(cli, sizes, message):
     rows = [f"{size},0.{at},0.{10 - at},3.{at}1" for at, size in enumerate(sizes, 1)]
     Path("runs.csv").write_text("\n".join(["params,steps,web,code,loss", *rows]))
     assert message in cli("fit", "runs.csv").stderr
+
+
+def test_one_mix_at_a_size_is_never_fitted(cli):
+    small = ["1M,0.5,0.5,3.61", "1M,0.9,0.1,3.82", "1M,0.1,0.9,3.73"]
+    for name, rows in {
+        "all": [*small, "1B,0.8,0.2,2.55"],
+        "small": small,
+        "large": ["1B,0.8,0.2,2.55"],
+    }.items():
+        Path(f"{name}.csv").write_text("\n".join(["params,web,code,loss", *rows]))
+    ran = cli("fit", "all.csv", "--json")
+    assert "Left out the runs of size 1e+09" in ran.stderr
+    assert json.loads(ran.stdout)["predicted"]["mean"] == pytest.approx(3.6, abs=0.2)
+    assert "at another scale" in cli("fit", "large.csv", "--earlier-runs=small.csv").stderr
+    assert "they are left out" in cli("fit", "small.csv", "--earlier-runs=large.csv").stderr

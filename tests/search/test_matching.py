@@ -25,6 +25,7 @@ def said(earlier, today, **more):
         ("web.en web.de code", "web code", ["web was merged from web.en, web.de"]),
         ("web code", "web web.de web.fr code", ["web.de was added", "web.fr was added"]),
         ("web code", "website webinar code", ["website was added", "webinar was added", "web was removed"]),
+        ("web code", "my_web my_code", ["my_web was named web", "my_code was named code"]),
         ("train_web train_code", "web code", ["web was named train_web", "code was named train_code"]),
         (
             {"web": "1", "code": "2"},

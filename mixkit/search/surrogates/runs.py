@@ -31,6 +31,11 @@ class Runs:
     def __len__(self) -> int:
         return len(self.mixes)
 
+    @property
+    def is_one_mix(self) -> bool:
+        """Whether every run has the same mix, so that they say nothing of another."""
+        return not np.ptp(self.mixes, axis=0).any()
+
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, mixes=self.mixes[rows], losses=self.losses[rows])
 

@@ -67,6 +67,8 @@ def choose_metrics(
         names = [column.name for column in candidates if column.name in held_out or column.name in stated]
         others = listed([column.name for column in candidates if column.name not in names])
         if not names:
+            if not candidates:
+                raise MixkitError("holds no metric.", "Give the table of metrics after it.", path=table.path)
             remedy = Message(
                 "Name the metrics with ", MINIMIZE, " or ", MAXIMIZE, ", or end each loss's name in _loss."
             )

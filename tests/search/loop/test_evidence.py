@@ -135,3 +135,7 @@ def test_earlier_runs_of_another_task_do_not_move_the_start(search):
     assert rows[1]["ratio"]["prose"] > 0.9
     flags = ("--task", "new=prose-task.jsonl", "--earlier-runs", "report.jsonl")
     assert "count once" in search(2, *flags).stderr
+
+
+def test_more_runs_are_not_advised_where_pins_leave_one_mix(search):
+    assert "Next, build this mix" in search(6, "--pin=code=0.5", "--pin=prose=0.3").stderr
