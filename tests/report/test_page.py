@@ -98,9 +98,9 @@ def run(cli, *steps):
         assert result.exit_code == 0, result.stderr
 
 
-def everything(names):
+def all_but_a_search(names):
     groups = f"--group={MARKUP.replace('=', ' ')}={TASK}", f"--group=_other={names[1]}"
-    return ["inspect"], ANCHORS, ["estimate"], ["tradeoff", *groups], STREAM, SEARCH, ["report"]
+    return ["inspect"], ANCHORS, ["estimate"], ["tradeoff", *groups], STREAM
 
 
 def sections():
@@ -120,9 +120,9 @@ def cells(heading):
 def test_the_page_is_readable_and_stands_alone_with_many_domains(cli):
     names = [f"domain-{number}" + "-of-the-web" * (number % 4) for number in range(MOST_ROWS + 2)]
     lay_out(names)
-    run(cli, *everything(names))
+    run(cli, *all_but_a_search(names), ["report"])
     seen = in_browser(PAGE)
-    assert seen["charts"] == 6
+    assert seen["charts"] == 4
     assert (seen["overlapping"], seen["cut"], seen["requests"], seen["scrolls"]) == ([], [], 0, False)
     assert seen["longest"] <= 16
     assert all(name in seen["text"] for name in [*names, "gate passed"])
@@ -131,7 +131,7 @@ def test_the_page_is_readable_and_stands_alone_with_many_domains(cli):
 def test_the_page_gives_the_stored_figures_and_names_and_leaks_stay_text(cli):
     names = ["<i>&amp;", "$\\frac{$ {{ 7*7 }}", "_русский 中文"]
     lay_out(names)
-    run(cli, *everything(names))
+    run(cli, *all_but_a_search(names), SEARCH, ["report"])
     assert sections() == ["search", "estimate", "tradeoff", "arms", "overlap", "anchors"]
     best, estimate = load_recommendation("automix-recommendation.json"), load_estimate("mixkit-estimate.json")
     for heading, lift in (
@@ -196,6 +196,14 @@ def test_the_page_shows_what_there_is_so_far(cli):
     run(cli, ["report"])
     assert "no recommendation yet" in PAGE.read_text()
     assert len(cells("The runs")) == 6
+
+
+def test_gains_are_over_a_baseline_that_the_run_could_use(cli):
+    lay_out(["a", "b", "c"])
+    Path("2.jsonl").write_text("".join(Path("2.jsonl").read_text().splitlines(keepends=True)[-10:]))
+    run(cli, ["estimate", "--target-bytes=30kB", "--max-epochs=1"], ["report"])
+    assert "over the UniMax mix (" in PAGE.read_text()
+    assert "uniform (exceeds the limit on epochs)" in cells("The baselines")
 
 
 def test_only_a_report_is_ever_replaced_and_never_inside_an_arm(cli):
