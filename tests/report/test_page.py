@@ -206,6 +206,18 @@ def test_gains_are_over_a_baseline_that_the_run_could_use(cli):
     assert "uniform (exceeds the limit on epochs)" in cells("The baselines")
 
 
+def test_a_released_search_is_shown_with_its_failed_runs(cli):
+    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0", "old")
+    report = Path("old/automix-report.jsonl")
+    first, *rest = report.read_text().splitlines()
+    failed = json.loads(first) | {"status": "failed", "score": None, "metrics": {}, "error": MARKUP}
+    report.write_text("\n".join([json.dumps(failed), *rest]))
+    run(cli, ["report", "--search", report])
+    assert cells("The recommended mix").keys() == failed["ratio"].keys()
+    row = cells("The runs")[str(failed["run"])]
+    assert (row[1], row[-1].endswith(MARKUP)) == ("failed", True)
+
+
 def test_only_a_report_is_ever_replaced_and_never_inside_an_arm(cli):
     lay_out(["a", "b"])
     run(cli, STREAM, ["report"])
