@@ -1,6 +1,7 @@
 """Estimate the best mix for some tasks, with no training run."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,7 +20,7 @@ from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
 from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount, stated_bounds
-from mixkit.config import Project, SearchSettings
+from mixkit.config import LeakSettings, Project, SearchSettings
 from mixkit.corpus import DomainSummary, Listing, split_domains
 from mixkit.corpus.remote.fetching import Fetching
 from mixkit.experts import Estimate, best_mix, estimate_losses
@@ -35,6 +36,7 @@ from mixkit.space import Array, Bound, Space
 ESTIMATE_NAME = "mixkit-estimate.json"
 _KIND, _VERSION = "estimate", 1
 _SIZE_ERROR = 0.03
+_MOST_FOR_REWORDINGS = 256  # domains: that search can cost as much as the experts themselves
 _NO_GAIN = 1e-6  # bits per byte: what rounding leaves between two equal mixes
 
 
@@ -177,7 +179,8 @@ def estimate_for(
     runtime: Runtime,
 ) -> Estimate:
     """Estimate the losses on `texts` with experts that see none of the project's eval or held-out text."""
-    index = build_index(eval_sets(project, evals, runtime.state), runtime, project.leaks)
+    leaks = project.leaks if len(listings) <= _MOST_FOR_REWORDINGS else LeakSettings(reworded=False)
+    index = build_index(eval_sets(project, evals, runtime.state), runtime, leaks)
     held_out = [text for kept in load_sets(runtime.state) for text in kept.texts]
     return estimate_losses(listings, texts, index, held_out, project.seed, runtime)
 
@@ -209,10 +212,13 @@ def _named(names: Sequence[str], values: Array) -> dict[str, float]:
 def _conclude(problem: MixProblem) -> EstimatedMix:
     project, sizes, space, estimate, weights, evals = problem
     simple = simple_baselines(project.search, sizes)
-    rng, best = generator(project.seed, "estimate"), best_mix(estimate, space, weights)
-    low, high = np.quantile(resampled_mixes(estimate, space, weights, best, rng), [0.05, 0.95], axis=0)
+    with ThreadPoolExecutor(1) as beside:
+        others, folds = np.array(list(simple.values())), generator(project.seed, "folds")
+        validated = beside.submit(held_back_gains, estimate, space, weights, others, folds)
+        best = best_mix(estimate, space, weights)
+        resampled = resampled_mixes(estimate, space, weights, best, generator(project.seed, "estimate"))
+    (low, high), (gains, resamples) = np.quantile(resampled, [0.05, 0.95], axis=0), validated.result()
     ranges = np.column_stack([best, np.minimum(low, best), np.maximum(high, best)]).tolist()
-    gains, resamples = held_back_gains(estimate, space, weights, np.array(list(simple.values())), rng)
     baselines, most = {}, stated_bounds(project.search, sizes).upper
     for (name, mix), gain, again in zip(simple.items(), gains, resamples.swapaxes(0, 1), strict=True):
         (overall,) = intervals([name], gain[None] @ weights, (again @ weights).std(keepdims=True)).values()

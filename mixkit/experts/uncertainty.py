@@ -7,6 +7,7 @@ from mixkit.experts.optimum import Weighting, best_mixes
 from mixkit.space import Array, Space
 
 _RESAMPLES, _GAIN_RESAMPLES = 64, 256
+_FEW_RESAMPLES, _MANY_AFFINITIES = 24, 20_000_000
 _FOLDS = 5
 
 
@@ -14,10 +15,12 @@ def resampled_mixes(
     estimate: Estimate, space: Space, weights: Array, best: Array, rng: np.random.Generator
 ) -> Array:
     """Find the best mix again as if the tasks' items and the domains' samples had been drawn anew."""
-    signs = _signs(estimate, _RESAMPLES, rng)
+    is_large = sum(task.affinities.size for task in estimate.by_task.values()) > _MANY_AFFINITIES
+    count = _FEW_RESAMPLES if is_large else _RESAMPLES
+    signs = _signs(estimate, count, rng)
     weightings = [
         Weighting(
-            (weight * _resampled(task, _RESAMPLES, rng)).astype(np.float32),
+            (weight * _resampled(task, count, rng)).astype(np.float32),
             _redrawn(task, signs).astype(np.float32),
         )
         for task, weight in zip(estimate.by_task.values(), weights / weights.sum(), strict=True)
