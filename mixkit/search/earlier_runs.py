@@ -13,7 +13,7 @@ from mixkit.search.report import RunRecord, Setup
 from mixkit.search.surrogates.earlier import EarlierRuns
 from mixkit.units import count
 
-_SCALE = ("proxy", "steps", "layout")
+_SCALE = ("proxy", "steps", "layout", "repeats")
 """The keys of a setup that must be equal for two searches' losses to be."""
 
 

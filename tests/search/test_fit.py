@@ -147,6 +147,8 @@ def test_one_mix_is_too_few(cli):
     ("sizes", "message"),
     [
         (["1M,5", "1M,5", ",5", "60M,5"], "'params': '' is no size"),
+        (["small,5", "small,5", "large,5", "large,5"], "'small' is no size"),
+        (["1.000.000,5", "1 000 000,5", "60 000 000,5", "60M,5"], "gives each run's size"),
         (["1M,5", "1M,50", "60M,5", "60M,5"], "group the runs in other ways"),
     ],
 )

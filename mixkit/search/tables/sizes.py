@@ -13,8 +13,10 @@ from mixkit.space import Array
 from mixkit.units import listed, parse_count
 
 _SIZE = re.compile(
-    r"(?:(?:n|num|model|train|training|total)_?)?(?:size|params|parameters|tokens|steps|flops)"
+    r"(?:(?:n|num|model|train|training|total|max)_?)?(?:size|params|parameters|tokens|steps|flops)"
+    r"(?:_?\(?(?:[kmbt]|millions|billions|seen)\)?)?"
 )
+_THOUSANDS = re.compile(r"\d{1,3}(?:(?:\.\d{3}){2,}|(?:[\s']\d{3})+)")
 _APART = 1.3  # sizes that are closer than this factor are one
 
 
@@ -31,7 +33,8 @@ def read_sizes(
             if name == named or (not named and name not in domains and _SIZE.fullmatch(plain_name(name))):
                 sizes = np.array([_size(table, name, row) for row in rows])
                 is_size = (sizes > 0) & np.isfinite(sizes)
-                if not named and len(np.unique(_joined(sizes[is_size]))) < 2:
+                words = {table.columns[name].text[row] for row in rows[~is_size]} - {"", None}
+                if not named and len(np.unique(_joined(sizes[is_size]))) < 2 and len(words) < 2:
                     continue
                 for row in rows[~is_size]:
                     cause = f", column {name!r}: {table.columns[name].text[row]!r} is no size."
@@ -58,6 +61,7 @@ def _size(table: Table, name: str, row: int) -> float:
 
 def typed_size(typed: str) -> float:
     """Read a size such as `60M`, `1e9` or `0.5`. Anything else is NaN."""
+    typed = re.sub(r"\D", "", typed) if _THOUSANDS.fullmatch(typed.strip()) else typed
     with suppress(MixkitError):
         return float(parse_count(typed))
     with suppress(ValueError):
