@@ -90,4 +90,4 @@ def largest_first(values: Mapping[str, float]) -> list[str]:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 or not share else f"{share:.3%}"
+    return f"{share:.1%}" if share >= 0.00995 or not share else f"{share:.{2 if share >= 0.000995 else 3}%}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mixkit.overlap import DomainOverlap
-from mixkit.report.drawing import label, largest_first, percent
+from mixkit.report.drawing import largest_first, percent
 from mixkit.search.recommendation import Change
 from mixkit.search.report import RunRecord
 from mixkit.search.surrogates import Interval
@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 def largest_parts(shares: Mapping[str, float]) -> str:
     """Name the three largest shares."""
     names = heapq.nlargest(3, shares, shares.__getitem__)
-    return ", ".join(f"{label(name)} {percent(shares[name])}" for name in names if shares[name])
+    return ", ".join(f"{name} ({percent(shares[name])})" for name in names if shares[name])
 
 
 def worse(gains: Mapping[str, Interval]) -> list[str]:
@@ -33,9 +33,10 @@ def worse(gains: Mapping[str, Interval]) -> list[str]:
     return largest_first({name: -gain.mean for name, gain in gains.items() if gain.high < 0})
 
 
-def by_gain(gains: Mapping[str, Interval]) -> list[str]:
-    """Order tasks by how far they move, either way."""
-    return largest_first({name: abs(gain.mean) for name, gain in gains.items()})
+def by_concern(gains: Mapping[str, Interval], weights: Mapping[str, float]) -> list[str]:
+    """Order tasks: those that lose, then the rest by weight and by gain."""
+    rest = sorted(gains, key=lambda name: (-weights[name], -gains[name].mean))
+    return list(dict.fromkeys([*worse(gains), *rest]))
 
 
 def by_cost(changes: Mapping[str, Change]) -> list[str]:
