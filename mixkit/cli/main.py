@@ -1,12 +1,10 @@
 """The `mixkit` program: its commands and its exit status."""
 
 import atexit
-import ctypes
 import gc
 import importlib
 import os
 import sys
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -14,10 +12,9 @@ import click
 from mixkit.cli.flags import inert, spelled
 from mixkit.cli.status import COULD_NOT_RUN, GATE_FAILED, INTERRUPTED
 from mixkit.errors import GateFailed, MixkitError
+from mixkit.malloc import tune_malloc
 from mixkit.units import printable
 from mixkit.urls import redacted
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 COMMANDS = (
     "demo", "init", "inspect", "anchors", "estimate", "build-arm", "verify", "search", "fit",
@@ -69,10 +66,7 @@ def _tune_process() -> None:
     # Imports and file lists make many objects and few cycles: collecting them costs 0.4 s a command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # Have glibc reuse freed batches. Faulting in fresh pages for each takes a third of a scan's time.
-    with suppress(AttributeError):  # another C library
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 30 << 20)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 60 << 20)
+    tune_malloc()
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin
 
 from mixkit.errors import Message, MixkitError, Setting, WorkersLost
-from mixkit.runtime.malloc import DEFAULT_MMAP_BYTES, trim_malloc, tune_malloc
+from mixkit.malloc import DEFAULT_MMAP_BYTES, trim_malloc, tune_malloc
 from mixkit.runtime.reporter import Reporter
 
 _CONNECT_S = 10
