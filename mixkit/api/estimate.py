@@ -146,7 +146,7 @@ def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runt
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
     project = split_domains(project, runtime)
     chosen = check_tasks(project, tasks, by_text=True)
-    project, listings, sizes = size_domains(project, runtime)
+    project, listings, sizes = sized_sources(project, runtime)
     strays = {name for name, listing in listings.items() if listing.is_stray}
     space = allowed_mixes(project.search, sizes, strays)
     texts = estimated_texts(chosen, listings, runtime) or {
@@ -164,7 +164,7 @@ def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runt
     )
 
 
-def size_domains(project: Project, runtime: Runtime) -> tuple[Project, dict[str, Listing], dict[str, int]]:
+def sized_sources(project: Project, runtime: Runtime) -> tuple[Project, dict[str, Listing], dict[str, int]]:
     """List a split project's domains with the bytes that an arm can hold of each, and size its run."""
     listings = list_sources(project, True, runtime)
     sizes = {name: _usable(each, project) for name, each in size_texts(listings, runtime)[1].items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit import experts, stored
-from mixkit.api.estimate import RunSize, pose, size_domains
+from mixkit.api.estimate import RunSize, pose, sized_sources
 from mixkit.api.fit import narrowed, prepare_fit
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
@@ -176,7 +176,7 @@ def _fitted(
     project, sizes = split_domains(project, runtime), dict[str, int]()
     is_sized = project.search.target_bytes or project.search.target_tokens
     if is_sized and project.domains:
-        project, _, sizes = size_domains(project, runtime)
+        project, _, sizes = sized_sources(project, runtime)
     prepared = prepare_fit(project, ratios, metrics, from_text=bool(project.domains), runtime=runtime)
     runs, settings = prepared.runs, project.search
     named = match_names(runs.domains, list(project.domains))
