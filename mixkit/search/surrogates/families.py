@@ -151,7 +151,7 @@ def no_effect(runs: Runs) -> Family:
     It is unlikely where that spread is large beside both the loss and the gaps between runs of one mix.
     """
     _, first, which = np.unique(runs.mixes, axis=0, return_index=True, return_inverse=True)
-    repeated = abs(runs.losses - runs.losses[first[which]]).max(0)
+    repeated = abs(runs.losses - runs.losses[first[which.ravel()]]).max(0)
     usual = np.maximum(_USUAL_NOISE * abs(runs.losses.mean(0)), 2 * repeated) + 1e-100
     log_odds = -3 * np.log(np.maximum(runs.losses.std(0) / usual, 1))
     offset, levels = np.full((1, 1), _OFFSET_SD), _normalised(_log_normal(NOISES, NOISES[-1], 0.3))
