@@ -117,8 +117,9 @@ def _run_proxy(
     from mixkit.search.arm_builder import ArmBuilder
     from mixkit.search.tasks import held_out_texts
 
-    project, builder = pool.project, ArmBuilder(pool, runtime)
-    settings = override(replace(project.search, trainer=None), proxy=kind)
+    project = replace(pool.project, search=replace(pool.project.search, simulate_repeats=False))
+    builder = ArmBuilder(replace(pool, project=project), runtime)
+    settings = override(replace(project.search, trainer=None, method="bayesian", confirm_at=()), proxy=kind)
     if not (texts := held_out_texts(pool, runtime)):
         raise MixkitError(
             "No domain has held-out text for a proxy to be scored on.",

@@ -109,7 +109,8 @@ class ArmBuilder:
 
     def repeats(self, ratio: Mapping[str, float]) -> dict[str, float]:
         """Count how many times a proxy run reads each domain that it repeats."""
-        epochs = {name: ratio[name] * self.run_bytes / size for name, size in self.distinct_bytes.items()}
+        sizes = self.distinct_bytes
+        epochs = {name: share * self.run_bytes / sizes[name] for name, share in ratio.items()}
         return {name: times for name, times in epochs.items() if times > 1}
 
     def note_repeats(self, space: Space) -> None:

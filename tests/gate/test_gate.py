@@ -23,6 +23,7 @@ from mixkit.runtime import Reporter, Runtime
 NEED_MANIFEST = {
     "changed-trainer", "held-out-text", "missing-file", "extra-file", "changed-size", "changed-text",
     "wrong-total", "wrong-share", "bad-manifest", "changed-settings", "changed-tokenizer", "wrong-index",
+    "repeated-document",
     "stage-overlap",
 }  # fmt: skip
 
@@ -67,7 +68,7 @@ def test_unreadable_data_is_not_counted_as_zero(scene):
     result = verify_mixture(scene.arm, run_bytes="1MB")
     assert {finding.check for finding in result.findings} == {"corrupt-file", "changed-size"}
     assert result.text_bytes is None
-    assert result.skipped == ("wrong-total", "wrong-share", "wrong-order", "run-drift")
+    assert result.skipped == ("wrong-total", "wrong-share", "wrong-order", "run-drift", "repeated-document")
 
 
 def test_a_domain_that_cannot_be_entered_is_not_called_empty_or_missing(scene):

@@ -47,12 +47,12 @@ def found():
 
 
 def main(situation):
-    if situation == "no exchange":  # as on a system without renameat2
-        ctypes.CDLL.__getattr__ = object.__getattribute__
     with Runtime(jobs=1) as runtime:
         pool = arms.load_pool(project_of(3, 200, ".txt"), runtime)
         old, new = (arms.plan_arm(pool, {"a": a, "b": 1 - a}, Arm(), runtime) for a in (0.25, 0.75))
         arms.write_arm(new, "warm", runtime)
+    if situation == "no exchange":  # as on a system without renameat2; numba has loaded by now
+        ctypes.CDLL.__getattr__ = object.__getattribute__
     seen = []
     for step in itertools.count():
         assert build(old)  # each of these also shows that a build recovers from the kill before it
