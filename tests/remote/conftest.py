@@ -11,9 +11,10 @@ from tests.remote import servers
 _NUMBERS = itertools.count()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def _servers(tmp_path_factory):
-    for library in ("obstore", "botocore", "huggingface_hub", "moto.server"):
+    # huggingface_hub keeps the endpoint and the folders that it finds on import, so import it first.
+    for library in ("obstore", "botocore", "huggingface_hub.constants", "moto.server"):
         pytest.importorskip(library)
     with pytest.MonkeyPatch.context() as patch:
         for name in filter(servers.FOREIGN.match, list(os.environ)):
