@@ -14,15 +14,18 @@ MIN_WINDOW = 64
 
 @dataclass(frozen=True)
 class AnchorSettings(Settings):
+    """How `mixkit anchors` samples and scores each domain."""
+
     window: Size = 2_000_000
-    """Text bytes in a window. Its first 75% is counted and its last 25% is scored."""
+    """Text bytes in a window, from 64 bytes to 512MiB."""
     windows: Count = 9
     """Windows for each domain that has room for them."""
     counter: CounterKind = "kneser-ney"
+    """The n-gram model's smoothing. Backoff is not normalised, and reads higher."""
     order: Count = 5
-    """Bytes in an n-gram: the context and the byte that follows it."""
+    """Bytes in an n-gram, from 1 to 8."""
     front: bool = False
-    """One window at the front of each domain, as older tables used."""
+    """Measure one window at each domain's start."""
 
     def check(self) -> None:
         if self.order > MAX_ORDER:

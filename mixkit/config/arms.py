@@ -12,32 +12,43 @@ _ONCE = Default(1)
 
 @dataclass(frozen=True)
 class Arm(Settings):
+    """One mix to build. Give at most one of `price`, `shares` and `recommendation`."""
+
     price: Literal["anchored", "size", "uniform", "temperature", "unimax"] | None = None
-    """Anchored, unless `shares` or `recommendation` is given."""
+    """The rule that sets the shares. Without another choice, `anchored`."""
     shares: dict[str, Share] = field(default_factory=dict)
+    """Each domain's share. A sum within 0.01 of 1 is rescaled."""
     recommendation: Location | None = None
-    """The file that an estimate or a search wrote."""
+    """The file from `estimate`, `search` or `tradeoff`. It also gives the run's size, `max_epochs`, and its
+    tasks as eval sets."""
     domains: tuple[str, ...] = ()
+    """The only domains to use."""
     exclude: tuple[str, ...] = ()
+    """Domains to leave out."""
     boost: dict[str, Positive] = field(default_factory=dict)
     """Factors on prices."""
     pin: dict[str, Share] = field(default_factory=dict)
-    """Fixed shares. The other domains divide the rest by price."""
+    """Fixed shares. The other domains divide the rest."""
     cap: dict[str, Share] = field(default_factory=dict)
+    """Largest shares. The excess goes to the other domains."""
     temperature: Positive = 2.0
-    """For that price: shares follow size to the power of 1 / temperature."""
+    """For that price, shares follow size to the power 1 / `temperature`."""
     size: Size | None = None
+    """Text bytes in all. Without it, the most that `max_epochs` allows."""
     run_bytes: Size | None = None
+    """The text that a run will read. The shares must hold for that much."""
     max_epochs: Positive = _ONCE
-    """How many times the arm may hold a domain's text. A recommendation may bring another default."""
+    """How often the arm may hold a domain's text."""
     format: Literal["jsonl", "parquet", "text"] | None = None
+    """Write every file in this format."""
     role: Literal["hypothesis", "control", "bet"] | None = None
+    """Its place in `compare` and `plan`."""
     tokens: Tokens | None = None
     """The size in tokens. The shares are then in tokens too."""
     after: Location | None = None
-    """The arm of the stage before. This one takes unused text first, and epochs count over both."""
+    """The arm of the stage before."""
     duplicates: Literal["drop", "keep"] | None = None
-    """What becomes of exact copies of a document. A stream drops them by default, and a folder keeps them."""
+    """For exact copies of a document. Unless set, a stream drops them and a folder keeps them."""
 
     @property
     def pricing(self) -> str:
@@ -68,12 +79,14 @@ class Arm(Settings):
 
 @dataclass(frozen=True)
 class HeldOutSettings(Settings):
+    """The validation set: the text of each domain that no arm holds."""
+
     share: Share = MOST_HELD_OUT
     """The most that a domain gives up. 0 holds nothing out."""
     max_size: Size = 1_000_000
     """How much of each domain is scored."""
     seed: int = 0
-    """Not the project's, so that arms drawn with different seeds still hold out the same text."""
+    """Apart from the project's, so that all arms hold out the same text."""
 
     def check(self) -> None:
         if self.share > MOST_HELD_OUT:
