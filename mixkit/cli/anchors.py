@@ -29,10 +29,12 @@ if TYPE_CHECKING:
 @click.option(
     "--counter",
     type=click.Choice(["kneser-ney", "backoff"]),
-    help="backoff gives the figures of older tables.  [default: kneser-ney]",
+    help="The n-gram model's smoothing.  [default: kneser-ney]",
 )
 @click.option("--order", type=int, metavar="N", help="Bytes in an n-gram, from 1 to 8.  [default: 5]")
-@click.option("--front/--spread", default=None, help="One window at the front, as older tables used.")
+@click.option(
+    "--front/--spread", default=None, help="Use one window, at each domain's start.  [default: spread]"
+)
 @click.option(
     "--sweep",
     is_flag=False,
@@ -43,9 +45,9 @@ if TYPE_CHECKING:
 @pairs_option(
     "--score-on",
     metavar="NAME[=PATH]",
-    help="Also score each domain's counter on this domain, eval set or path.",
+    help="Also score each n-gram model on this domain, eval set or path.",
 )
-@click.option("--each-window", is_flag=True, help="List every window with its place.")
+@click.option("--each-window", is_flag=True, help="List every window.")
 @seed_option
 @json_option
 @with_project
@@ -59,10 +61,10 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Measure how hard each domain is to predict, and price it.
+    """Measure each domain's n-gram baselines and its price.
 
-    A byte n-gram counter is fitted on the first 75% of each window and scored on the rest. Its bits per byte
-    (g) are the bar for a model to beat, and g times the unseen rate (q) is the domain's price.
+    An n-gram model is fitted on 75% of each window of text and scored on the rest. The anchored price is its
+    bits per byte (BPB) times the unseen rate.
 
     \b
     Example:

@@ -25,43 +25,53 @@ _HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how m
 @click.command()
 @click.argument("names", nargs=-1, metavar="[ARM_NAME]...")
 @options.corpus_option
-@options.pairs_option("--share", "shares", metavar="NAME=SHARE", help="A domain's share. They sum to 1.")
+@options.pairs_option("--share", "shares", metavar="NAME=SHARE", help="A domain's share. Shares sum to 1.")
 @click.option(
     "--price",
     type=click.Choice(["anchored", "size", "uniform", "temperature", "unimax"]),
-    help="How the shares are set.  [default: anchored]",
+    help="The rule that sets the shares.  [default: anchored]",
 )
-@click.option("--recommendation", metavar="FILE", help="Take the shares that a search recommended.")
+@click.option(
+    "--recommendation", metavar="FILE", help="Take the mix that estimate, search or tradeoff wrote."
+)
 @options.pairs_option("--boost", metavar="NAME=FACTOR", help="Multiply a domain's price.")
-@options.pairs_option("--pin", metavar="NAME=SHARE", help="Fix a domain's share; the others divide the rest.")
-@options.pairs_option("--cap", metavar="NAME=SHARE", help="The most that a domain gets.")
+@options.pairs_option("--pin", metavar="NAME=SHARE", help="A domain's exact share.")
+@options.pairs_option("--cap", metavar="NAME=SHARE", help="A domain's largest share.")
 @click.option("--exclude", multiple=True, metavar="NAME", help="Leave a domain out.")
 @click.option("--temperature", metavar="T", help="Shares follow size to the power 1/T.  [default: 2]")
-@click.option("--size", metavar="SIZE", help="Text bytes in all.  [default: the most without repeats]")
-@click.option("--run-bytes", metavar="SIZE", help="What a run will read: build so that it gets the shares.")
-@click.option("--max-epochs", metavar="N", help="How often the arm may hold a domain's text.  [default: 1]")
+@click.option(
+    "--size",
+    metavar="SIZE",
+    help="The arm's text, such as 20GB.  [default: the recommendation's, or the most that fits]",
+)
+@click.option("--run-bytes", metavar="SIZE", help="Make the shares hold for a run that reads this much.")
+@click.option(
+    "--max-epochs", metavar="N", help="The most epochs of a domain.  [default: the recommendation's, or 1]"
+)
 @click.option(
     "--format", type=click.Choice(["jsonl", "parquet", "text"]), help="Write all files in one format."
 )
 @click.option(
     "--duplicates",
     type=click.Choice(["drop", "keep"]),
-    help="Exact copies of a document.  [default: drop for a stream, keep for a tree of links]",
+    help="Drop or keep exact duplicates.  [default: drop in a stream, keep in a folder]",
 )
 @options.trainer_options
-@click.option("--tokens", metavar="N", help="The size in tokens, such as 10B. The shares are then in tokens.")
-@click.option("--after", metavar="ARM", help="The stage before: take the text that it left unused first.")
+@click.option(
+    "--tokens", metavar="N", help="The arm's size in tokens, such as 10B. Shares then count tokens."
+)
+@click.option("--after", metavar="ARM", help="Build the stage after this arm, from unused text first.")
 @options.eval_option
 @options.reworded_options
 @click.option(
     "--out",
     metavar="DIR",
-    help="The tree; for configured arms, the folder that holds them.  [default: arms/NAME]",
+    help="The arm's folder, or the parent of configured arms.  [default: arms/NAME]",
 )
-@click.option("--from-manifest", metavar="FILE", help="Build the very arm that a manifest records.")
-@click.option("--again", metavar="ARM", help="Build an arm again in its place, as it is configured now.")
-@click.option("--held-out", metavar="DIR", help="Also write each domain's held-out text there.")
-@click.option("--dry-run", is_flag=True, help="Show the plan and the disk space that it needs.")
+@click.option("--from-manifest", metavar="FILE", help="Rebuild exactly what a manifest records.")
+@click.option("--again", metavar="ARM", help="Rebuild an arm in place, with today's data and settings.")
+@click.option("--held-out", metavar="DIR", help="Also write each domain's held-out text to DIR.")
+@click.option("--dry-run", is_flag=True, help="Show the plan and its disk space, and build nothing.")
 @options.seed_option
 @options.json_option
 @options.with_project
@@ -79,16 +89,14 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Build a mixture with a manifest beside it, then run the gate on it.
+    """Write a mix as files for your trainer, and run the gate.
 
-    With --for, it is one mixed stream of text or tokens, in the files that trainer reads. Otherwise it is
-    a tree of links, for a trainer that shuffles files. Without names or flags that describe a mix, build
-    every configured arm.
+    With --for, the arm is one shuffled stream of text or tokens. Otherwise it is a folder of links, for a
+    trainer that shuffles files. Given no name and no mix, it builds every configured arm.
 
     \b
     Example:
-      mixkit build-arm --corpus code=data/code --corpus web=data/web \\
-          --share code=0.3 --share web=0.7 --eval gsm8k.jsonl --out arms/mix
+      mixkit build-arm --share code=0.3 --share web=0.7 --for nanochat --size 20GB
     """
     from dataclasses import replace
     from functools import partial

@@ -5,7 +5,7 @@ import click
 from mixkit.cli.options import json_option, store_option
 
 
-@click.command("clean", short_help="Remove old cache entries and unused pieces.")
+@click.command("clean")
 @click.option(
     "--unused-days", type=click.INT, default=30, show_default=True, metavar="N",
     help="Drop cache entries not used for this long. 0 drops all.",
@@ -13,9 +13,9 @@ from mixkit.cli.options import json_option, store_option
 @store_option
 @json_option
 def command(unused_days: int, store: str | None, as_json: bool) -> None:
-    """Free space in .mixkit/: old cache entries, and the pieces and fetched files that no arm uses.
+    """Delete old cache entries, and stored files that no arm uses.
 
-    Arms, held-out text, saved anchors, downloaded tasks and the logs of runs stay.
+    Arms, held-out text, anchors, downloaded tasks and the logs of runs stay.
 
     \b
     Example:

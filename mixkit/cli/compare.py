@@ -17,13 +17,19 @@ if TYPE_CHECKING:
 _ARMS_A_TABLE = 4
 
 
-@click.command("compare", short_help="Set arms side by side, and judge the models trained on them.")
+@click.command("compare")
 @click.argument("arms", metavar="[ARM]...", nargs=-1, type=click.Path())
 @click.option(
-    "--measured", type=click.Path(dir_okay=False), help="CSV or JSON of held-out BPB by arm and domain."
+    "--measured",
+    type=click.Path(dir_okay=False),
+    help="Your models' held-out BPB: CSV or JSON with arm, domain and bpb.",
 )
-@click.option("--proxy", type=click.Choice(["counter", "transformer"]), help="Measure with a proxy instead.")
-@click.option("--proxy-steps", type=int, help="Steps of each proxy run.  [default: 2000]")
+@click.option(
+    "--proxy",
+    type=click.Choice(["counter", "transformer"]),
+    help="Train this proxy on each arm; counter is an n-gram model.",
+)
+@click.option("--proxy-steps", type=int, metavar="N", help="Steps in each run.  [default: 2000]")
 @control_option
 @json_option
 @with_project
@@ -38,13 +44,14 @@ def command(
     control: str | None,
     as_json: bool,
 ) -> None:
-    """Show each ARM's shares and the baselines that they blend to. ARM is a folder or a configured name;
-    the default is every built arm. Given trained models' BPB, judge each on its own arm's ladder, and domain
-    by domain against the control.
+    """Compare arms, and the models trained on them.
+
+    It shows the shares and n-gram baselines of each ARM (default: every built arm). With --measured, it sets
+    each model against those baselines and against the control.
 
     \b
     Example:
-      mixkit compare --measured bpb.csv    # with the columns arm, domain, bpb
+      mixkit compare --measured bpb.csv
     """
     from mixkit.api.compare import compare_arms
     from mixkit.cli import terminal

@@ -14,13 +14,13 @@ _STEPS = (
 )
 
 
-@click.command("demo", short_help="Run the whole pipeline on text that Python ships with.")
+@click.command("demo")
 @click.argument("folder", type=click.Path(file_okay=False), default="mixkit-demo", metavar="[DIR]")
 @click.pass_context
 def command(ctx: click.Context, folder: str) -> None:
-    """Lay out four small corpora in DIR (default: mixkit-demo), and run every step on them, offline.
+    """Run each step on four small corpora, offline.
 
-    It leaves a mixkit.toml to edit. Run again, it keeps your edits.
+    It writes them to DIR (default: mixkit-demo) with a mixkit.toml. A second run keeps your edits.
 
     \b
     Example:

@@ -21,18 +21,13 @@ _USEFUL_SHOWN, _LEAST_USEFUL = 4, 0.02
 
 @click.command("estimate")
 @options.corpus_option
-@task_options(
-    "What the mix is for: gsm8k, humaneval, bfcl, a file of prompts and answers, or a domain.  "
-    "[default: each domain's held-out text]"
-)
+@task_options()
 @run_bounds_options
 @options.trainer_options
-@click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Estimate these mixes' losses too.")
+@click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Also predict these mixes' losses.")
 @options.eval_option
 @options.seed_option
-@click.option(
-    "--out", type=click.Path(), default="mixkit-estimate.json", show_default=True, help="The recommendation."
-)
+@options.out_option("mixkit-estimate.json")
 @options.json_option
 @options.with_project
 @options.with_runtime
@@ -46,14 +41,13 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Estimate the best mix for your tasks in seconds, with no training run.
+    """Estimate the best mix for your tasks, with no training.
 
-    A small n-gram model is counted on a sample of each domain, and scores the tasks' answers.
+    An n-gram model of a sample of each domain scores the tasks' answers.
 
     \b
     Example:
-      mixkit estimate --corpus code=code/ --corpus web=web/ \\
-          --task humaneval --target-bytes 20GB
+      mixkit estimate --task humaneval --target-bytes 20GB
     """
     from mixkit.api.estimate import estimate_mixture
     from mixkit.cli import terminal

@@ -6,35 +6,31 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import eval_option, json_option, with_project, with_runtime
+from mixkit.cli.options import ABOUT_TOKENIZER, eval_option, json_option, with_project, with_runtime
 
 if TYPE_CHECKING:
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 
 
-@click.command("export", short_help="Print what your trainer needs to read a verified arm.")
+@click.command("export")
 @click.argument("arm", type=click.Path())
 @click.option(
     "--to",
     "target",
     metavar="TRAINER",
-    help="folder, stream, datasets, datatrove, nanochat, litgpt, nanogpt, modded-nanogpt, megatron, "
-    "levanter, marin, nanotron, olmo-core or mosaic.  [default: the arm's own]",
+    help="The trainer: folder, stream, datasets, datatrove, nanochat, litgpt, nanogpt, modded-nanogpt, "
+    "megatron, levanter, marin, nanotron, olmo-core or mosaic.  [default: the arm's own]",
 )
+@click.option("--tokenizer", metavar="NAME", help=ABOUT_TOKENIZER)
 @click.option(
-    "--tokenizer",
-    metavar="FILE|NAME",
-    help="For weights in tokens: a tokenizer.json, its folder, a Hugging Face name, or `bytes`.",
+    "--tokenized",
+    metavar="FOLDER|URL",
+    help="Where the trainer keeps tokenised data.  [default: ARM.tokenized]",
 )
+@click.option("--uploaded", metavar="URL", help="Have the trainer read your copy of the arm at this URL.")
 @click.option(
-    "--tokenized", metavar="FOLDER|URL", help="Where tokenised data and caches lie.  [default: ARM.tokenized]"
-)
-@click.option(
-    "--uploaded", metavar="URL", help="Where you have put a copy of the arm, for the trainer to read."
-)
-@click.option(
-    "--step-tokens", metavar="N", help="Tokens in a step. Prints the schedule of all stages up to ARM."
+    "--step-tokens", metavar="N", help="Print the schedule of all stages, at this many tokens a step."
 )
 @click.option(
     "--sequence-length", type=int, metavar="N", help="Tokens in a sequence, for Levanter's schedule."
@@ -56,13 +52,13 @@ def command(
     evals: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Run the gate on ARM, a folder or a configured name, and print the trainer's own configuration for
-    it. For a folder, that has weights. A share of bytes is not a share of tokens or of documents, so each is
-    measured.
+    """Run the gate, and print your trainer's settings for an arm.
+
+    ARM is a path or a configured name. A folder's shares become weights in the trainer's unit.
 
     \b
     Example:
-      mixkit export anchored --to megatron --tokenizer tokenizer.json
+      mixkit export arms/arm --to megatron --tokenizer tokenizer.json
     """
     from mixkit.api.export import export_weights
     from mixkit.cli import terminal

@@ -23,27 +23,33 @@ _FEW = 3
 @click.argument("ratios", metavar="RATIOS.csv", type=click.Path())
 @click.argument("metrics", metavar="[METRICS.csv]", type=click.Path(), required=False)
 @click.option(
-    "--metric", "choose", multiple=True, metavar="NAME", help="A metric to fit; * matches any text."
+    "--metric",
+    "choose",
+    multiple=True,
+    metavar="NAME",
+    help="A metric to optimise; * matches any text.  [default: all losses]",
 )
 @click.option("--maximize", multiple=True, metavar="NAME", help="A metric where higher is better.")
-@click.option("--minimize", multiple=True, metavar="NAME", help="One where lower is, if it is no known loss.")
-@click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Predict the score of these mixes.")
+@click.option("--minimize", multiple=True, metavar="NAME", help="A metric where lower is better.")
+@click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Also predict these mixes' scores.")
 @click.option("--next", "next_mixes", metavar="N", default=0, help="Propose N mixes to run next.")
 @click.option("--validate/--no-validate", default=None, help="Cross-validate.  [default: unless --predict]")
 @click.option(
-    "--size-column", metavar="NAME", help="Each run's parameters or tokens.  [default: by its name]"
+    "--size-column",
+    metavar="NAME",
+    help="The column with each run's parameters or tokens.  [default: detected]",
 )
-@click.option("--target-size", metavar="SIZE", help="Carry the lift to this size, in that column's unit.")
+@click.option("--target-size", metavar="SIZE", help="Extrapolate the gain to this many parameters or tokens.")
 @options.corpus_option
-@task_options("The text that a metric was measured on: a pinned benchmark, a file, or a domain.", "METRIC")
+@task_options("The text that a metric was measured on: a benchmark or a domain.", "METRIC")
 @click.option(
     "--from-text/--no-from-text",
     default=None,
-    help="Start from the estimate on the domains' and tasks' text.  [default: with --corpus or --task]",
+    help="Start from the estimate.  [default: with --corpus or --task]",
 )
 @earlier_options
 @options.bounds_options
-@click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
+@options.surrogate_option
 @options.seed_option
 @options.json_option
 @options.with_project
@@ -59,10 +65,9 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Learn from runs that you already have: which domain helps which task, and what to train on.
+    """Recommend a mix from training runs that you already have.
 
-    Give a table of shares and a table of metrics, as RegMix and Olmix write them, or a search's report.
-    The score is the mean of the metrics (the known losses, without --metric), and lower is better.
+    Give tables of shares and metrics, as RegMix and Olmix write them, or a search's log.
 
     \b
     Example:

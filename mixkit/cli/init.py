@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import json_option, trainer_options, with_runtime
+from mixkit.cli.options import json_option, out_option, trainer_options, with_runtime
 
 if TYPE_CHECKING:
     from mixkit.runtime import Runtime
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), default=".")
-@click.option("--out", type=click.Path(), default="mixkit.toml", show_default=True, help="Must not exist.")
+@out_option("mixkit.toml", "The file to write, which must not exist.")
 @trainer_options
 @json_option
 @with_runtime
@@ -29,8 +29,7 @@ def command(
 ) -> None:
     """Write a mixkit.toml for a folder of corpora.
 
-    Each folder in DIR becomes a domain, and so does each loose file or run of numbered shards. The
-    configuration is commented, and has example arms that are ready to build.
+    Each folder in DIR (default: .) becomes a domain, as does each loose file or run of numbered shards.
 
     \b
     Example:

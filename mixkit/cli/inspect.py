@@ -31,17 +31,17 @@ _SHOWN_OVERLAP, _SHOWN_OTHERS, _SHOWN_EXAMPLES = 0.01, 3, 2
 
 @click.command()
 @corpus_option
-@click.option("--exact", is_flag=True, help="Read every file to its end, even in large domains.")
+@click.option("--exact", is_flag=True, help="Read every file, in place of estimating large domains.")
 @click.option(
     "--duplicates/--no-duplicates",
     default=None,
-    help="Measure duplicates and overlap, which reads all text twice.  [default: up to about 5 GB]",
+    help="Measure duplicates and overlap.  [default: up to 5 GB of text]",
 )
 @pairs_option(
     "--task",
     "tasks",
     metavar="NAME[=PATH]",
-    help="A benchmark: show what a search scores and what the leak check looks for.",
+    help="Show how this task is scored and checked for leaks.",
 )
 @trainer_options
 @json_option
@@ -55,16 +55,11 @@ def command(
     tasks: dict[str, str | None],
     as_json: bool,
 ) -> None:
-    """Show what each domain and task holds, and how it is read.
-
-    Gives the files, documents, bytes on disk and text bytes of each domain, the field that holds its
-    text, what was left out, and how much of it is duplicated or in other domains too. For a topic, gives
-    its words and example documents. For a task, gives its first items as they are scored.
+    """Show each domain's size, fields and duplicates, and each task.
 
     \b
     Example:
-      mixkit inspect --corpus web=data/web --corpus code='data/code/*.jsonl.zst'
-      mixkit inspect --task arc=tasks/arc_challenge
+      mixkit inspect --corpus web=data/web --task arc=tasks/arc_challenge
     """
     from mixkit.api.inspect import inspect_domains, inspect_tasks
     from mixkit.cli import terminal

@@ -17,8 +17,8 @@ from mixkit.units import printable
 from mixkit.urls import redacted
 
 COMMANDS = (
-    "demo", "init", "inspect", "anchors", "estimate", "build-arm", "verify", "search", "fit",
-    "tradeoff", "compare", "plan", "export", "report", "clean",
+    "demo", "init", "inspect", "estimate", "build-arm", "verify", "export", "search", "fit",
+    "tradeoff", "anchors", "compare", "plan", "report", "clean",
 )  # fmt: skip
 
 
@@ -48,12 +48,17 @@ class Program(click.Group):
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="mixkit")
 def program() -> None:
-    """Measure your corpora, build mixtures of them, prove that a trainer will read what you meant,
-    and search for a better mix.
+    """Choose a pretraining mix for your tasks, write it as your trainer reads it, and check it.
+
+    A domain is one named corpus, a mix is a share for each domain, an arm is a mix written as files, and
+    the gate is the check of an arm before training.
 
     \b
     Example:
-      mixkit init corpora/ && mixkit anchors && mixkit build-arm && mixkit search
+      mixkit init corpora/ --for nanochat
+      mixkit estimate --task humaneval --target-bytes 20GB
+      mixkit build-arm --recommendation mixkit-estimate.json
+      mixkit export arms/arm
     """
 
 

@@ -22,18 +22,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _CONFIGURED = "mixkit.configured"
 DOMAIN_FLAGS = {
-    "field": ("FIELDS", "A domain's text fields, with commas.  [default: found]"),
+    "field": ("FIELDS", "A domain's text fields, comma-separated.  [default: detected]"),
     "split_by": (
         "FIELD",
-        "Make a domain NAME.VALUE for each value of a field. FIELD,FIELD crosses two; score:2:3 cuts numbers "
-        "at edges, and score:q4 at quantiles.",
+        "Make a domain NAME.VALUE of each value of a field. a,b crosses two fields, score:2:3 cuts at "
+        "edges and score:q4 at quartiles.",
     ),
     "where": ("SQL", "Keep only the rows that pass, as in 'edu=int_score >= 4'."),
-    "topics": ("COUNT", "Make a domain for each of so many topics, found in the text."),
-    "attributes": ("PATHS", "Folders or globs, with commas, of files that give each shard more fields."),
+    "topics": ("COUNT", "Cluster a domain into this many topics, each a domain."),
+    "attributes": ("PATHS", "Folders or globs of files with more fields for each shard, comma-separated."),
 }
 """The keys of a domain that have a flag, each with the name of its value and its help."""
-_BOUNDS = {"floor": "least", "cap": "largest", "pin": "exact"}
+ABOUT_TOKENIZER = "Your tokenizer: a tokenizer.json, its folder, a Hugging Face name, or `bytes`."
+_BOUNDS = {"floor": "smallest", "cap": "largest", "pin": "exact"}
 
 
 def _pairs(ctx: click.Context, option: click.Parameter, typed: Iterable[str]) -> dict[str, str | None]:
@@ -64,25 +65,25 @@ def corpus_option(command: F) -> F:
 def trainer_options(command: F) -> F:
     """`--for` and `--tokenizer`, which `with_project` folds into the project's trainer."""
     names = get_args(TrainerName)
-    about = f"The trainer: {', '.join(names)}."
+    about = f"Your trainer: {', '.join(names)}.  [default: folder]"
     trainer = click.option("--for", "trainer_name", type=click.Choice(names), metavar="TRAINER", help=about)
-    about = "The trainer's: a tokenizer.json, its folder, a name on the Hugging Face Hub, or bytes."
-    return trainer(click.option("--tokenizer", "tokenizer_name", metavar="NAME", help=about)(command))
+    return trainer(
+        click.option("--tokenizer", "tokenizer_name", metavar="NAME", help=ABOUT_TOKENIZER)(command)
+    )
 
 
 def reworded_options(command: F) -> F:
     """`--reworded`, `--no-reworded` and `--reworded-model`. Each arrives as None unless it is given."""
-    about = "Also look for eval items that were put in other words.  [default: on]"
+    about = "Also look for reworded eval items.  [default: on]"
     switch = click.option("--reworded/--no-reworded", default=None, help=about)
-    about = "An ONNX embedding model that confirms looser rewordings: a folder, or a name on the Hub."
+    about = "An ONNX embedding model for looser rewordings: a folder or a Hugging Face name."
     return switch(click.option("--reworded-model", metavar="NAME", help=about)(command))
 
 
 def bounds_options(command: F) -> F:
     """`--floor`, `--cap` and `--pin` on a search's shares, and `--default-floor`."""
-    command = click.option(
-        "--default-floor", metavar="PART", help="Of its uniform share, what any other keeps.  [default: 0.1]"
-    )(command)
+    about = "The fraction of its uniform share that a domain without --floor keeps.  [default: 0.1]"
+    command = click.option("--default-floor", metavar="FRACTION", help=about)(command)
     for bound, which in reversed(_BOUNDS.items()):
         command = pairs_option(f"--{bound}", metavar="NAME=SHARE", help=f"A domain's {which} share.")(command)
     return command
@@ -94,12 +95,21 @@ def take_bounds(project: Project, flags: dict[str, Any]) -> dict[str, Any]:
     return bounds | {"default_floor": flags.pop("default_floor")}
 
 
+def out_option(default: str, about: str = "The file to write.") -> Callable[[F], F]:
+    return click.option(
+        "--out", type=click.Path(), metavar="FILE", default=default, show_default=True, help=about
+    )
+
+
+surrogate_option: Callable[[Any], Any] = click.option(
+    "--surrogate", metavar="transfer|quadratic", help="The regression from mix to loss.  [default: transfer]"
+)
 eval_option: Callable[[Any], Any] = click.option(
     "--eval",
     "evals",
     multiple=True,
     type=click.Path(),
-    help="An eval set that must stay out of the arm, besides the configured ones.",
+    help="Another eval set to keep out of arms.",
 )
 store_option = click.option(
     "--store",
@@ -107,7 +117,7 @@ store_option = click.option(
     metavar="DIR",
     help="Where remote files are kept.  [default: $MIXKIT_STORE, or .mixkit/store]",
 )
-seed_option: Callable[[Any], Any] = click.option("--seed", type=int, help="Seed of every draw.  [default: 0]")
+seed_option: Callable[[Any], Any] = click.option("--seed", type=int, help="The random seed.  [default: 0]")
 json_option: Callable[[Any], Any] = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object."
 )
@@ -117,7 +127,7 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
     """Add `--config`, fold the flags for the corpus, the seed and the trainer into it, and pass `project`."""
 
     @click.option(
-        "--config", type=click.Path(dir_okay=False), help="Configuration.  [default: ./mixkit.toml]"
+        "--config", type=click.Path(dir_okay=False), help="The configuration.  [default: ./mixkit.toml]"
     )
     @functools.wraps(command)
     def run(config: str | None, **options: Any) -> None:

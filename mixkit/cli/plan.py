@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from mixkit.runtime import Runtime
 
 control_option = click.option(
-    "--control", metavar="ARM", help="The control.  [default: by the arms' roles and prices]"
+    "--control", metavar="ARM", help="The arm to compare against.  [default: by role, then price]"
 )
 
 
-@click.command("plan", short_help="Work out the hours, the text read and the order of the arms' runs.")
+@click.command("plan")
 @click.argument("arms", metavar="[ARM]...", nargs=-1, type=click.Path())
-@click.option("--steps", type=int, required=True, help="Training steps of each run.")
-@click.option("--step-bytes", metavar="SIZE", help="Text bytes a step.  [default: trainer.step_bytes]")
-@click.option("--step-ms", type=float, metavar="MS", help="Milliseconds a step.")
-@click.option("--measure", is_flag=True, help="Measure the time a step: run the configured trainer for 30.")
-@click.option("--trainer", metavar="COMMAND", help="Measure with this command, with {arm} and {steps} in it.")
+@click.option("--steps", type=int, metavar="N", required=True, help="Steps in each run.")
+@click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
+@click.option("--step-ms", type=float, metavar="MS", help="Milliseconds that one step takes.")
+@click.option("--measure", is_flag=True, help="Time 30 steps of the configured training command.")
+@click.option("--trainer", metavar="COMMAND", help="Time this command, with {arm} and {steps} in it.")
 @control_option
 @json_option
 @with_project
@@ -41,7 +41,9 @@ def command(
     control: str | None,
     as_json: bool,
 ) -> None:
-    """Plan one training run on each ARM, a folder or a configured name: by default, on every built arm.
+    """Work out the hours, epochs and order of training runs.
+
+    It plans one run on each ARM (default: every built arm).
 
     \b
     Example:

@@ -6,30 +6,34 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mixkit.cli.options import json_option, with_project, with_runtime
+from mixkit.cli.options import json_option, out_option, with_project, with_runtime
 
 if TYPE_CHECKING:
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 
 
-@click.command("report", short_help="Write one HTML page about the project.")
+@click.command("report")
 @click.argument("arms", nargs=-1, type=click.Path(file_okay=False), metavar="[ARM]...")
-@click.option("--search", type=click.Path(dir_okay=False), help="A search's report.  [default: the one here]")
-@click.option("--estimate", type=click.Path(dir_okay=False), help="An estimate.  [default: the one here]")
-@click.option("--tradeoff", type=click.Path(dir_okay=False), help="A trade-off.  [default: the one here]")
-@click.option("--out", type=click.Path(dir_okay=False), default="mixkit-report.html", show_default=True)
+@click.option(
+    "--search", type=click.Path(dir_okay=False), help="A search's log.  [default: automix-report.jsonl]"
+)
+@click.option(
+    "--estimate", type=click.Path(dir_okay=False), help="An estimate.  [default: mixkit-estimate.json]"
+)
+@click.option(
+    "--tradeoff", type=click.Path(dir_okay=False), help="A trade-off.  [default: mixkit-tradeoff.json]"
+)
+@out_option("mixkit-report.html")
 @json_option
 @with_project
 @with_runtime
 def command(
     project: Project, runtime: Runtime, arms: tuple[str, ...], out: str, as_json: bool, **files: str | None
 ) -> None:
-    """Write one self-contained HTML page about the mix: its gains, its costs and the evidence.
+    """Write one HTML page on the mix, its gains and its checks.
 
-    It shows the search, the estimate, the trade-off, the arms, the overlap that `inspect` found and the
-    anchors, as far as they exist. Without ARM, it shows every arm that was built or verified from this
-    folder.
+    It shows each ARM (default: all that were built or verified here) and the other commands' results.
 
     \b
     Example:

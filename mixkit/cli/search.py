@@ -28,49 +28,61 @@ _ENOUGH_RUNS = 12
 @click.command("search")
 @options.corpus_option
 @task_options(
-    "What to score: gsm8k, humaneval, bfcl, a file of prompts and answers, a domain, or a metric of "
-    "your trainer.  [default: each domain's held-out text]"
+    "A task to optimise: gsm8k, humaneval, bfcl, a benchmark's files, a domain or your trainer's metric.  "
+    "[default: as configured, or every domain]"
 )
-@click.option("--method", metavar="bayesian|doremi", help="How the mix is chosen.  [default: bayesian]")
-@click.option("--doremi-step", metavar="NUMBER", help="How fast DoReMi's weights move.  [default: 1]")
-@click.option("--proxy-runs", metavar="N", help="The whole budget of runs.  [default: 12]")
+@click.option("--method", metavar="bayesian|doremi", help="The search method.  [default: bayesian]")
+@click.option("--doremi-step", metavar="NUMBER", help="DoReMi's step size.  [default: 1]")
+@click.option("--proxy-runs", metavar="N", help="The most runs in all.  [default: 12]")
 @click.option("--proxy-steps", metavar="N", help="Steps in each run.  [default: 2000]")
 @click.option(
     "--confirm-at",
     multiple=True,
     metavar="STEPS[:PRESET]",
-    help="Also run the baseline and the result at this larger size. Give two or three.",
+    help="Also run the result and the baseline at this larger size.",
 )
 @click.option("--step-bytes", metavar="SIZE", help="Text that one step reads.  [default: 5120]")
-@click.option("--proxy", metavar="counter|transformer", help="What scores an arm.  [default: counter]")
-@click.option("--preset", metavar="NAME", help="The transformer: tiny, small, medium or large.")
-@click.option("--device", metavar="NAME", help="Where it trains: auto, cpu, cuda or mps.")
-@click.option("--trainer", metavar="COMMAND", help="Your own proxy, with {arm}, {steps}, {seed} and {out}.")
+@click.option(
+    "--proxy",
+    metavar="counter|transformer",
+    help="The proxy; counter is an n-gram model.  [default: counter]",
+)
+@click.option("--preset", metavar="tiny|small|medium|large", help="The transformer's size.  [default: tiny]")
+@click.option("--device", metavar="auto|cpu|cuda|mps", help="The transformer's device.  [default: auto]")
+@click.option(
+    "--trainer",
+    metavar="COMMAND",
+    help="Your training command as the proxy, with {arm}, {steps}, {seed} and {out}.",
+)
 @options.trainer_options
-@options.pairs_option("--evaluator", metavar="TASK=COMMAND", help="What scores a task after your trainer.")
-@options.pairs_option("--metric", metavar="TASK=NAME", help="Which number of the results is a task's.")
-@click.option("--maximize", multiple=True, metavar="TASK", help="A task of yours where higher is better.")
-@click.option("--minimize", multiple=True, metavar="TASK", help="One where lower is, if it is no known loss.")
+@options.pairs_option(
+    "--evaluator", metavar="TASK=COMMAND", help="A command that scores a task after training."
+)
+@options.pairs_option("--metric", metavar="TASK=NAME", help="A task's metric in the results.")
+@click.option("--maximize", multiple=True, metavar="TASK", help="A task where higher is better.")
+@click.option("--minimize", multiple=True, metavar="TASK", help="A task where lower is better.")
 @click.option("--time-limit", "time_limit_s", metavar="SECONDS", help="End a run that takes longer.")
-@click.option("--parallel", metavar="N", help="Runs to keep going at once.  [default: 1]")
-@click.option("--gpus", metavar="N", help="GPUs that each run has to itself.")
+@click.option("--parallel", metavar="N", help="Runs at a time.  [default: 1]")
+@click.option("--gpus", metavar="N", help="GPUs reserved for each run.  [default: 0]")
 @run_bounds_options
 @click.option(
     "--simulate-repeats/--no-simulate-repeats",
     default=None,
-    help="Have a transformer or trainer repeat each domain as that run will.  [default: on]",
+    help="Give neural proxies your run's epochs of each domain.  [default: on]",
 )
-@click.option("--surrogate", metavar="transfer|quadratic", help="The model of the scores.")
-@click.option("--min-improvement", metavar="PART", help="When to stop early; 0 for never.  [default: 0.001]")
+@options.surrogate_option
 @click.option(
-    "--counter-prior/--no-counter-prior", default=None, help="Start from the estimate that needs no run."
+    "--min-improvement",
+    metavar="FRACTION",
+    help="Stop when expected improvement is below this part of the scores' spread.  [default: 0.001]",
+)
+@click.option(
+    "--counter-prior/--no-counter-prior", default=None, help="Start from the estimate.  [default: on]"
 )
 @earlier_options
 @options.eval_option
 @options.seed_option
-@click.option(
-    "--out", type=click.Path(), default="automix-report.jsonl", show_default=True, help="The report."
-)
+@options.out_option("automix-report.jsonl", "The log of runs.")
 @options.json_option
 @options.with_project
 @options.with_runtime
@@ -83,14 +95,13 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Search for the mix that scores best, in few proxy runs.
+    """Refine the mix with a few small proxy training runs.
 
-    Run again, the same command resumes. The recommendation is written beside the report.
+    The same command resumes a search. Its recommendation is written beside its log.
 
     \b
     Example:
-      mixkit search --corpus code=code/ --corpus web=web/ \\
-          --task humaneval --target-bytes 20GB --max-epochs 4
+      mixkit search --task humaneval --target-bytes 20GB --proxy-runs 12
     """
     from mixkit.api.search import search_mixture
     from mixkit.cli import terminal

@@ -14,15 +14,23 @@ if TYPE_CHECKING:
 
 PROBLEM_FLAGS = ("tasks", "weight", "choices", "label", "floor", "cap", "pin", "default_floor")
 """The parameters that say what a mix is for and what bounds it, which a suggested search keeps."""
+_ABOUT_TASK = (
+    "A task to optimise: gsm8k, humaneval, bfcl, a benchmark's files or a domain.  "
+    "[default: as configured, or every domain]"
+)
 
 
-def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
+def task_options(about: str = _ABOUT_TASK, name: str = "NAME") -> Callable[[F], F]:
     """`--task`, with this help, and `--weight`, `--choices` and `--label`."""
 
     def add(command: F) -> F:
         for flag, metavar, text in (
-            ("--label", "TASK=FIELD", "Which choice is right.  [default: found]"),
-            ("--choices", "TASK=FIELDS", "A task's choices, with commas.  [default: found]"),
+            ("--label", "TASK=FIELD", "The field with the right choice.  [default: detected]"),
+            (
+                "--choices",
+                "TASK=FIELDS",
+                "The fields with the choices, comma-separated.  [default: detected]",
+            ),
             ("--weight", "TASK=NUMBER", "A task's weight in the score.  [default: 1]"),
         ):
             command = pairs_option(flag, metavar=metavar, help=text)(command)
@@ -34,9 +42,9 @@ def task_options(about: str, name: str = "NAME") -> Callable[[F], F]:
 def run_bounds_options(command: F) -> F:
     """The bounds on each share, with those that the real run's size sets."""
     for flag, metavar, text in (
-        ("--max-epochs", "N", "Times that run may read a domain.  [default: 4, given its size]"),
-        ("--target-tokens", "COUNT", "The same in tokens of --tokenizer, as in 10B."),
-        ("--target-bytes", "SIZE", "Text that your real run will read. It bounds the mix."),
+        ("--max-epochs", "N", "The most epochs of a domain in your run.  [default: 4]"),
+        ("--target-tokens", "COUNT", "Your run's size in tokens, such as 10B. Needs a tokenizer."),
+        ("--target-bytes", "SIZE", "Your run's size in text, such as 20GB."),
     ):
         command = click.option(flag, metavar=metavar, help=text)(command)
     return bounds_options(command)
@@ -56,11 +64,11 @@ def with_search(project: Project, flags: dict[str, Any]) -> Project:
 
 def earlier_options(command: F) -> F:
     """`--earlier-runs`, and the flags that say what has become of their domains."""
-    about = "A domain whose text has changed since those runs.  [default: as a report shows]"
+    about = "A domain whose text has changed since the earlier runs."
     command = click.option("--revised", multiple=True, metavar="NAME", help=about)(command)
-    about = "The domains of those runs, with commas, that a domain comes from.  [default: by name]"
+    about = "A domain's names in the earlier runs, comma-separated.  [default: its own]"
     command = pairs_option("--was", metavar="NAME=EARLIER", help=about)(command)
-    about = "Learn from a report, or from RATIOS then METRICS: at any scale, and over other domains."
+    about = "Learn from a search's log, or from RATIOS.csv then METRICS.csv."
     return click.option("--earlier-runs", multiple=True, type=click.Path(), help=about)(command)
 
 

@@ -17,26 +17,26 @@ if TYPE_CHECKING:
 _DOMAINS_SHOWN = 8
 
 
-@click.command("tradeoff", short_help="Trade one group of tasks against another.")
+@click.command("tradeoff")
 @options.pairs_option(
-    "--group", "groups", metavar="NAME=TASKS", help="Tasks or domains, with commas. Give two groups."
+    "--group", "groups", metavar="NAME=TASKS", help="One of two groups of tasks or domains, comma-separated."
 )
-@click.option("--at", default=0.5, show_default=True, help="The first group's weight in the mix to build.")
+@click.option(
+    "--at", default=0.5, show_default=True, help="The first group's weight in the mix that is written."
+)
 @click.option(
     "--runs",
     multiple=True,
     type=click.Path(),
-    help="Model the losses from a search's report, or from RATIOS then METRICS.  [default: the estimate]",
+    help="Fit to a search's log, or RATIOS.csv then METRICS.csv.  [default: the estimate]",
 )
 @options.corpus_option
-@task_options("A task that a group names: a file of prompts and answers.")
+@task_options("The files of a task that a group names.")
 @run_bounds_options
 @options.trainer_options
 @options.eval_option
 @options.seed_option
-@click.option(
-    "--out", type=click.Path(), default="mixkit-tradeoff.json", show_default=True, help="The front."
-)
+@options.out_option("mixkit-tradeoff.json")
 @options.json_option
 @options.with_project
 @options.with_runtime
@@ -52,7 +52,7 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Show what one group of tasks must give up for another to gain, and choose a mix between them.
+    """Show what one group of tasks loses as another gains.
 
     \b
     Example:

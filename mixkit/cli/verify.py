@@ -37,14 +37,12 @@ class _Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-@click.command(
-    "verify", cls=_Command, short_help="Prove that a trainer will read the mixture, and no eval data."
-)
+@click.command("verify", cls=_Command)
 @click.argument("arms", metavar="DIR...", nargs=-1, required=True, type=click.Path())
 @eval_option
 @trainer_options
 @click.option("--run-bytes", metavar="SIZE", help="Also check that a run of this size gets the shares.")
-@click.option("--structure-only", is_flag=True, help="Read no file's content, and list the checks skipped.")
+@click.option("--structure-only", is_flag=True, help="Skip the checks that read the files' content.")
 @reworded_options
 @json_option
 @click.option("--github", is_flag=True, help="Print the findings as GitHub Actions annotations.")
@@ -68,12 +66,14 @@ def command(
     github: bool,
     junit: str | None,
 ) -> None:
-    """Check each DIR as a trainer will read it: links, formats, bytes, shares and eval leaks. It need not
-    be a tree that mixkit built. Exit status: 0 passed, 1 found errors, 2 could not run.
+    """Run the gate: check files, shares, order and eval leaks.
+
+    Each DIR is read as its trainer will read it, and need not be built by mixkit. The exit status is 0 for a
+    pass, 1 for errors found, and 2 if the gate could not run.
 
     \b
     Example:
-      mixkit verify arms/anchored --eval tasks/gsm8k.jsonl --run-bytes 25.6MB
+      mixkit verify arms/arm --eval tasks/gsm8k.jsonl
     """
     from mixkit.api.verify import arm_folder, verify_arms
     from mixkit.arms import check_output
