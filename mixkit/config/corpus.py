@@ -15,32 +15,34 @@ _RAW_FORMATS = ("jsonl", "json", "csv", "tsv")
 
 @dataclass(frozen=True)
 class Domain(Settings):
-    """A named set of files: a file, a folder, a glob, a URL or a list of them."""
+    """One corpus."""
 
     path: tuple[Location, ...]
+    """A file, folder, glob or URL, or a list of them."""
     field: tuple[str, ...] = ()
-    """Dotted names of the fields that hold the text, in order. Found from the data when empty."""
+    """The dotted names of the fields that hold the text. Unless set, found from the data."""
     include: tuple[str, ...] = ()
-    """Globs, as in `.gitignore`. With any, only the files that match are read."""
+    """Globs, as in `.gitignore`: read only these files."""
     exclude: tuple[str, ...] = ()
+    """Globs of files to leave out."""
     fasta_headers: bool = True
     """False drops the lines of plain files that start with `>`."""
     text: bool = True
-    """False leaves the domain out of text-only blends."""
+    """False leaves the domain out of `compare`'s text-only means."""
     tokenizer: TokenizerName | None = None
-    """For files of tokens, the tokenizer that wrote them, where that is not the trainer's."""
+    """For files of tokens, their tokenizer, if it is not the trainer's."""
     split_by: tuple[str, ...] = ()
-    """One or two fields, each as `FIELD`, `FIELD:EDGE:EDGE` or `FIELD:q4`. Each label becomes a domain."""
+    """One or two fields whose values become domains."""
     where: str | None = None
-    """A SQL expression. Only the rows for which it is true are read."""
+    """A SQL expression that rows must pass."""
     attributes: tuple[Location, ...] = ()
-    """Folders or globs of files that give the shards more fields, row for row."""
+    """Folders or globs of files with more fields, row for row."""
     topics: Count | None = None
-    """How many topics to find. Each becomes a domain."""
+    """How many topics to split into, from 2 to 200."""
     topics_digest: str | None = None
-    """Of the model that found the topics. A manifest records it, and another model is then refused."""
+    """In a manifest, the topic model's hash. Another model is refused."""
     label: str | None = None
-    """The one label of a split that this domain holds, as it ends the name of that label's domain."""
+    """Keep only this label of the split."""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -131,20 +133,21 @@ class Domain(Settings):
 
 @dataclass(frozen=True)
 class Trainer(Settings):
-    """The trainer profile: what the user's trainer will read."""
+    """What your trainer reads. Sizes, shares and checks follow it."""
 
     extensions: tuple[str, ...] = ()
-    """The endings that it accepts, such as `.txt` or `.jsonl.gz`. Empty means all that mixkit knows."""
+    """The file endings that it accepts. Unless set, all."""
     raw: tuple[str, ...] = ()
-    """The formats that it takes as raw bytes instead of extracting text, such as `jsonl`."""
+    """Formats that it reads as raw bytes: `jsonl`, `json`, `csv` or `tsv`."""
     nested: bool = True
-    """Whether it reads Parquet columns inside structs and lists."""
+    """Whether it reads columns inside structs and lists."""
     step_bytes: Count = 5120
     """Text bytes that one step reads."""
     name: TrainerName | None = None
-    """Which trainer it is. That sets an arm's layout, and the order in which the gate reads it."""
+    """Sets an arm's layout. Unless set, `folder`. The flag is `--for`."""
     tokenizer: TokenizerName | None = None
-    """A `tokenizer.json`, its folder, a name on the Hugging Face Hub, or `bytes`."""
+    """A `tokenizer.json`, its folder, a name on the Hugging Face Hub, or `bytes`. `NAME#TOKEN` names the
+    end-of-text token."""
 
     def check(self) -> None:
         """`txt`, `.txt` and `*.txt` all name one ending."""

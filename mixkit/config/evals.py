@@ -13,18 +13,20 @@ FirstIndex = Annotated[int, Meta(ge=0, le=1, description="0 or 1")]
 
 @dataclass(frozen=True, kw_only=True)
 class ItemFields(Settings):
-    """Where a benchmark keeps the parts of its items, by dotted names. Each is found unless it is given."""
+    """Where a benchmark keeps the parts of its items, as dotted names. Each is found unless it is set."""
 
     prompt: str | None = None
+    """The whole prompt."""
     answer: str | None = None
+    """The answer."""
     choices: tuple[str, ...] = ()
-    """The field that holds all the choices, or one field for each."""
+    """All the choices, or one field for each."""
     label: str | None = None
-    """The field that says which choice is right: by a letter, an index or its text."""
+    """Which choice is right: a letter, an index or its text."""
     first_index: FirstIndex | None = None
-    """The index of the first choice, where the labels' range does not show it."""
+    """0 or 1, where the labels' range does not show it."""
     classes: tuple[str, ...] = ()
-    """The choices themselves, where every row has the same and none holds them."""
+    """The choices themselves, where no row holds them."""
 
     def check(self) -> None:
         for first, second in (("answer", "label"), ("choices", "classes")):
@@ -34,9 +36,12 @@ class ItemFields(Settings):
 
 @dataclass(frozen=True)
 class EvalSet(ItemFields):
+    """A benchmark that must stay out of every arm."""
+
     path: tuple[Location, ...]
+    """A file, folder, glob or URL, or a list of them."""
     field: tuple[str, ...] = ()
-    """Dotted names of the fields to look for. Every text field when empty."""
+    """The only fields to look for. Unless set, every string."""
 
     def check(self) -> None:
         super().check()
@@ -46,11 +51,14 @@ class EvalSet(ItemFields):
 
 @dataclass(frozen=True)
 class Waiver(Settings):
+    """A leak that you accept. Give `item`, `file` or both."""
+
     reason: str
+    """Why."""
     item: str | None = None
-    """An eval item, as a finding names it (`gsm8k_test:17`), or by its own id, or a glob."""
+    """An item (`gsm8k:17`), its own id, or a glob."""
     file: str | None = None
-    """A file of the arm, as a finding names it, or a glob."""
+    """`DOMAIN/FILE`, or a glob."""
 
     def check(self) -> None:
         if not self.reason.strip():

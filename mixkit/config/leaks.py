@@ -8,10 +8,12 @@ from mixkit.config.settings import Settings, TokenizerName, override
 
 @dataclass(frozen=True)
 class LeakSettings(Settings):
+    """How eval items are looked for."""
+
     reworded: bool = True
-    """Whether to look for items that were put in other words, besides copies."""
+    """Look for rewordings as well as copies."""
     reworded_model: TokenizerName | None = None
-    """An embedding model that confirms weaker rewordings: a folder, or a name on the Hugging Face Hub."""
+    """An ONNX embedding model that confirms looser ones: a folder, or a name on the Hub."""
 
     def overridden(self, reworded: bool | None, reworded_model: str | None) -> Self:
         """Apply the choices of one call, where None is no choice. Naming a model turns the search on."""

@@ -24,6 +24,8 @@ _FOLDER_NAME = re.compile(r"(?!\.)[^/\x00-\x1f\x7f]{1,100}")
 
 @dataclass(frozen=True)
 class Project(Settings):
+    """All that `mixkit.toml` says."""
+
     domains: dict[str, Domain] = field(default_factory=dict)
     evals: dict[str, EvalSet] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
@@ -34,6 +36,7 @@ class Project(Settings):
     tasks: dict[str, Task] = field(default_factory=dict)
     search: SearchSettings = field(default_factory=SearchSettings)
     seed: int = 0
+    """The seed of every random draw."""
     leaks: LeakSettings = field(default_factory=LeakSettings)
 
     def check(self) -> None:

@@ -21,17 +21,18 @@ Parallel = Annotated[int, Meta(gt=0, le=1024, description="a whole number from 1
 
 @dataclass(frozen=True)
 class Task(ItemFields):
-    """One part of the score that a search minimises."""
+    """Something to optimise the mix for."""
 
     path: Location | None = None
-    """Prompts and answers. They are kept out of every arm."""
+    """A benchmark's files. Without them, the task is the domain or the trainer's metric of this name."""
     weight: Positive = 1.0
+    """Its weight in the mean loss."""
     domain: str | None = None
-    """The domain that the task draws on most, if that is known. It saves runs."""
+    """The domain that it draws on most, if known. That saves runs."""
     command: str | None = None
-    """An evaluator, run after the user's trainer."""
+    """An evaluator to run after your trainer."""
     metric: str | None = None
-    """Which number of the results is this task's."""
+    """Which number of the results to take."""
     higher_is_better: bool | None = None
     """The metric's direction, where the results do not give it."""
 
@@ -42,50 +43,60 @@ class Task(ItemFields):
 
 @dataclass(frozen=True)
 class SearchSettings(Settings):
+    """How `search` runs. The bounds and the run's size also hold for `estimate`, `fit` and `tradeoff`."""
+
     proxy: Literal["counter", "transformer"] = "counter"
+    """What is trained on each mix: a 5-gram model or a small transformer."""
     trainer: str | None = None
-    """The user's own training command, which then is the proxy."""
+    """Your own training command, as the proxy."""
     proxy_runs: Count = 12
-    """The whole budget, with the runs that repeat the baseline and confirm the result."""
+    """The whole budget of runs."""
     proxy_steps: Count = 2000
+    """Steps in a run, each of `trainer.step_bytes`."""
     preset: Preset = "tiny"
-    """The transformer's size."""
+    """The transformer's size: 0.09M, 0.5M, 3.3M or 22M parameters."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """Where it trains."""
     time_limit_s: Positive | None = None
-    """Seconds that one proxy run may take, with its evaluators."""
+    """Seconds for one run with its evaluators. The flag is `--time-limit`."""
     parallel: Parallel = 1
+    """Runs to keep going at once."""
     gpus: Gpus = 0
     """GPUs that each run has to itself."""
     surrogate: Literal["transfer", "quadratic"] = "transfer"
+    """The regression from mixes to losses. The quadratic needs far more runs."""
     floor: dict[str, Share] = field(default_factory=dict)
+    """Least shares."""
     cap: dict[str, Share] = field(default_factory=dict)
+    """Largest shares."""
     pin: dict[str, Share] = field(default_factory=dict)
+    """Exact shares."""
     target_bytes: Size | None = None
-    """The text that the full-scale run will read."""
+    """The text that your real run will read."""
     max_epochs: Positive = _ONCE
-    """How many times the full-scale run may read a domain's text. Given its size, the default is 4."""
+    """How often that run may read a domain. Given its size, the default is 4."""
     min_improvement: Share = 0.001
-    """Stop when the expected improvement is below this part of the scores' standard deviation."""
+    """Stop when the expected improvement is under this part of the scores' standard deviation."""
     counter_prior: bool = True
-    """Whether the search starts from the estimate that one counter for each domain gives."""
+    """Start from the estimate."""
     earlier_runs: tuple[Location, ...] = ()
-    """Runs to learn from: a search report, or a table of ratios and a table of metrics."""
+    """Runs to learn from: a search's report, or tables of ratios and metrics."""
     default_floor: Share = 0.1
-    """The part of its uniform share that a domain keeps, unless `floor` names it."""
+    """The part of its uniform share that a domain without a `floor` keeps."""
     was: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """For a domain, those of the earlier runs that it holds all or some of, where names do not show it."""
+    """For a domain, the earlier runs' domains that it comes from."""
     revised: tuple[str, ...] = ()
-    """The domains whose text has changed since the earlier runs. A report shows that by itself."""
+    """Domains whose text has changed since those runs."""
     target_tokens: Tokens | None = None
-    """The full-scale run's size in tokens of the trainer's tokenizer, in place of `target_bytes`."""
+    """The real run's size in the trainer's tokens."""
     simulate_repeats: bool = True
-    """Whether a transformer's or a trainer's runs repeat each domain as often as the full-scale run will."""
+    """Have a transformer or your trainer repeat each domain as often as the real run will."""
     method: Literal["bayesian", "doremi"] = "bayesian"
-    """How the mix is chosen. DoReMi trains the transformer, which then is the proxy."""
+    """How the mix is chosen."""
     doremi_step: Positive = 1.0
-    """How far a nat of excess loss moves the log of a domain's weight in one step."""
+    """DoReMi's step size."""
     confirm_at: tuple[str | int, ...] = ()
-    """Larger sizes at which the baseline and the result are run too: each as `STEPS` or `STEPS:PRESET`."""
+    """Larger sizes at which to measure the gain too, each as `STEPS` or `STEPS:PRESET`."""
 
     @property
     def larger_sizes(self) -> list[tuple[int, Preset]]:
