@@ -50,7 +50,7 @@ def search_arms(domains: dict[str, Path], scratch: Path) -> list[tuple[object, .
             shares = dict(zip(domains, rng.dirichlet(np.ones(len(domains))), strict=True))
             started = time.perf_counter()
             plan = arms.plan_arm(pool, shares, Arm(run_bytes=RUN_BYTES, max_epochs=1000), runtime)
-            arms.write_arm(plan, runtime.state / "search" / str(run), runtime, use_store=True)
+            arms.write_arm(plan, runtime.state / "search" / str(run), runtime, share_pieces=True)
             seconds.append(time.perf_counter() - started)
             if run in (1, 12, 100):
                 pieces = sum(path.lstat().st_size for path in (runtime.state / "pieces").iterdir())

@@ -25,11 +25,11 @@ from mixkit.arms.select.pool import list_sources
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.experts import best_mix
 from mixkit.search.arm_builder import ArmBuilder
+from mixkit.search.cross_validation import rank_correlation
 from mixkit.search.proxies import make_proxy
 from mixkit.search.surrogates import Z90, Surrogate
 from mixkit.search.tables.reader import read_runs
 from mixkit.search.tasks import estimated_texts, held_out_texts, scored_texts
-from mixkit.search.validation import rank_correlation
 from mixkit.space import Space
 
 SEEDS = range(100, 105)  # the constants were chosen on other draws of the text

@@ -17,10 +17,10 @@ import regressors
 from simulated_runs import DESIGNS, LAWS, simulate, split_domains
 from timing import print_table
 
+from mixkit.search.cross_validation import rank_correlation
 from mixkit.search.surrogates import Z90, Surrogate
 from mixkit.search.surrogates.names import mentions
 from mixkit.search.tables.reader import read_runs
-from mixkit.search.validation import rank_correlation
 
 SIZES = (8, 16, 32, 64)
 SEED = 2025  # the priors were chosen on other draws and other simulated tables

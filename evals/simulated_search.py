@@ -14,7 +14,7 @@ def search(sampler, run, budget):
     ):
         number, expected = len(records) + 1, asked.expected_improvement
         record = RunRecord(
-            number, "failed", asked.stage, space.ratio(asked.mix), expected_improvement=expected
+            number, "failed", asked.source, space.ratio(asked.mix), expected_improvement=expected
         )
         records.append(with_metrics(record, run(asked.mix, number), {}))
     return Outcome.of(space, sampler.surrogate, records)

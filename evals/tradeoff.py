@@ -17,8 +17,8 @@ from trained import pile_project
 from mixkit import Runtime, search_mixture, trade_off
 from mixkit.arms import load_pool
 from mixkit.search.arm_builder import ArmBuilder
+from mixkit.search.cross_validation import rank_correlation
 from mixkit.search.proxies import make_proxy
-from mixkit.search.validation import rank_correlation
 
 GROUPS = {"code": ["humaneval"], "prose": ["hellaswag"]}
 STEPS, RANDOM = 200, 40

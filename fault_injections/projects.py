@@ -122,7 +122,7 @@ def source_rewritten(life: Life) -> None:
 def source_rewritten_in_a_build(life: Life) -> None:
     interrupter = Interrupter(life.rng.randint(1, 6), lambda: source_rewritten(life))
     with Runtime(reporter=interrupter) as runtime, suppress(MixkitError):
-        build_arm(load_project(), life.rng.choice(ARMS), mend=True, runtime=runtime)
+        build_arm(load_project(), life.rng.choice(ARMS), repair=True, runtime=runtime)
 
 
 def arm_built_again(life: Life) -> None:

@@ -58,14 +58,14 @@ class Space:
             raise MixkitError(f"The caps and pins add up to {high.sum():.4g}, below 1.", "Raise some.")
         return cls(tuple(domains), low, np.maximum(low, high))
 
-    def with_default_floor(self, part: float, exempt: Collection[str] = ()) -> Self:
+    def with_default_floor(self, fraction: float, exempt: Collection[str] = ()) -> Self:
         """Let each domain but those `exempt` keep this part of an equal share, or its cap if that is less.
 
         Where pins and floors leave little, the new floors shrink, so that half of it stays free.
         """
-        wanted = np.minimum(part / len(self.domains), self.upper)
+        wanted = np.minimum(fraction / len(self.domains), self.upper)
         added = np.where([name in exempt for name in self.domains], 0.0, np.maximum(wanted - self.lower, 0))
-        room = max(part, 0.5) * max(1 - self.lower.sum(), 0)
+        room = max(fraction, 0.5) * max(1 - self.lower.sum(), 0)
         return replace(self, lower=self.lower + added * (room / added.sum() if added.sum() > room else 1))
 
     def at_bounds(self, mix: Array) -> dict[str, Bound]:

@@ -22,7 +22,9 @@ def _plain(value: Any) -> Any:
 
 def to_builtins(value: object, spell: Callable[[str], str] = str) -> Any:
     """Dataclasses, paths and numpy values as plain data. `spell` gives the text of each `Message`."""
-    return msgspec.to_builtins(value, enc_hook=lambda it: spell(it) if isinstance(it, str) else _plain(it))
+    return msgspec.to_builtins(
+        value, enc_hook=lambda other: spell(other) if isinstance(other, str) else _plain(other)
+    )
 
 
 def to_json(value: object, indent: int | None = None) -> str:

@@ -70,7 +70,7 @@ def measure_domains(
     """Measure each domain, also at the window sizes of `sweep`, and score its counters on `targets`."""
     protocol = AnchorProtocol(**vars(settings), seed=seed)
     domain_texts, summaries = size_texts(listings, runtime)
-    sizes = (each.text_bytes for name, each in domain_texts.items() if not listings[name].is_stray)
+    sizes = (each.text_bytes for name, each in domain_texts.items() if not listings[name].is_tiny)
     price_window = min([protocol.window, *sizes])
     requests = {
         request: asked

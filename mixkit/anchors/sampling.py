@@ -84,7 +84,8 @@ def map_groups(
     # The labels of a file share a read, in as many tasks as it takes to keep the workers busy.
     ways = max(runtime.workers.slots // (len({each.source[0].group for each in every}) or 1), 1)
     places = {
-        id(each): place % ways for place, each in enumerate(sorted(every, key=lambda it: it.source[0].path))
+        id(each): place % ways
+        for place, each in enumerate(sorted(every, key=lambda group: group.source[0].path))
     }
     results = iter(
         runtime.map(

@@ -61,14 +61,18 @@ def _all_strings(name: str, paths: list[str]) -> Target:
     text = bytearray()
     for path in paths:
         for record in read_records(path):
-            text += "".join(f"{it}\n" for key, it in leaves(record) if it and not is_metadata(key)).encode()
+            text += "".join(
+                f"{value}\n" for key, value in leaves(record) if value and not is_metadata(key)
+            ).encode()
             if len(text) > _MOST_STRING_BYTES:
                 raise MixkitError(
                     "no field is clearly the text.", f"Give {name!r} a field in mixkit.toml.", path=path
                 )
     if not text:
         raise MixkitError(f"{name}: its rows hold no text to score on.", "Check the path.")
-    return Target(bytes(text), frozenset((it.st_dev, it.st_ino, "") for it in map(os.stat, paths)))
+    return Target(
+        bytes(text), frozenset((status.st_dev, status.st_ino, "") for status in map(os.stat, paths))
+    )
 
 
 def score_elsewhere(

@@ -10,7 +10,7 @@ from mixkit.anchors.transfer import Target, read_target
 from mixkit.benchmarks.remote_sets import set_on_disk
 from mixkit.config import Domain, Project, Trainer, override
 from mixkit.corpus import list_domains, split_domains
-from mixkit.corpus.remote.fetching import for_anchors
+from mixkit.corpus.remote.view import for_anchors
 from mixkit.errors import MixkitError, suggest
 from mixkit.runtime import Runtime, using
 

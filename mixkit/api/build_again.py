@@ -7,7 +7,7 @@ from typing import Any
 
 from mixkit.arms import Manifest, arm_domains, load_manifest
 from mixkit.arms.configured import changes, configured_name, split_as_built
-from mixkit.arms.paths import PathLike, tree_of
+from mixkit.arms.paths import PathLike, arm_path
 from mixkit.config import Arm, Project, Unconfigured, override
 from mixkit.errors import MixkitError
 
@@ -16,7 +16,7 @@ _SIZE = ("size", "tokens")
 
 
 @dataclass(frozen=True)
-class Again:
+class RebuildSettings:
     """The arguments with which `build_arm` builds an arm again."""
 
     project: Project
@@ -25,18 +25,18 @@ class Again:
     name: str | None
 
 
-def settings_again(project: Project, arm: PathLike, configured: Project) -> Again:
+def settings_again(project: Project, arm: PathLike, configured: Project) -> RebuildSettings:
     """Take the arm's recorded settings, with the flags of its build, and apply the configuration's changes.
 
     `project` is `configured` with any flags of today. A configured arm needs no manifest.
     """
-    tree = tree_of(arm)
+    tree = arm_path(arm)
     try:
         manifest = load_manifest(tree)
     except MixkitError:
         if (name := configured_name(None, tree, configured)) is None:
             raise
-        return Again(project, configured.arms[name], tree, name)
+        return RebuildSettings(project, configured.arms[name], tree, name)
     name = configured_name(manifest.name, tree, configured)
     changed = [each.key for each in changes(manifest, configured, tree)]
     today, before = (split_as_built(each, manifest, tree) for each in (project, configured))
@@ -51,10 +51,10 @@ def settings_again(project: Project, arm: PathLike, configured: Project) -> Agai
             key: domain if domain.is_split else built.domains[key]
             for key, domain in (project.domains or built.domains).items()
         }
-        return Again(replace(built, domains=domains), settings, tree, manifest.name)
+        return RebuildSettings(replace(built, domains=domains), settings, tree, manifest.name)
     priced = manifest.anchors.domains if manifest.anchors else {}
     held = [key for key in built.domains if key in manifest.domains or key in priced]
-    return Again(built, _within(settings, list(built.domains), held), tree, manifest.name)
+    return RebuildSettings(built, _within(settings, list(built.domains), held), tree, manifest.name)
 
 
 def _as_built(manifest: Manifest, project: Project, configured: Project, changed: Sequence[str]) -> Project:

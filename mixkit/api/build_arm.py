@@ -20,7 +20,7 @@ from mixkit.arms.select.prices import Pricing, within_epochs
 from mixkit.arms.select.stages import earlier_stages, used_text
 from mixkit.config import Arm, Project, Trainer, Unconfigured, project_here
 from mixkit.corpus import list_domains, split_domains
-from mixkit.corpus.remote.fetching import FOR_A_BUILD, Fetching, for_anchors
+from mixkit.corpus.remote.view import FOR_A_BUILD, RemoteView, for_anchors
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.gate import GateResult, verify_mixture
 from mixkit.runtime import Runtime, using
@@ -46,21 +46,21 @@ def build_arm(
     name: str | None = None,
     evals: Sequence[PathLike] = (),
     configured: Project | None = None,
-    mend: bool = False,
+    repair: bool = False,
     runtime: Runtime | None = None,
 ) -> BuiltArm:
     """Build a configured arm, or one described here, as the tree `out` (by default `arms/NAME`).
 
     The result holds the gate's verdict: look at `gate.ok`. The manifest records where the arm departs from
     `configured`, by default this folder's `mixkit.toml`, so that the gate can tell an override from a later
-    change. With `mend`, whatever is in the arm's way is set aside, and not refused.
+    change. With `repair`, whatever is in the arm's way is set aside, and not refused.
     """
     path = Path(out or ARMS_FOLDER / (name or (arm if isinstance(arm, str) else "arm")))
     with using(runtime) as runtime:
         arms.check_output(path, project, runtime.state, evals=evals, is_arm=True)
         plan = plan_build(project, arm, path, name=name, evals=evals, runtime=runtime)
         record = as_configured(plan, _configuration(configured, project), path)
-        return _built(replace(plan, configured=record), path, Unconfigured(), runtime, mend)
+        return _built(replace(plan, configured=record), path, Unconfigured(), runtime, repair)
 
 
 def plan_build(
@@ -83,12 +83,12 @@ def plan_build(
             raise MixkitError(f"There is no arm {arm!r} in the configuration.", suggest(arm, project.arms))
         name, arm = name or arm, project.arms[arm]
     with using(runtime) as runtime:
-        view = Fetching(runtime, FOR_A_BUILD, samples_only=not fetch)
+        view = RemoteView(runtime, FOR_A_BUILD, samples_only=not fetch)
         named = named_in(resolved(Arm(recommendation=arm.recommendation), project)[0]) + named_in(arm)
         project, near = with_named_labels(project, named, view), [Path(out)] if out else []
-        strays: set[str] = set()
+        tiny_labels: set[str] = set()
         while True:
-            pool, priced, notes = _load(project, arm, evals, near, strays, view)
+            pool, priced, notes = _load(project, arm, evals, near, tiny_labels, view)
             wider, rare = with_later_labels(project, priced.arm, view)
             if wider == project:
                 break
@@ -97,12 +97,14 @@ def plan_build(
             left_out = f"Only the fetched files showed these rare labels, which are left out: {listed(rare)}."
             notes.append(Message(left_out, " To keep one, give it a ", Setting("pin"), "."))
         plan = arms.plan_arm(pool, priced.pricing.shares, priced.arm, view)
-        repeated = arms.repeated_shares(pool, runtime)
+        repeated = arms.held_out_overlap(pool, runtime)
     notes += (*priced.pricing.notes, *plan.notes)
     counts = pool.count_duplicates(
-        {it: [file.text for file in own.files] for it, own in plan.domains.items()}
+        {domain_name: [file.text for file in own.files] for domain_name, own in plan.domains.items()}
     )
-    domains = {it: replace(own, duplicates=counts[it]) for it, own in plan.domains.items()}
+    domains = {
+        domain_name: replace(own, duplicates=counts[domain_name]) for domain_name, own in plan.domains.items()
+    }
     return replace(
         plan, domains=domains, name=name, anchors=priced.anchors, notes=tuple(notes), repeated=repeated
     )
@@ -121,8 +123,8 @@ def _load(
     asked: Arm,
     evals: Sequence[PathLike],
     near: list[Path],
-    strays: set[str],
-    view: Fetching,
+    tiny_labels: set[str],
+    view: RemoteView,
 ) -> tuple[arms.DataPool, _Priced, list[str]]:
     """Load the pool of an arm's domains, and price them. Also give the notes on those that are left out."""
     arm, recommended = resolved(asked, project)
@@ -135,11 +137,11 @@ def _load(
         and (others := [each for each in project.domains if each not in mentioned])
     ):
         notes.append(f"No share is given for {', '.join(others)}: left out.")
-    strays.update(_stray_labels(project, arm, [each for each in names if each not in strays], view))
-    if strays:
-        left_out = f"Too small to be priced, and left out: {listed([it for it in names if it in strays])}."
+    tiny_labels.update(_tiny_labels(project, arm, [each for each in names if each not in tiny_labels], view))
+    if tiny_labels:
+        left_out = f"Too small to be priced, and left out: {listed([each for each in names if each in tiny_labels])}."
         notes.append(Message(left_out, " To keep one, give it a ", Setting("pin"), "."))
-        names = [each for each in names if each not in strays]
+        names = [each for each in names if each not in tiny_labels]
     if asked.recommendation and arm.tokens:
         notes.append("The recommended shares are of text bytes, and were turned into shares of tokens.")
     stages, measured = earlier_stages(arm.after).values(), list[Anchors | None]()
@@ -173,14 +175,14 @@ def _load(
     return pool, price(pool), notes
 
 
-def _stray_labels(project: Project, arm: Arm, names: Sequence[str], runtime: Runtime) -> list[str]:
+def _tiny_labels(project: Project, arm: Arm, names: Sequence[str], runtime: Runtime) -> list[str]:
     """List the tiny labels that would shrink an anchored arm to their size, unless it names them."""
     unnamed = (
         name for name in arms.anchored_domains(arm, names) if name not in (*arm.domains, *arm.boost, *arm.cap)
     )
     labels = {name: project.domains[name] for name in unnamed if project.domains[name].label}
     listings = list_domains(labels, Trainer(tokenizer=project.trainer.tokenizer), runtime) if labels else {}
-    return [name for name, listing in listings.items() if listing.is_stray]
+    return [name for name, listing in listings.items() if listing.is_tiny]
 
 
 def rebuild_arm(
@@ -221,7 +223,7 @@ def plan_rebuild(
     path = Path(manifest)
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
-        plan = arms.replan(recorded, project, evals, Fetching(runtime, samples_only=not fetch))
+        plan = arms.replan(recorded, project, evals, RemoteView(runtime, samples_only=not fetch))
     return plan, own_tree(path)
 
 
@@ -245,7 +247,7 @@ def save_held_out(
     """
     with using(runtime) as runtime:
         arms.check_output(folder, project, runtime.state, setting="held_out")
-        runtime = Fetching(runtime, FOR_A_BUILD)
+        runtime = RemoteView(runtime, FOR_A_BUILD)
         project = split_domains(project, runtime)
         for manifest in like[:1]:
             recorded = {name: domain.settings for arm in like for name, domain in arm.domains.items()}
@@ -253,7 +255,7 @@ def save_held_out(
         pool = arms.load_pool(project, runtime, convert=converted, like=like)
         paths = arms.write_held_out(arms.held_out_for_any_arm(pool, runtime), Path(folder))
         runtime.reporter.note(f"Held-out text of {', '.join(paths) or 'no domain'} is in {folder}.")
-        runtime.reporter.note(arms.describe_repeats(arms.repeated_shares(pool, runtime) or {}))
+        runtime.reporter.note(arms.describe_overlap(arms.held_out_overlap(pool, runtime) or {}))
         return paths
 
 
@@ -265,8 +267,8 @@ def _configuration(given: Project | None, otherwise: Project) -> Project:
     return otherwise
 
 
-def _built(plan: ArmPlan, path: Path, held_to: Project, runtime: Runtime, mend: bool = False) -> BuiltArm:
-    with arms.written(plan, path, runtime, mend=mend) as manifest:
+def _built(plan: ArmPlan, path: Path, held_to: Project, runtime: Runtime, repair: bool = False) -> BuiltArm:
+    with arms.written(plan, path, runtime, repair=repair) as manifest:
         return BuiltArm(path, manifest, verify_mixture(path, project=held_to, runtime=runtime), plan.repeated)
 
 

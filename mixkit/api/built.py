@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixkit.arms.known import ARMS_FOLDER
-from mixkit.arms.paths import PathLike, manifest_path, tree_of
+from mixkit.arms.paths import PathLike, arm_path, manifest_path
 from mixkit.config import Project
 from mixkit.errors import MixkitError, suggest
 
@@ -14,7 +14,7 @@ _GIVE_FOLDER = "Give a folder that build-arm wrote."
 
 def find_arm(project: Project, arm: PathLike) -> Path:
     """Find the tree at `arm`, or else the one that `build-arm` writes for that name."""
-    for tree in (tree_of(arm), ARMS_FOLDER / arm):
+    for tree in (arm_path(arm), ARMS_FOLDER / arm):
         if tree.is_dir() and manifest_path(tree).exists():
             return tree
     name = os.fspath(arm)

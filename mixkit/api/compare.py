@@ -20,8 +20,8 @@ from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.compare.comparison import Comparison, Measured, compare
 from mixkit.compare.held_out import check_held_out
-from mixkit.compare.ladders import Ladder, held_out_ladders
 from mixkit.compare.measured import read_measured
+from mixkit.compare.ngram_baselines import NgramBaselines, held_out_baselines
 from mixkit.compare.schedule import assign_roles
 from mixkit.config import Domain, Project, override
 from mixkit.corpus import split_domains
@@ -63,7 +63,7 @@ def compare_arms(
         converted = any(converts(arm.trainer, arm.settings) for arm in manifests.values())
         listings = list_sources(replace(project, domains=domains), converted, runtime)
         anchors = measure_domains(listings, project.anchors, project.seed, runtime)
-        held_out: dict[str, Ladder] = {}
+        held_out: dict[str, NgramBaselines] = {}
         if measured or proxy:
             pool = load_pool(
                 project,
@@ -76,7 +76,7 @@ def compare_arms(
             else:
                 texts = {name: text.fresh for name, text in held_out_for_any_arm(pool, runtime).items()}
             texts = {name: texts[name] for name in domains if texts.get(name)}
-            held_out = held_out_ladders(pool, texts, anchors.protocol, runtime)
+            held_out = held_out_baselines(pool, texts, anchors.protocol, runtime)
     # DNA that nobody marked as such still shows itself: it has no unseen n-grams.
     not_text = [
         name

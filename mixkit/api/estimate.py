@@ -12,9 +12,9 @@ from mixkit import stored
 from mixkit.anchors.placement import size_texts
 from mixkit.api.run_size import with_target_bytes
 from mixkit.arms import check_output
+from mixkit.arms.held_out.sets import load_sets
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
-from mixkit.arms.select.validation_sets import load_sets
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
@@ -22,7 +22,7 @@ from mixkit.compare.baselines import simple_baselines
 from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount, stated_bounds
 from mixkit.config import LeakSettings, Project, SearchSettings
 from mixkit.corpus import DomainSummary, Listing, split_domains
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.experts import Estimate, best_mix, estimate_losses
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
 from mixkit.leaks import build_index, eval_sets
@@ -125,7 +125,7 @@ def estimate_mixture(
         if out is not None:
             check_output(out, project, runtime.state, evals=evals)
             stored.refuse_to_replace(Path(out), _KIND, _VERSION)
-        problem = pose(project, tasks, evals, runtime)
+        problem = prepare_problem(project, tasks, evals, runtime)
         asked = None if predict is None else _read_mixes(predict, problem.space.domains, runtime)
         with one_thread():
             result = _conclude(problem)
@@ -140,17 +140,19 @@ def load_estimate(path: PathLike) -> EstimatedMix:
     return stored.load(Path(path), EstimatedMix, _KIND, _VERSION)
 
 
-def pose(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime) -> MixProblem:
+def prepare_problem(
+    project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime
+) -> MixProblem:
     """Size the domains, bound the mix and train the experts."""
-    runtime = Fetching(runtime)
+    runtime = RemoteView(runtime)
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
     project = split_domains(project, runtime)
     chosen = check_tasks(project, tasks, by_text=True)
     project, listings, sizes = sized_sources(project, runtime)
-    strays = {name for name, listing in listings.items() if listing.is_stray}
-    space = allowed_mixes(project.search, sizes, strays)
+    tiny_labels = {name for name, listing in listings.items() if listing.is_tiny}
+    space = allowed_mixes(project.search, sizes, tiny_labels)
     texts = estimated_texts(chosen, listings, runtime) or {
-        name: name for name in listings if name not in strays
+        name: name for name in listings if name not in tiny_labels
     }
     estimate = estimate_for(project, listings, texts, evals, runtime)
     weights = np.array([chosen[name].weight if chosen else 1.0 for name in texts])

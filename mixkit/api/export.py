@@ -92,8 +92,8 @@ def export_weights(
         if uploaded:
             urls = (f"{uploaded.rstrip('/')}/{name}" if names[1:] else uploaded for name in names)
             counted = [
-                replace(it, uploaded=checked_upload(it.verified, url))
-                for it, url in zip(counted, urls, strict=True)
+                replace(file, uploaded=checked_upload(file.verified, url))
+                for file, url in zip(counted, urls, strict=True)
             ]
         if step_tokens and trainer.export_schedule:
             stages = [

@@ -13,12 +13,13 @@ from mixkit.arms.select.pool import list_sources
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Project
 from mixkit.corpus import split_domains
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
 from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
-from mixkit.search.earlier_runs import Today, read_earlier
+from mixkit.search.cross_validation import FEWEST_RUNS, Accuracy, cross_validate
+from mixkit.search.earlier_runs import CurrentRuns, read_earlier
 from mixkit.search.extrapolation import FullScaleLift, SizedLift, extrapolate
 from mixkit.search.samplers.acquisition import best_mix
 from mixkit.search.samplers.bayesian import propose
@@ -26,7 +27,6 @@ from mixkit.search.samplers.interface import Proposal
 from mixkit.search.surrogates import Interval, Lift, Posterior, Runs, Surrogate, intervals
 from mixkit.search.tables.reader import ReadRuns, read_mixes, read_runs
 from mixkit.search.tasks import estimated_texts
-from mixkit.search.validation import FEWEST_RUNS, Accuracy, cross_validate
 from mixkit.seeds import generator
 from mixkit.sheets import match_names
 from mixkit.space import Array, Space
@@ -202,8 +202,8 @@ def prepare_fit(
         ratios, metrics, choose, maximize, minimize, tasks=project.tasks, size_column=size_column
     )
     notes = list(read.notes)
-    runs, sizes = _of_telling_sizes(read, ratios, notes)
-    today = replace(_today(read), files=[path for path in (ratios, metrics) if path])
+    runs, sizes = _without_one_mix_sizes(read, ratios, notes)
+    today = replace(_current_runs(read), files=[path for path in (ratios, metrics) if path])
     earlier = read_earlier(project, today, notes, choose, maximize, minimize, size_column)
     seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
     space = _space(project, runs.domains, notes)
@@ -231,7 +231,7 @@ def prepare_fit(
     return PreparedFit(runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size)
 
 
-def _of_telling_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> tuple[Runs, Array]:
+def _without_one_mix_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> tuple[Runs, Array]:
     """Give the runs and their sizes, without any size at which only one mix was run."""
     if read.sizes is None or not np.ptp(read.sizes):
         return read.runs, np.ones(len(read.runs)) if read.sizes is None else read.sizes
@@ -248,15 +248,19 @@ def _of_telling_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> tuple
     return read.runs.take(kept), read.sizes[kept]
 
 
-def _today(read: ReadRuns) -> Today:
+def _current_runs(read: ReadRuns) -> CurrentRuns:
     """Describe the new runs. Their mean mix, evened while they are few, stands in for the domains' sizes."""
     sizes = dict(zip(read.runs.domains, (read.runs.mixes.sum(0) + 1).tolist(), strict=True))
-    return Today(sizes, read.records[0].digests, read.records[0].setup) if read.records else Today(sizes)
+    return (
+        CurrentRuns(sizes, read.records[0].digests, read.records[0].setup)
+        if read.records
+        else CurrentRuns(sizes)
+    )
 
 
 def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
     """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
-    runtime = Fetching(runtime)
+    runtime = RemoteView(runtime)
     refresh_sets(eval_sets(project, (), runtime.state), runtime)
     project = split_domains(project, runtime)
     columns = {domain: column for column, domain in match_names(runs.domains, list(project.domains)).items()}

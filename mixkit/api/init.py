@@ -12,9 +12,9 @@ from pathlib import Path
 from mixkit.arms.outputs import check_output
 from mixkit.config import CONFIG_NAME, Domain, Project, Trainer
 from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
-from mixkit.corpus.discovery.layout import group_entries, looks_like_dna
+from mixkit.corpus.discovery.guess_domains import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
-from mixkit.corpus.labels.offers import LabelField, label_fields
+from mixkit.corpus.labels.suggestions import LabelField, label_fields
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
 from mixkit.errors import Message, MixkitError, Setting

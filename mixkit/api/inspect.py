@@ -8,8 +8,8 @@ from mixkit.benchmarks.remote_sets import refresh
 from mixkit.benchmarks.task_files import read_task
 from mixkit.config import Project, Task
 from mixkit.corpus import DomainSummary, FileSize, Listing, list_domains, size_domains, summarize
-from mixkit.corpus.labels.offers import LabelField, label_fields
-from mixkit.corpus.remote.fetching import EVERYTHING, FOR_A_LOOK, Fetching
+from mixkit.corpus.labels.suggestions import LabelField, label_fields
+from mixkit.corpus.remote.view import EVERYTHING, FOR_A_LOOK, RemoteView
 from mixkit.corpus.topics import Topic
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.overlap import DomainOverlap, SizedFiles, measure_overlap, seconds_to_measure
@@ -67,23 +67,32 @@ def inspect_domains(
     Duplicates are measured in a corpus of up to about 5 GB, or as `duplicates` says.
     """
     with using(runtime) as runtime:
-        view = Fetching(runtime, EVERYTHING if exact or duplicates else FOR_A_LOOK)
+        view = RemoteView(runtime, EVERYTHING if exact or duplicates else FOR_A_LOOK)
         listings = list_domains(project.domains, project.trainer, view)
         sizes = size_domains(listings, runtime, exact)
         whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
-        offers = label_fields({it: (project.domains[it], listings[it].files) for it in whole}, runtime)
+        offers = label_fields(
+            {
+                domain_name: (project.domains[domain_name], listings[domain_name].files)
+                for domain_name in whole
+            },
+            runtime,
+        )
         if sampled := [
             name for name, listing in listings.items() if listing.is_partial and duplicates is None
         ]:
             skipped = f"Duplicates were not measured in {listed(sampled)}, which would fetch every file."
             runtime.reporter.note(Message(skipped, " Ask for that with ", Setting("duplicates", True), "."))
-        at_hand = {name: (it.files, sizes[name]) for name, it in listings.items() if not it.is_partial}
+        at_hand = {
+            name: (listing.files, sizes[name]) for name, listing in listings.items() if not listing.is_partial
+        }
         copies = _overlap(at_hand, duplicates, runtime) if at_hand else {}
         copies = {
             name: replace(
-                it, duplicate_share=_with_copied_files(it.duplicate_share, listings[name], sizes[name])
+                copied,
+                duplicate_share=_with_copied_files(copied.duplicate_share, listings[name], sizes[name]),
             )
-            for name, it in copies.items()
+            for name, copied in copies.items()
         }
         if copies:
             _keep_overlap(copies, runtime)
@@ -102,8 +111,8 @@ def inspect_domains(
 def _keep_overlap(copies: dict[str, DomainOverlap], runtime: Runtime) -> None:
     """Cache the overlap for the report, without the pairs that share nothing."""
     kept = {
-        name: replace(it, overlap={other: share for other, share in it.overlap.items() if share})
-        for name, it in copies.items()
+        name: replace(copied, overlap={other: share for other, share in copied.overlap.items() if share})
+        for name, copied in copies.items()
     }
     runtime.cache.put(_LAST_OVERLAP, [(_LAST_OVERLAP.name, kept)])
 

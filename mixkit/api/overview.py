@@ -15,8 +15,8 @@ from mixkit.arms import Manifest, load_manifest
 from mixkit.arms.paths import PathLike
 from mixkit.config import Project
 from mixkit.errors import MixkitError
-from mixkit.gate import Request, Verdict, load_requests, verify_mixture
-from mixkit.gate.run import find_tree
+from mixkit.gate import Verdict, VerifyRequest, load_requests, verify_mixture
+from mixkit.gate.run import find_arm
 from mixkit.overlap import DomainOverlap
 from mixkit.runtime import Runtime
 from mixkit.search.recommendation import RECOMMENDATION_NAME, Recommendation, load_recommendation
@@ -61,8 +61,8 @@ def gather(
 ) -> Overview:
     """Collect what the report shows. Each arm goes through the gate again, so that no verdict is stale."""
     known = {request.arm: request for request in load_requests(runtime.state)}
-    trees = [str(find_tree(arm)) for arm in arms] or known
-    checked = tuple(_check(known.get(tree, Request(tree)), project, runtime) for tree in trees)
+    trees = [str(find_arm(arm)) for arm in arms] or known
+    checked = tuple(_check(known.get(tree, VerifyRequest(tree)), project, runtime) for tree in trees)
     priced_from = (arm.manifest.anchors for arm in checked if arm.manifest and arm.manifest.anchors)
     return Overview(
         load_saved(runtime.state) or next(priced_from, None),
@@ -78,7 +78,7 @@ def _given_or_here(load: Callable[[PathLike], T], given: PathLike | None, usual:
     return load(given or usual) if given or os.path.exists(usual) else None
 
 
-def _check(request: Request, project: Project, runtime: Runtime) -> ArmOverview:
+def _check(request: VerifyRequest, project: Project, runtime: Runtime) -> ArmOverview:
     name, manifest = os.path.relpath(request.arm), None
     with suppress(MixkitError):  # the gate reports a manifest that is missing or damaged
         manifest = load_manifest(request.arm)

@@ -7,7 +7,7 @@ from pathlib import Path
 from mixkit.api.built import find_arms
 from mixkit.arms import load_manifest
 from mixkit.arms.paths import PathLike
-from mixkit.compare.schedule import Pace, Schedule, assign_roles, schedule
+from mixkit.compare.schedule import Pace, RunPlan, assign_roles, schedule
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
@@ -25,7 +25,7 @@ def plan_runs(
     step_ms: float | None = None,
     control: str | None = None,
     runtime: Runtime | None = None,
-) -> Schedule:
+) -> RunPlan:
     """Work out the hours, the text read and the order of one run on each arm: by default, every built arm.
 
     A step reads `project.trainer.step_bytes`. Without `step_ms`, the time a step is measured by running

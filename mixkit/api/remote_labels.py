@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mixkit.config import Arm, Project, Trainer
 from mixkit.corpus import list_domains, split_domains
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 
 _FAIR_PART = 0.01
 
@@ -15,7 +15,7 @@ def named_in(arm: Arm) -> list[str]:
     return [*arm.domains, *arm.shares, *arm.pin, *arm.boost, *arm.cap]
 
 
-def with_named_labels(project: Project, named: Iterable[str], view: Fetching) -> Project:
+def with_named_labels(project: Project, named: Iterable[str], view: RemoteView) -> Project:
     """Split the project's domains, with samples that are wide enough to hold the `named` labels."""
     split = split_domains(project, view)
     lacking = {
@@ -33,7 +33,7 @@ def with_named_labels(project: Project, named: Iterable[str], view: Fetching) ->
     return split_domains(project, view)
 
 
-def with_later_labels(project: Project, arm: Arm, view: Fetching) -> tuple[Project, list[str]]:
+def with_later_labels(project: Project, arm: Arm, view: RemoteView) -> tuple[Project, list[str]]:
     """Add to a split project the labels that its sample lacked, and that the fetched files have.
 
     Also name those that stay out: any price but size would give a rare one far more text than is at hand.

@@ -25,6 +25,8 @@ def with_target_bytes(
         raise MixkitError("tokens cannot be counted without a tokenizer.", remedy, setting="target_tokens")
     files = {name: listing.files for name, listing in listings.items()}
     each = bytes_per_token(files, load_tokenizer(tokenizer), 0, runtime)
-    target = round(settings.target_tokens * sum(sizes.values()) / sum(sizes[it] / each[it] for it in sizes))
+    target = round(
+        settings.target_tokens * sum(sizes.values()) / sum(sizes[name] / each[name] for name in sizes)
+    )
     runtime.reporter.note(f"{settings.target_tokens:,} tokens are about {format_size(target)} of this text.")
     return replace(project, search=replace(settings, target_bytes=target))

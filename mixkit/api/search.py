@@ -11,14 +11,14 @@ from mixkit.arms import check_output, converts, load_pool
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.bounds import allowed_mixes, repeat_discount
 from mixkit.config import Arm, Project, Task
-from mixkit.corpus.remote.fetching import FOR_A_BUILD, Fetching
+from mixkit.corpus.remote.view import FOR_A_BUILD, RemoteView
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 from mixkit.search import priors
 from mixkit.search.arm_builder import ArmBuilder
 from mixkit.search.conclusion import conclude
 from mixkit.search.doremi import doremi_mix
-from mixkit.search.earlier_runs import Today, changes_since, read_earlier
+from mixkit.search.earlier_runs import CurrentRuns, changes_since, read_earlier
 from mixkit.search.held_out import held_out_samples
 from mixkit.search.larger_runs import full_scale_lift
 from mixkit.search.loop import Search, run_search
@@ -70,7 +70,7 @@ def search_mixture(
     if convert := converts(project.trainer, Arm()):  # then the proxies' folders may hold any format too
         project = replace(project, trainer=replace(project.trainer, extensions=(), raw=(), nested=True))
     with using(runtime) as runtime:
-        view, bounds = Fetching(runtime, FOR_A_BUILD), project.search
+        view, bounds = RemoteView(runtime, FOR_A_BUILD), project.search
         project = with_named_labels(project, [*bounds.floor, *bounds.cap, *bounds.pin], view)
         chosen = check_tasks(project, tasks)
         kept_out = unconfigured_paths(project, evals, runtime.state)
@@ -120,8 +120,8 @@ def _set_up(
     """
     project, pool, runtime = builder.project, builder.pool, builder.runtime
     settings, seed = project.search, project.seed
-    strays = (name for name, listing in pool.listings.items() if listing.is_stray)
-    space = allowed_mixes(settings, builder.available_bytes, strays)
+    tiny_labels = (name for name, listing in pool.listings.items() if listing.is_tiny)
+    space = allowed_mixes(settings, builder.available_bytes, tiny_labels)
     texts = scored_texts(tasks, pool, runtime) if settings.trainer is None else {}
     own = own_domains(project)
     scored_domains = frozenset(
@@ -133,7 +133,7 @@ def _set_up(
         return make_proxy(replace(sized, tasks=tasks), texts, unscored, tasks_optional=not named)
 
     proxy, setup = proxy_for(project), describe(builder, tasks, texts)
-    today, notes = Today(builder.available_bytes, builder.digests, setup, [report.path]), list[str]()
+    today, notes = CurrentRuns(builder.available_bytes, builder.digests, setup, [report.path]), list[str]()
     report.require(setup, lambda record: changes_since(record, today))
     earlier = read_earlier(project, today, notes)
     for note in notes:

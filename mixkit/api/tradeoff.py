@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit import experts, stored
-from mixkit.api.estimate import RunSize, pose, sized_sources
+from mixkit.api.estimate import RunSize, prepare_problem, sized_sources
 from mixkit.api.fit import narrowed, prepare_fit
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
@@ -17,7 +17,7 @@ from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.bounds import allowed_mixes, repeat_discount
 from mixkit.config import Project, SearchSettings, Task
 from mixkit.corpus import split_domains
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.errors import MixkitError, suggest
 from mixkit.leaks import eval_sets
 from mixkit.runtime import Runtime, using
@@ -61,7 +61,7 @@ class Tradeoff:
     evals: tuple[str, ...]
 
 
-class _Model(NamedTuple):
+class _LossModel(NamedTuple):
     """What predicts the tasks' losses, and finds the best mix for any weights on them."""
 
     space: Space
@@ -144,7 +144,7 @@ def _check(groups: Mapping[str, Sequence[str]], at: float, runs: Sequence[PathLi
         raise MixkitError("expected a report, or a table of ratios and one of metrics.", setting="runs")
 
 
-def _front(model: _Model, means: Array, weights: Array) -> Array:
+def _front(model: _LossModel, means: Array, weights: Array) -> Array:
     """Find the best mix at each weight. Each takes the best of all that were found, so none is dominated."""
     first = weights.clip(_LEAST_WEIGHT, 1 - _LEAST_WEIGHT)
     by_task = np.column_stack([first, 1 - first]) @ means
@@ -152,11 +152,13 @@ def _front(model: _Model, means: Array, weights: Array) -> Array:
     return np.asarray(mixes[(by_task @ model.losses(mixes).T).argmin(1)])
 
 
-def _estimated(project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime) -> _Model:
+def _estimated(
+    project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime
+) -> _LossModel:
     project = replace(project, tasks=dict.fromkeys(tasks, Task()) | project.tasks)
-    problem = pose(project, tasks, evals, runtime)
+    problem = prepare_problem(project, tasks, evals, runtime)
     estimate, space = problem.estimate, problem.space
-    return _Model(
+    return _LossModel(
         space,
         estimate.tasks,
         problem.weights,
@@ -170,8 +172,8 @@ def _estimated(project: Project, tasks: Sequence[str], evals: Sequence[PathLike]
 
 def _fitted(
     project: Project, paths: Sequence[PathLike], evals: Sequence[PathLike], runtime: Runtime
-) -> _Model:
-    ratios, metrics, runtime = paths[0], paths[1] if paths[1:] else None, Fetching(runtime)
+) -> _LossModel:
+    ratios, metrics, runtime = paths[0], paths[1] if paths[1:] else None, RemoteView(runtime)
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
     project, sizes = split_domains(project, runtime), dict[str, int]()
     is_sized = project.search.target_bytes or project.search.target_tokens
@@ -198,7 +200,7 @@ def _fitted(
         )
 
     kept_out = unconfigured_paths(project, evals, runtime.state)
-    return _Model(
+    return _LossModel(
         space,
         runs.tasks,
         posterior.weights,

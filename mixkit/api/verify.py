@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixkit.arms.known import ARMS_FOLDER
-from mixkit.arms.paths import tree_of
+from mixkit.arms.paths import arm_path
 from mixkit.arms.write.set_aside import SET_ASIDE
 from mixkit.config import Project
 from mixkit.gate import GateResult, verify_mixture
-from mixkit.gate.run import find_tree
+from mixkit.gate.run import find_arm
 from mixkit.runtime import Runtime, using
 
 __all__ = ["GateResult", "verify_arms", "verify_mixture"]
@@ -32,7 +32,7 @@ def verify_arms(
     """
     given = [os.fspath(arm) for arm in arms]
     named = [arm for arm in given if not arm.rstrip("/").endswith(SET_ASIDE)] or given
-    trees = dict.fromkeys(find_tree(arm_folder(project, arm)) for arm in named)
+    trees = dict.fromkeys(find_arm(arm_folder(project, arm)) for arm in named)
     with using(runtime) as running:
         return [
             verify_mixture(
@@ -53,4 +53,4 @@ def arm_folder(project: Project, arm: str) -> str | Path:
     """Find the folder that a path, a configured name or a manifest stands for."""
     if os.path.isdir(arm):
         return arm
-    return ARMS_FOLDER / arm if arm in project.arms else tree_of(arm)
+    return ARMS_FOLDER / arm if arm in project.arms else arm_path(arm)

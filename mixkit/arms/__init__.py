@@ -1,6 +1,14 @@
 """Build arms: turn prices into shares, shares into a plan, and a plan into a tree with its manifest."""
 
 from mixkit.arms.drift import MAX_DRIFT, Drift, run_drift, steady_bytes, total_variation
+from mixkit.arms.held_out.scored_text import (
+    HeldOutText,
+    describe_overlap,
+    held_out_for_any_arm,
+    held_out_overlap,
+    held_out_text,
+    write_held_out,
+)
 from mixkit.arms.layouts import converts, layout_for
 from mixkit.arms.manifest import (
     SHARE_TOLERANCE,
@@ -20,18 +28,10 @@ from mixkit.arms.rebuild import replan
 from mixkit.arms.select.pool import DataPool, load_pool
 from mixkit.arms.select.prices import anchored_domains, arm_domains, price_shares
 from mixkit.arms.select.selection import TooCoarse
-from mixkit.arms.select.validation import (
-    HeldOutText,
-    describe_repeats,
-    held_out_for_any_arm,
-    held_out_text,
-    repeated_shares,
-    write_held_out,
-)
 from mixkit.arms.stream.plan import unit_bytes
+from mixkit.arms.write.arm import free_bytes, remove_arm, write_arm, written
 from mixkit.arms.write.markdown import summary
 from mixkit.arms.write.pieces import remove_unused_pieces
-from mixkit.arms.write.tree import free_bytes, remove_arm, write_arm, written
 
 __all__ = [
     "MAX_DRIFT",
@@ -51,9 +51,10 @@ __all__ = [
     "arm_domains",
     "check_output",
     "converts",
-    "describe_repeats",
+    "describe_overlap",
     "free_bytes",
     "held_out_for_any_arm",
+    "held_out_overlap",
     "held_out_text",
     "layout_for",
     "load_manifest",
@@ -64,7 +65,6 @@ __all__ = [
     "read_manifest",
     "remove_arm",
     "remove_unused_pieces",
-    "repeated_shares",
     "replan",
     "run_drift",
     "steady_bytes",

@@ -11,7 +11,7 @@ from mixkit import stored
 from mixkit.arms.known import ARMS_FOLDER
 from mixkit.arms.layouts import LAYOUTS
 from mixkit.arms.manifest import Configured, Manifest
-from mixkit.arms.paths import PathLike, tree_of
+from mixkit.arms.paths import PathLike, arm_path
 from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.prices import arm_domains, reweighted
 from mixkit.config import Arm, Domain, Project
@@ -22,7 +22,7 @@ _NAMING = ("domains", "exclude", "shares", "boost", "pin", "cap")
 _NO_EFFECT = ("role", "text")  # on what an arm holds
 
 
-class Difference(NamedTuple):
+class ChangedSetting(NamedTuple):
     """One setting, by its dotted key in the configuration."""
 
     key: str
@@ -61,9 +61,9 @@ def resolved(
     if arm.after:
         named = ARMS_FOLDER / os.path.basename(arm.after)
         is_name = (arm.after == named.name or named.name in project.arms) and not os.path.lexists(
-            tree_of(arm.after)
+            arm_path(arm.after)
         )
-        arm = replace(arm, after=os.path.abspath(named if is_name else tree_of(arm.after)))
+        arm = replace(arm, after=os.path.abspath(named if is_name else arm_path(arm.after)))
     if not arm.recommendation:
         return arm, ()
     found = stored.load_any(
@@ -104,9 +104,9 @@ def split_as_built(project: Project, arm: ArmPlan | Manifest, tree: PathLike) ->
     domains: dict[str, Domain] = {}
     for parent, domain in project.domains.items():
         own = [
-            it
-            for it in names
-            if domain.is_split and it.startswith(f"{parent}.") and it not in project.domains
+            name
+            for name in names
+            if domain.is_split and name.startswith(f"{parent}.") and name not in project.domains
         ]
         like = next((arm.domains[name].settings for name in own if name in arm.domains), None)
         labels = {name: domain.with_label(name.removeprefix(f"{parent}."), like) for name in own}
@@ -122,7 +122,7 @@ def as_configured(arm: ArmPlan | Manifest, project: Project, tree: PathLike) -> 
     return Configured(domains, {each.key: _spelled(each) for each in found})
 
 
-def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[Difference]:
+def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[ChangedSetting]:
     """List the settings that the configuration has changed since the build.
 
     One that a flag overrode in the build is no change for as long as the configuration leaves it alone.
@@ -138,7 +138,7 @@ def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[Differ
 
 def _differences(
     arm: ArmPlan | Manifest, project: Project, name: str | None, domains: Sequence[str]
-) -> Iterator[Difference]:
+) -> Iterator[ChangedSetting]:
     """Compare an arm with the configured one of that name, if any, and with these configured domains."""
     shared = [each for each in domains if each in project.domains and each in arm.domains]
     for each in shared:
@@ -158,7 +158,7 @@ def _differences(
     )
     yield from _compared(f"arms.{name}.", built_arm, wanted, Arm(price="anchored"))
     if arm.seed != project.seed:
-        yield Difference("seed", arm.seed, project.seed, Project.seed)
+        yield ChangedSetting("seed", arm.seed, project.seed, Project.seed)
     if arm.anchors:
         built_with = {key: getattr(arm.anchors.protocol, key) for key in vars(project.anchors)}
         yield from _compared(
@@ -169,19 +169,19 @@ def _differences(
         names = sorted(arm_domains(wanted, project.domains))
     drawn_on = sorted({*arm.domains, *(arm.anchors.domains if arm.anchors else ())})
     if project.domains and names != drawn_on and not (wanted.shares and names):
-        yield Difference("domains", drawn_on, names or sorted(project.domains))
+        yield ChangedSetting("domains", drawn_on, names or sorted(project.domains))
 
 
-def _compared(prefix: str, built: Any, now: Any, default: Any) -> Iterator[Difference]:
+def _compared(prefix: str, built: Any, now: Any, default: Any) -> Iterator[ChangedSetting]:
     for key in (field.name for field in fields(built) if field.name not in _NO_EFFECT):
         values = [getattr(each, key) for each in (built, now, default)]
         if key in ("domains", "exclude") and isinstance(built, Arm):  # their order means nothing
             values = [sorted(set(each)) for each in values]
         if values[0] != values[1]:
-            yield Difference(prefix + key, *values)
+            yield ChangedSetting(prefix + key, *values)
 
 
-def _spelled(difference: Difference) -> str:
+def _spelled(difference: ChangedSetting) -> str:
     """Spell what the configuration has, with a path as its last part, which stays when a checkout moves."""
     value = difference.now
     if difference.key.endswith((".path", ".attributes", ".after", ".tokenizer", ".recommendation")) and value:

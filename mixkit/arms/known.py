@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from mixkit import stored
-from mixkit.arms.paths import MANIFEST, ArmPaths, manifest_path, tree_of
+from mixkit.arms.paths import MANIFEST, ArmPaths, arm_path, manifest_path
 from mixkit.errors import MixkitError
 from mixkit.urls import is_url
 
@@ -34,7 +34,7 @@ def known_arms(state: Path, near: Iterable[Path] = ()) -> list[Path]:
         with suppress(OSError, ValueError, KeyError, TypeError):
             trees.add(Path(json.loads(request.read_bytes())["arm"]))
     for folder in {state.parent, state.parent / ARMS_FOLDER, *(path.absolute().parent for path in near)}:
-        trees.update(tree_of(path) for path in Path(os.path.realpath(folder)).glob(f"*{MANIFEST}"))
+        trees.update(arm_path(path) for path in Path(os.path.realpath(folder)).glob(f"*{MANIFEST}"))
     ages = {}
     for tree in trees:
         with suppress(OSError):
@@ -45,7 +45,7 @@ def known_arms(state: Path, near: Iterable[Path] = ()) -> list[Path]:
 def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
     """Read the paths of an arm's domains and eval sets, without the cost of loading its list of files."""
     try:
-        content = stored.decode(manifest_path(tree).read_bytes(), _Sources)
+        content = stored.decode(manifest_path(tree).read_bytes(), _RecordedSources)
     except (OSError, ValueError, RecursionError) as error:
         raise MixkitError("not a usable manifest.", path=manifest_path(tree)) from error
     paths = {
@@ -59,15 +59,15 @@ def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
     }
 
 
-class _Paths(msgspec.Struct):
+class _RecordedPaths(msgspec.Struct):
     path: tuple[str, ...]
     attributes: tuple[str, ...] = ()
 
 
-class _Domain(msgspec.Struct):
-    settings: _Paths
+class _RecordedDomain(msgspec.Struct):
+    settings: _RecordedPaths
 
 
-class _Sources(msgspec.Struct):
-    domains: dict[str, _Domain]
-    evals: dict[str, _Paths]
+class _RecordedSources(msgspec.Struct):
+    domains: dict[str, _RecordedDomain]
+    evals: dict[str, _RecordedPaths]

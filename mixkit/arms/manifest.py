@@ -295,7 +295,7 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
 
 def load_manifest(arm: PathLike) -> Manifest:
     """Load the manifest of the tree at `arm`. Raises `MixkitError` if it is missing, damaged or edited."""
-    return read_manifest(manifest_path(arm), ArmPaths.of(os.path.realpath(arm)).tree.parent)
+    return read_manifest(manifest_path(arm), ArmPaths.of(os.path.realpath(arm)).folder.parent)
 
 
 def read_manifest(path: Path, folder: Path) -> Manifest:

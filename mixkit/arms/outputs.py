@@ -8,7 +8,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from mixkit.arms.known import is_built, known_arms, recorded_sources
-from mixkit.arms.paths import SIDECARS, ArmPaths, PathLike, tree_of
+from mixkit.arms.paths import SIDECARS, ArmPaths, PathLike, arm_path
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.urls import is_url, redacted
@@ -57,7 +57,7 @@ def check_apart(
         raise MixkitError(
             typed, Message("Give ", Setting(setting), " a place on disk, and upload it from there.")
         )
-    place = ArmPaths.of(path).tree if is_arm else Path(os.path.realpath(path))
+    place = ArmPaths.of(path).folder if is_arm else Path(os.path.realpath(path))
     if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(trees), is_arm), None):
         raise MixkitError(f"{place} {cause}.", Message("Choose another folder with ", Setting(setting), "."))
 
@@ -70,7 +70,7 @@ def _clashes(
     for above in (place, *place.parents)[is_arm:-1]:
         if above in trees or is_built(above):
             yield f"lies inside the arm {above}, where a trainer would read it"
-    if (tree := tree_of(place)) != place and (tree in trees or tree.is_dir()):
+    if (tree := arm_path(place)) != place and (tree in trees or tree.is_dir()):
         yield f"is the place of a manifest of {tree}"
     written = [place, *(map(ArmPaths(place).sidecar, SIDECARS) if is_arm else ())]
     if not place.is_relative_to(state):  # no listing enters that hidden folder

@@ -22,7 +22,7 @@ order, so the manifest must be last. `check_replaceable` must know each from a u
 class ArmPaths:
     """A tree, the files beside it, and the hidden folder in which a build replaces them."""
 
-    tree: Path
+    folder: Path
 
     @classmethod
     def of(cls, arm: PathLike) -> "ArmPaths":
@@ -31,7 +31,7 @@ class ArmPaths:
         return cls(Path(os.path.realpath(named.parent), named.name))
 
     def sidecar(self, suffix: str) -> Path:
-        return self.tree.parent / f"{self.tree.name}{suffix}"
+        return self.folder.parent / f"{self.folder.name}{suffix}"
 
     @property
     def json(self) -> Path:
@@ -43,16 +43,16 @@ class ArmPaths:
 
     @property
     def lock(self) -> Path:
-        return self.tree.parent / f".{self.tree.name}.mixkit-lock"
+        return self.folder.parent / f".{self.folder.name}.mixkit-lock"
 
     @property
     def work(self) -> Path:
-        return self.tree.parent / f".{self.tree.name}.mixkit-build"
+        return self.folder.parent / f".{self.folder.name}.mixkit-build"
 
     @property
     def scratch(self) -> Path:
         """Where a stream's build keeps its finished tasks, which outlast a kill."""
-        return self.tree.parent / f".{self.tree.name}.mixkit-resume"
+        return self.folder.parent / f".{self.folder.name}.mixkit-resume"
 
     def staged(self, tree: Path, suffix: str) -> Path:
         """Where a sidecar of `tree` waits to be moved. A folder keeps its inode when it is renamed."""
@@ -63,12 +63,12 @@ def manifest_path(arm: PathLike, suffix: str = MANIFEST) -> Path:
     """Find an arm's manifest, or another sidecar. It is still staged if a build died just after the swap."""
     paths = ArmPaths.of(os.path.realpath(arm))
     with suppress(OSError):
-        if (staged := paths.staged(paths.tree, suffix)).exists():
+        if (staged := paths.staged(paths.folder, suffix)).exists():
             return staged
     return paths.sidecar(suffix)
 
 
-def tree_of(path: PathLike) -> Path:
+def arm_path(path: PathLike) -> Path:
     """Find the tree that a sidecar's path stands for, so that `arms/*` names the arms."""
     return Path(functools.reduce(str.removesuffix, SIDECARS, os.fspath(path)))
 

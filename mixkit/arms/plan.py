@@ -189,7 +189,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
                 objects=objects.get(name, ()),
                 files=files[name],
                 held_out=domain.held_out_records,
-                held_out_id=domain.validation.id if domain.validation else "",
+                held_out_id=domain.held_out_set.id if domain.held_out_set else "",
                 dropped=domain.dropped,
                 common_text=domain.common_text,
             )

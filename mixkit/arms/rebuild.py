@@ -18,7 +18,7 @@ from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Domain, LeakSettings, Project
 from mixkit.corpus import Format, Listing, format_of
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import build_index, eval_sets
@@ -81,7 +81,7 @@ def _listed(manifest: Manifest, moved: Project, runtime: Runtime) -> dict[str, L
         if domain.is_remote and lacks_topics(name, domain, runtime)
     }
     if unfitted:  # the topics were found in the sample
-        list_sources(replace(moved, domains=unfitted), True, Fetching(runtime))
+        list_sources(replace(moved, domains=unfitted), True, RemoteView(runtime))
     try:
         view = for_rebuild(manifest, moved.domains, runtime)
         return list_sources(moved, converts(manifest.trainer, manifest.settings), view)

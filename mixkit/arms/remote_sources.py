@@ -14,7 +14,7 @@ from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import used_text
 from mixkit.config import Domain
 from mixkit.corpus import list_domains
-from mixkit.corpus.remote.fetching import Fetching
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.corpus.topics.storage import model_path
 from mixkit.errors import MixkitError
 from mixkit.remote import RemoteObject
@@ -31,11 +31,11 @@ def sources_of(domain: ArmDomain) -> set[str]:
     }
 
 
-def for_rebuild(manifest: Manifest, now: Mapping[str, Domain], runtime: Runtime) -> Fetching:
+def for_rebuild(manifest: Manifest, now: Mapping[str, Domain], runtime: Runtime) -> RemoteView:
     """Give a view in which each remote domain is the arm's sources: the recorded versions, or where the
     domain has moved, the files of the same names.
     """
-    view = Fetching(runtime)
+    view = RemoteView(runtime)
     view.catalogs = {}
     for domain, names in _by_objects(now).items():
         built = [manifest.domains[name] for name in names]
@@ -46,7 +46,10 @@ def for_rebuild(manifest: Manifest, now: Mapping[str, Domain], runtime: Runtime)
             view.choose(domain, (at for at, file in enumerate(catalog.files) if file.path in urls))
         else:
             view.list_all([domain])
-            files, ends = view.catalogs[domain].files, {end for it in sources for end in path_ends(it)}
+            files, ends = (
+                view.catalogs[domain].files,
+                {end for source in sources for end in path_ends(source)},
+            )
             names_only = {os.path.basename(source) for source in sources}
             same = [at for at, file in enumerate(files) if file.name in ends]
             if len(same) < len(sources):
@@ -57,12 +60,12 @@ def for_rebuild(manifest: Manifest, now: Mapping[str, Domain], runtime: Runtime)
 
 def as_fetched(
     manifest: Manifest, runtime: Runtime, held_out_only: bool = True
-) -> tuple[Fetching, dict[str, Domain]]:
+) -> tuple[RemoteView, dict[str, Domain]]:
     """Give a view in which each remote domain is the copies of the arm's sources, which needs no network.
 
     Also give the domains that can be read so.
     """
-    view = Fetching(runtime)
+    view = RemoteView(runtime)
     view.catalogs = {}
     domains = {
         name: each.settings

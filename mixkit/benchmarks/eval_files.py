@@ -8,8 +8,8 @@ from itertools import chain, groupby, tee
 from mixkit.benchmarks import bfcl, labels
 from mixkit.benchmarks.items import Item, Record
 from mixkit.benchmarks.names import is_within
-from mixkit.benchmarks.parts import as_item
 from mixkit.benchmarks.plain_text import plain_items
+from mixkit.benchmarks.row_parser import as_item
 from mixkit.benchmarks.rows import question_rows, rows_in_text
 from mixkit.benchmarks.sets import EvalFile, set_name
 from mixkit.benchmarks.thinning import thinned
@@ -119,7 +119,7 @@ def items_by_id(
     found: dict[str, Item] = {}
     for key, group in groupby(files, lambda file: file.set):
         reader = EvalReader(key, sets[key], list(group))
-        for file in (file for file in reader.files if file.label in wanted):
-            named = ((f"{file.label}:{row}", item) for row, item in enumerate(reader.items(file)))
+        for file in (file for file in reader.files if file.id_prefix in wanted):
+            named = ((f"{file.id_prefix}:{row}", item) for row, item in enumerate(reader.items(file)))
             found |= {name: item for name, item in named if name in ids}
     return found

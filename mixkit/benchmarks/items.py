@@ -24,7 +24,7 @@ class Field(NamedTuple):
     role: Role
 
 
-class Label(NamedTuple):
+class ChoiceLabel(NamedTuple):
     """A value that points to the right choice, such as `B` or `2`."""
 
     field: str
@@ -45,7 +45,7 @@ class Item(NamedTuple):
     """The right answer's text. Empty where the row withholds it, and None where it could not be found."""
     ids: Mapping[str, str] = {}
     """The row's id fields and `ORIGIN_FIELDS`."""
-    label: Label | None = None
+    label: ChoiceLabel | None = None
     """The row's label, for as long as it is not known which choice that is."""
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mixkit.benchmarks.choices import Choices
-from mixkit.benchmarks.items import Item, Label, as_text
+from mixkit.benchmarks.items import ChoiceLabel, Item, as_text
 
 KEY, LETTER, FROM_0, FROM_1, TEXT = CONVENTIONS = ("key", "letter", "from 0", "from 1", "text")
 """How labels may point to choices. Of those that fit a file equally well, the first counts."""
@@ -43,17 +43,17 @@ def is_label(text: str) -> bool:
     return is_letter(text) or as_index(text) is not None
 
 
-def is_withheld(label: Label) -> bool:
+def is_withheld(label: ChoiceLabel) -> bool:
     """Whether a label stands for none, as those of a hidden test set do."""
     return label.value in _WITHHELD and not label.readings
 
 
-def read_label(field: str, value: Any, choices: Choices) -> Label:
+def read_label(field: str, value: Any, choices: Choices) -> ChoiceLabel:
     """Read a value under every convention. Of several right choices, the first counts."""
     texts = [text.strip().casefold() for text in choices.texts]
     if isinstance(value, list):
         if len(value) == len(texts) > 1 and all(each in (0, 1) for each in value) and 1 in value:
-            return Label(field, str(value), {KEY: value.index(1)})
+            return ChoiceLabel(field, str(value), {KEY: value.index(1)})
         value = value[0] if value else None
     text = as_text(value).strip()
     readings = {}
@@ -67,7 +67,9 @@ def read_label(field: str, value: Any, choices: Choices) -> Label:
     spellings += [lettered[2].casefold()] if (lettered := _LETTERED_TEXT.fullmatch(text)) else []
     if text and (found := next((each for each in spellings if each in texts), None)):
         readings[TEXT] = texts.index(found)
-    return Label(field, text, {name: index for name, index in readings.items() if 0 <= index < len(texts)})
+    return ChoiceLabel(
+        field, text, {name: index for name, index in readings.items() if 0 <= index < len(texts)}
+    )
 
 
 def find_convention(items: Iterable[Item]) -> str | None:

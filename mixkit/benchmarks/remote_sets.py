@@ -69,8 +69,8 @@ def _beside(url: str, objects: list[RemoteObject], services: Services) -> list[R
     if fixed_part(url) == url and objects[0].url != url and not url.rstrip("/").endswith(ANSWER_FOLDER):
         return []
     urls = [each.url for each in objects]
-    wanted = {re.sub(r"\.jsonl(\.\w+)?$", LABELS_ENDING, it) for it in urls}
-    wanted |= {other_half(it) for it in urls if it.endswith(".json")}
+    wanted = {re.sub(r"\.jsonl(\.\w+)?$", LABELS_ENDING, found_url) for found_url in urls}
+    wanted |= {other_half(found_url) for found_url in urls if found_url.endswith(".json")}
     found = []
     for other in sorted(wanted.difference(urls)):
         with suppress(Missing, Refused):  # a bucket that may not be listed refuses a name that it lacks

@@ -13,7 +13,7 @@ import xxhash
 from mixkit.benchmarks import names
 from mixkit.benchmarks.items import Record, as_text
 from mixkit.benchmarks.labels import is_label, is_letter
-from mixkit.benchmarks.parts import has_answer, has_question, members
+from mixkit.benchmarks.row_parser import has_answer, has_question, members
 from mixkit.corpus import format_of, leaves, read_records
 from mixkit.errors import MixkitError
 

@@ -31,7 +31,7 @@ class EvalFile:
 
     set: str
     """The key of its eval set."""
-    label: str
+    id_prefix: str
     """The part of its items' ids before the colon."""
     path: str
     real: str
@@ -150,17 +150,17 @@ def list_files(sets: Mapping[str, EvalSet]) -> list[EvalFile]:
     """List each set's files. One that is reached twice, for the same fields, is listed the first time."""
     files: list[EvalFile] = []
     seen: set[tuple[int, int, tuple[str, ...]]] = set()
-    labels: set[str] = set()
+    prefixes: set[str] = set()
     for name, settings in sets.items():
         paths = sorted((found for path in settings.path for found in _expand(name, path)), key=is_answer_file)
-        wanted = _labels(name, paths)
+        wanted = _id_prefixes(name, paths)
         given: dict[str, str] = {}
         for path in paths:
             stamp = Stamp.of(os.stat(path))
             if (identity := (stamp.device, stamp.inode, settings.field)) not in seen:
                 seen.add(identity)
                 shared = given.get(other_half(path)) if is_answer_file(path) else None
-                labels.add(given.setdefault(path, shared or _unused(wanted[path], labels)))
+                prefixes.add(given.setdefault(path, shared or _unused(wanted[path], prefixes)))
                 files.append(EvalFile(name, given[path], path, os.path.realpath(path), stamp))
     return files
 
@@ -183,20 +183,20 @@ def _expand(name: str, path: str) -> list[str]:
     return found
 
 
-def _labels(name: str, paths: list[str]) -> dict[str, str]:
+def _id_prefixes(name: str, paths: list[str]) -> dict[str, str]:
     """Label each file: `SET` for a set's only file, else `SET/FILE`, or `FILE` where the set has no name."""
     present = set(paths)
     own = [path for path in paths if not (is_answer_file(path) and other_half(path) in present)]
     stems = Counter(map(_stem, own))
-    labels = {}
+    prefixes = {}
     for path in paths:
-        label = _stem(path)
-        if stems[label] > 1:
-            label = f"{os.path.basename(os.path.dirname(path))}/{label}"
+        prefix = _stem(path)
+        if stems[prefix] > 1:
+            prefix = f"{os.path.basename(os.path.dirname(path))}/{prefix}"
         if not name.endswith(_UNNAMED):
-            label = f"{name}/{label}" if len(own) > 1 else name
-        labels[path] = label
-    return labels
+            prefix = f"{name}/{prefix}" if len(own) > 1 else name
+        prefixes[path] = prefix
+    return prefixes
 
 
 def split_name(path: str) -> tuple[str, str]:

@@ -166,14 +166,16 @@ def command(
 
 
 def _built(
-    project: Project, request: tuple[str | None, Arm, Path], dry_run: bool, mend: bool, **given: Any
+    project: Project, request: tuple[str | None, Arm, Path], dry_run: bool, repair: bool, **given: Any
 ) -> tuple[Path, ArmPlan | BuiltArm]:
     from mixkit.api.build_arm import build_arm, plan_build
 
     name, arm, path = request
     if dry_run:
         return path, plan_build(project, arm, path, name=name, fetch=False, **given)
-    return path, build_arm(project, arm, path, name=name, configured=options.configured(), mend=mend, **given)
+    return path, build_arm(
+        project, arm, path, name=name, configured=options.configured(), repair=repair, **given
+    )
 
 
 def _rebuilt(
@@ -258,7 +260,7 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
 
 
 def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> None:
-    from mixkit.arms import ArmPlan, describe_repeats, free_bytes, summary
+    from mixkit.arms import ArmPlan, describe_overlap, free_bytes, summary
     from mixkit.cli import terminal, verdicts
     from mixkit.units import format_size
 
@@ -269,7 +271,7 @@ def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> No
     for sentence in summary(arm):
         terminal.say(sentence)
     if any(domain.held_out for domain in arm.domains.values()):
-        terminal.say(_HELD_OUT_HINT if result.repeated is None else describe_repeats(result.repeated))
+        terminal.say(_HELD_OUT_HINT if result.repeated is None else describe_overlap(result.repeated))
     for note in arm.notes:
         terminal.note(note)
     if isinstance(result, ArmPlan):

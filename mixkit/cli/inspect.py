@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mixkit.api.inspect import InspectedDomain, TaskSummary
     from mixkit.config import Project
     from mixkit.corpus import DomainSummary
-    from mixkit.corpus.labels.offers import LabelField
+    from mixkit.corpus.labels.suggestions import LabelField
     from mixkit.runtime import Runtime
 
 _SHOWN_END = 90

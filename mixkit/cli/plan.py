@@ -9,7 +9,7 @@ import click
 from mixkit.cli.options import json_option, with_project, with_runtime
 
 if TYPE_CHECKING:
-    from mixkit.compare.schedule import Schedule
+    from mixkit.compare.schedule import RunPlan
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 
@@ -67,7 +67,7 @@ def command(
     terminal.next_step("train in that order, then judge", "mixkit", "compare", *arms, *flags)
 
 
-def _show(schedule: Schedule) -> None:
+def _show(schedule: RunPlan) -> None:
     from mixkit.cli import terminal
     from mixkit.units import count, format_size
 

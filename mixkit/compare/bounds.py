@@ -12,14 +12,14 @@ from mixkit.units import format_size, listed
 
 
 def allowed_mixes(
-    settings: SearchSettings, available: Mapping[str, int], strays: Iterable[str] = ()
+    settings: SearchSettings, available: Mapping[str, int], tiny_labels: Iterable[str] = ()
 ) -> Space:
     """Bound the shares as the settings state, and give every other domain the default floor.
 
-    Tiny labels, the `strays`, get none: it would shrink the arm to their size.
+    Tiny labels, the `tiny_labels`, get none: it would shrink the arm to their size.
     """
     return stated_bounds(settings, available).with_default_floor(
-        settings.default_floor, exempt={*settings.floor, *strays}
+        settings.default_floor, exempt={*settings.floor, *tiny_labels}
     )
 
 

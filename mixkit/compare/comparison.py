@@ -13,7 +13,7 @@ from typing import Literal
 
 from mixkit.anchors import Anchors
 from mixkit.arms.manifest import Manifest
-from mixkit.compare.ladders import Baseline, Ladder
+from mixkit.compare.ngram_baselines import BaselineName, NgramBaselines
 from mixkit.compare.schedule import Role, assign_roles
 from mixkit.errors import Message, Setting
 
@@ -29,11 +29,11 @@ class Standing:
     """A trained model on one ladder."""
 
     bpb: float
-    ladder: Ladder
+    ladder: NgramBaselines
     """Of the text that the model was scored on, which can be much harder than the anchors' windows."""
     margin: float
     """Its BPB less the counter's: below zero, it has passed the top of the ladder."""
-    beats: Baseline
+    beats: BaselineName
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Difference:
 class Blend:
     """An arm's ladder and its model's standing, averaged over domains by their shares."""
 
-    ladder: Ladder
+    ladder: NgramBaselines
     """The anchors' ladders, weighted by the arm's shares."""
     standing: Standing | None
     """None unless every domain of the blend was measured."""
@@ -79,7 +79,7 @@ class Comparison:
     control: str | None
     order: int
     """The counter's."""
-    ladders: dict[str, Ladder]
+    ladders: dict[str, NgramBaselines]
     not_text: tuple[str, ...]
     arms: dict[str, ComparedArm]
     notes: tuple[str, ...]
@@ -90,12 +90,13 @@ def compare(
     anchors: Anchors,
     not_text: Collection[str],
     measured: Measured,
-    held_out: Mapping[str, Ladder],
+    held_out: Mapping[str, NgramBaselines],
     control: str | None = None,
 ) -> Comparison:
     """Compare arms. `anchors` covers their domains and those measured; `held_out` has the scored texts."""
     ladders = {
-        name: Ladder(each.uniform_bpb, each.unigram_bpb, each.bpb) for name, each in anchors.domains.items()
+        name: NgramBaselines(each.uniform_bpb, each.unigram_bpb, each.bpb)
+        for name, each in anchors.domains.items()
     }
     roles = assign_roles(arms, control)
     control = next((name for name, role in roles.items() if role == "control"), None)
@@ -131,17 +132,19 @@ def compare(
     return Comparison(control, anchors.protocol.order, ladders, tuple(not_text), compared, tuple(notes))
 
 
-def _standing(bpb: float, ladder: Ladder) -> Standing:
+def _standing(bpb: float, ladder: NgramBaselines) -> Standing:
     return Standing(bpb, ladder, bpb - ladder.counter, ladder.highest_beaten(bpb))
 
 
 def _blend(
-    shares: Mapping[str, float], ladders: Mapping[str, Ladder], standings: Mapping[str, Standing]
+    shares: Mapping[str, float], ladders: Mapping[str, NgramBaselines], standings: Mapping[str, Standing]
 ) -> Blend:
     weights = list(shares.values())
 
-    def mean(several: Iterable[Ladder]) -> Ladder:
-        return Ladder(*(fmean(values, weights) for values in zip(*map(astuple, several), strict=True)))
+    def mean(several: Iterable[NgramBaselines]) -> NgramBaselines:
+        return NgramBaselines(
+            *(fmean(values, weights) for values in zip(*map(astuple, several), strict=True))
+        )
 
     ladder = mean(ladders[name] for name in shares)
     if not shares.keys() <= standings.keys():

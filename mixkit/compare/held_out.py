@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import permutations
 
 from mixkit.arms import HeldOut, Manifest
+from mixkit.arms.held_out.sets import id_in, own_sources
 from mixkit.arms.select.stages import used_text
-from mixkit.arms.select.validation_sets import id_in, own_sources
 from mixkit.errors import MixkitError
 
 

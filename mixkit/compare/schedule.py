@@ -50,7 +50,7 @@ class PlannedRun:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class RunPlan:
     """One run for each arm, all of the same length."""
 
     steps: int
@@ -89,7 +89,7 @@ def assign_roles(arms: Mapping[str, Manifest], control: str | None = None) -> di
 
 def schedule(
     arms: Mapping[str, Manifest], steps: int, step_bytes: int, pace: Pace, control: str | None = None
-) -> Schedule:
+) -> RunPlan:
     run_bytes, hours = steps * step_bytes, (pace.start_up_s + steps * pace.step_s) / 3600
     roles = assign_roles(arms, control)
     runs = tuple(
@@ -97,7 +97,7 @@ def schedule(
         for name in sorted(arms, key=lambda name: get_args(Role).index(roles[name]))
     )
     notes = tuple(note for run in runs for note in _notes(run, run_bytes))
-    return Schedule(steps, run_bytes, pace, hours * len(runs), runs, notes)
+    return RunPlan(steps, run_bytes, pace, hours * len(runs), runs, notes)
 
 
 def _run(name: str, arm: Manifest, role: Role, run_bytes: int, hours: float) -> PlannedRun:

@@ -10,7 +10,7 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.field_sample import FieldSample
 from mixkit.corpus.discovery.listing import Listing, list_domains, reopen, split_domains
 from mixkit.corpus.discovery.non_data import clutter, not_data
-from mixkit.corpus.discovery.readings import detect_read_options
+from mixkit.corpus.discovery.read_options import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.registry import accepts, format_of
@@ -30,7 +30,7 @@ from mixkit.corpus.reader import (
     source_file,
 )
 from mixkit.corpus.sample.estimates import FileSize, total
-from mixkit.corpus.sample.stretches import read_ranges, seekable
+from mixkit.corpus.sample.text_ranges import read_ranges, seekable
 from mixkit.corpus.scanning.file_scan import FileScan
 from mixkit.corpus.scanning.matches import Match, Matcher
 from mixkit.corpus.scanning.scans import scan

@@ -140,7 +140,7 @@ def with_text(record: Record, fields: Fields, text: str | bytes) -> Record:
 
     def rewritten(value: Any, name: str) -> Any:
         if isinstance(value, dict | tuple):
-            members = {key: rewritten(it, dotted(name, key)) for key, it in _members(value).items()}
+            members = {key: rewritten(member, dotted(name, key)) for key, member in _members(value).items()}
             return members if isinstance(value, dict) else tuple(members.values())
         if isinstance(value, list):
             return [rewritten(member, name) for member in value]

@@ -37,7 +37,9 @@ def size_domains(
     listings: Mapping[str, Listing], runtime: Runtime, exact: bool = False
 ) -> dict[str, list[FileSize]]:
     """Size each file. A domain that is slow to read gets estimates, unless `exact` is set."""
-    sizes = size_files({name: it.files for name, it in listings.items() if not it.sizes}, runtime, exact)
+    sizes = size_files(
+        {name: listing.files for name, listing in listings.items() if not listing.sizes}, runtime, exact
+    )
     refuse(errors(sizes))
     return {name: list(listing.sizes) or sizes[name] for name, listing in listings.items()}
 

@@ -18,8 +18,8 @@ _SHORTEST_STEP, _LONGEST_STEP = 1 / 64, 64.0
 class Weighting:
     """One task's part in several versions of the problem. Each array has a column for each version."""
 
-    chunks: NDArray[np.float32]
-    """The weight of each chunk."""
+    segments: NDArray[np.float32]
+    """The weight of each segment."""
     domains: NDArray[np.float32] | float = 1.0
     """A factor on each domain's affinities."""
 
@@ -36,7 +36,7 @@ def best_mixes(estimate: Estimate, space: Space, weightings: Sequence[Weighting]
 
     That step never loses but is short, so it is raised to a power, which doubles for as long as it gains.
     """
-    mixes = np.tile(start, (weightings[0].chunks.shape[1], 1))
+    mixes = np.tile(start, (weightings[0].segments.shape[1], 1))
     values, slopes = _log_affinity(estimate, weightings, mixes)
     powers, moving = np.ones(len(mixes)), np.full(len(mixes), bool(space.dimensions))
     least = _SHORTEST_STEP if estimate.discount else 1.0  # a discount bends the loss, so EM can overshoot
@@ -59,7 +59,7 @@ def _log_affinity(estimate: Estimate, weightings: Sequence[Weighting], mixes: Ar
     values, slopes = np.zeros(len(mixes)), np.zeros(shares.shape)
     for task, weighting in zip(estimate.by_task.values(), weightings, strict=True):
         useful = task.affinities @ (shares * weighting.domains)
-        weights = weighting.chunks / task.sharpness[:, None]
+        weights = weighting.segments / task.sharpness[:, None]
         values += (weights * np.log(useful)).sum(0, dtype=float)
         slopes += task.affinities.T @ (weights / useful) * weighting.domains
     if estimate.discount:

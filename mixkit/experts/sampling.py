@@ -15,14 +15,14 @@ from mixkit.anchors.placement import DomainText, WindowGroup, read_texts, spread
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Matcher, Span, merged
 from mixkit.corpus.batch import plain_batch
-from mixkit.experts.chunks import evenly
+from mixkit.experts.segments import evenly
 
 HALF_BYTES = 1_000_000
 """The text that each half of an expert is trained on."""
 
-_STRETCHES, _LEAST_STRETCHES = 128, 8
-_STRETCH_BYTES = 1 << 18
-_PART_BYTES = 2048
+_WINDOWS, _LEAST_WINDOWS = 128, 8
+_WINDOW_BYTES = 1 << 18
+_SNIPPET_BYTES = 2048
 _HELD_OUT_BYTES = 1 << 17
 _HOLD_OUT_EVERY = 8
 _REACH_BYTES = 1 << 22
@@ -30,7 +30,7 @@ _REACH_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
-class Stretches:
+class DomainSample:
     """The places from which one domain is sampled."""
 
     groups: list[WindowGroup]
@@ -41,8 +41,8 @@ class Stretches:
 
     @classmethod
     def of(cls, domain: DomainText, seed: int, holds_out: bool) -> Self:
-        count = min(max(domain.text_bytes // _PART_BYTES, _LEAST_STRETCHES), _STRETCHES)
-        size = min(max(domain.text_bytes // count, 1), _STRETCH_BYTES)
+        count = min(max(domain.text_bytes // _SNIPPET_BYTES, _LEAST_WINDOWS), _WINDOWS)
+        size = min(max(domain.text_bytes // count, 1), _WINDOW_BYTES)
         groups = domain.window_groups(spread(domain.text_bytes, size, count, seed), size)
         places = [len(group.places) for group in groups]
         reached = [_reached(group) for group in groups]
@@ -55,21 +55,21 @@ class Stretches:
 
     def halves(self) -> list[bytes]:
         """Read the two halves of the text to train on."""
-        kept = [parts for number, parts in enumerate(self._parts()) if not self._is_held_out(number)]
+        kept = [snippets for number, snippets in enumerate(self._snippets()) if not self._is_held_out(number)]
         halves: list[list[bytes]] = [list(chain(*kept[half::2])) for half in range(2)]
         return list(map(b"".join, [evenly(half, HALF_BYTES, len) for half in halves]))
 
     def held_out(self) -> list[bytes]:
         """Read the parts that are held out."""
-        held = [parts for number, parts in enumerate(self._parts()) if self._is_held_out(number)]
+        held = [snippets for number, snippets in enumerate(self._snippets()) if self._is_held_out(number)]
         return evenly(list(chain(*held)), _HELD_OUT_BYTES, len)
 
     def _is_held_out(self, number: int) -> bool:
         return self.holds_out and number % _HOLD_OUT_EVERY == _HOLD_OUT_EVERY // 2
 
-    def _parts(self) -> Iterator[list[bytes]]:
+    def _snippets(self) -> Iterator[list[bytes]]:
         for text in (text for group in self.groups for text in read_texts(group)):
-            yield [text[start : start + _PART_BYTES] for start in range(0, len(text), _PART_BYTES)]
+            yield [text[start : start + _SNIPPET_BYTES] for start in range(0, len(text), _SNIPPET_BYTES)]
 
 
 def _reached(group: WindowGroup) -> float:
@@ -89,11 +89,11 @@ def _near_the_front(group: WindowGroup, reached: float) -> WindowGroup:
     return replace(group, source=(file, replace(size, exact=True)), places=places)
 
 
-def as_task(parts: Sequence[bytes]) -> ScoredText:
+def as_task(snippets: Sequence[bytes]) -> ScoredText:
     """Make held-out parts a task, with one item for each."""
-    is_scored = np.tile([True, False], len(parts))
-    sizes = [size for part in parts for size in (len(part), 1)]
-    return ScoredText(b"".join(part + b"\n" for part in parts), np.repeat(is_scored, sizes))
+    is_scored = np.tile([True, False], len(snippets))
+    sizes = [size for snippet in snippets for size in (len(snippet), 1)]
+    return ScoredText(b"".join(snippet + b"\n" for snippet in snippets), np.repeat(is_scored, sizes))
 
 
 def without_matches(text: bytes, matchers: Iterable[tuple[Matcher, int]]) -> bytes:

@@ -11,9 +11,9 @@ from mixkit.anchors.placement import DomainText, size_texts
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Listing, Matcher
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.experts.chunks import ORDER, TaskChunks
 from mixkit.experts.estimate import Estimate
-from mixkit.experts.sampling import HALF_BYTES, Stretches, as_task, without_matches
+from mixkit.experts.sampling import HALF_BYTES, DomainSample, as_task, without_matches
+from mixkit.experts.segments import ORDER, TaskSegments
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
 from mixkit.ngram import model as counter
@@ -28,11 +28,11 @@ _LITTLE_TEXT = 0.1
 
 
 @dataclass(frozen=True)
-class _Scores:
+class _ExpertScores:
     """What one expert gave the tasks."""
 
     bits: bytes
-    """Each chunk's bits per byte, in half precision."""
+    """Each segment's bits per byte, in half precision."""
     draw_noise: list[float]
     trained_bytes: int
 
@@ -55,28 +55,30 @@ def estimate_losses(
     domains, _ = size_texts(listings, runtime)
     runtime.workers.require_visible([each.files[0][0].path for each in domains.values()])
     own = {text for text in texts.values() if isinstance(text, str)}
-    stretches = {name: Stretches.of(domain, seed, name in own) for name, domain in domains.items()}
-    chunks = TaskChunks.of(_task_texts(texts, stretches, runtime))
+    samples = {name: DomainSample.of(domain, seed, name in own) for name, domain in domains.items()}
+    segments = TaskSegments.of(_task_texts(texts, samples, runtime))
     matchers: list[tuple[Matcher, int]] = [(index, _ITEM_MARGIN)] if index else []
-    matchers.append((HeldOutMatcher([chunks.text, *held_out]), 0))
-    inputs = fingerprint(xxhash.xxh3_128_hexdigest(chunks.scored.data), chunks.chunks.items, chunks.bounds)
+    matchers.append((HeldOutMatcher([segments.text, *held_out]), 0))
+    inputs = fingerprint(
+        xxhash.xxh3_128_hexdigest(segments.scored.data), segments.segments.items, segments.bounds
+    )
     scores = runtime.map(
         _score,
-        list(stretches.values()),
-        chunks,
+        list(samples.values()),
+        segments,
         matchers,
         label="Training experts",
-        memo=Memo(f"experts {inputs} {[matcher.key for matcher, _ in matchers]}", _Scores),
+        memo=Memo(f"experts {inputs} {[matcher.key for matcher, _ in matchers]}", _ExpertScores),
         key=lambda each: each.key,
-        group=_sharing_reads(stretches.values(), runtime),
+        group=_sharing_reads(samples.values(), runtime),
     )
-    _note_samples(domains, stretches, scores, runtime)
+    _note_samples(domains, samples, scores, runtime)
     bits = np.stack([np.frombuffer(each.bits, np.float16) for each in scores])
     noise = np.array([each.draw_noise for each in scores])
-    return Estimate.of(tuple(domains), tuple(texts), chunks, bits, noise)
+    return Estimate.of(tuple(domains), tuple(texts), segments, bits, noise)
 
 
-def _sharing_reads(domains: Iterable[Stretches], runtime: Runtime) -> Callable[[Stretches], int | None]:
+def _sharing_reads(domains: Iterable[DomainSample], runtime: Runtime) -> Callable[[DomainSample], int | None]:
     """Deal the domains that divide files into groups that decode them once: one for each worker, or more."""
     divided = [each for each in domains if any(group.source[0].group for group in each.groups)]
     size = min(math.ceil(len(divided) / runtime.workers.slots), _MOST_TOGETHER)
@@ -85,18 +87,18 @@ def _sharing_reads(domains: Iterable[Stretches], runtime: Runtime) -> Callable[[
 
 
 def _task_texts(
-    texts: Mapping[str, ScoredText | str], stretches: Mapping[str, Stretches], runtime: Runtime
+    texts: Mapping[str, ScoredText | str], samples: Mapping[str, DomainSample], runtime: Runtime
 ) -> list[ScoredText]:
-    names = [name for name, each in stretches.items() if each.holds_out]
-    parts = runtime.map(
-        Stretches.held_out,
-        [stretches[name] for name in names],
+    names = [name for name, each in samples.items() if each.holds_out]
+    snippets = runtime.map(
+        DomainSample.held_out,
+        [samples[name] for name in names],
         label="Sampling held-out text",
         memo=Memo("experts' held-out text", list[bytes]),
         key=lambda each: each.key,
-        group=_sharing_reads(map(stretches.__getitem__, names), runtime),
+        group=_sharing_reads(map(samples.__getitem__, names), runtime),
     )
-    own = dict(zip(names, map(as_task, parts), strict=True))
+    own = dict(zip(names, map(as_task, snippets), strict=True))
     found = {task: own[text] if isinstance(text, str) else text for task, text in texts.items()}
     if empty := [task for task, text in found.items() if not text.mask.any()]:
         remedy = Message("Give ", Setting("tasks", {"NAME": "PATH"}), ", or more text.")
@@ -104,17 +106,23 @@ def _task_texts(
     return list(found.values())
 
 
-def _score(stretches: Stretches, chunks: TaskChunks, matchers: Sequence[tuple[Matcher, int]]) -> _Scores:
-    halves = [without_matches(half, matchers) for half in stretches.halves()]
-    first, second = (chunks.bits_per_byte(counter.train(half, ORDER).bits(chunks.text)) for half in halves)
+def _score(
+    sample: DomainSample, segments: TaskSegments, matchers: Sequence[tuple[Matcher, int]]
+) -> _ExpertScores:
+    halves = [without_matches(half, matchers) for half in sample.halves()]
+    first, second = (
+        segments.bits_per_byte(counter.train(half, ORDER).bits(segments.text)) for half in halves
+    )
     bits = ((first + second) / 2).astype(np.float16)
-    return _Scores(bits.tobytes(), chunks.task_means((first - second) / 2).tolist(), sum(map(len, halves)))
+    return _ExpertScores(
+        bits.tobytes(), segments.task_means((first - second) / 2).tolist(), sum(map(len, halves))
+    )
 
 
 def _note_samples(
     domains: Mapping[str, DomainText],
-    stretches: Mapping[str, Stretches],
-    scores: Sequence[_Scores],
+    samples: Mapping[str, DomainSample],
+    scores: Sequence[_ExpertScores],
     runtime: Runtime,
 ) -> None:
     sizes = {name: each.trained_bytes for name, each in zip(domains, scores, strict=True)}
@@ -124,7 +132,7 @@ def _note_samples(
             f"Without eval and held-out text, little is left to train on in {listed(small)}. "
             "The estimate undervalues such a domain."
         )
-    if partly := [f"{name} ({each.reached:.1%})" for name, each in stretches.items() if each.reached < 0.5]:
+    if partly := [f"{name} ({each.reached:.1%})" for name, each in samples.items() if each.reached < 0.5]:
         runtime.reporter.note(
             f"Large compressed files are sampled from their first part only: {listed(partly)}. "
             "If their rows are sorted by kind, shuffle them or store them as Parquet."

@@ -50,7 +50,7 @@ def held_back_gains(
     signs = _signs(estimate, _GAIN_RESAMPLES, rng)
     gains, resamples = [], []
     for task, fold in zip(tasks, folds, strict=True):
-        saved = task.chunk_losses(baselines).T - task.chunk_losses(mixes)[np.arange(len(fold)), fold]
+        saved = task.segment_losses(baselines).T - task.segment_losses(mixes)[np.arange(len(fold)), fold]
         # To first order, a change in an expert's loss moves a mix's by the part that the domain teaches.
         taught = _taught(task, baselines) - _taught(task, mixes).mean(0)
         gains.append(saved @ task.weights)
@@ -74,6 +74,6 @@ def _redrawn(task: TaskEstimate, signs: Array) -> Array:
 
 
 def _resampled(task: TaskEstimate, count: int, rng: np.random.Generator) -> Array:
-    """Weigh the chunks by (chunk, resample), with a random weight for each item: the Bayesian bootstrap."""
+    """Weigh the segments by (segment, resample), with a random weight an item: the Bayesian bootstrap."""
     weights = task.weights[:, None] * rng.exponential(size=(task.items.max() + 1, count))[task.items]
     return np.asarray(weights / weights.sum(0))

@@ -16,7 +16,7 @@ from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate.content import Content, read_content
 from mixkit.gate.eval_links import EvalLink, find_eval_links
 from mixkit.gate.held_out import HeldOutSearch, kept_sets, search_held_out, shard_matcher
-from mixkit.gate.requests import Request, was_built
+from mixkit.gate.requests import VerifyRequest, was_built
 from mixkit.gate.stream import Stream, read_stream
 from mixkit.gate.tree import TOP, Tree, walk
 from mixkit.leaks import EvalIndex, Leak, build_index, eval_sets, waives
@@ -132,7 +132,7 @@ class Evidence:
         }
 
 
-def gather_evidence(request: Request, project: Project, runtime: Runtime) -> Evidence:
+def gather_evidence(request: VerifyRequest, project: Project, runtime: Runtime) -> Evidence:
     """Walk and read the arm, and load its manifest.
 
     Eval sets and run sizes add to the manifest's. A configuration's waivers replace the manifest's,
@@ -194,7 +194,7 @@ def _reading(file: ArmFile | Shard, built: Trainer) -> ReadOptions:
 
 
 def _eval_index(
-    request: Request, project: Project, manifest: Manifest | None, runtime: Runtime
+    request: VerifyRequest, project: Project, manifest: Manifest | None, runtime: Runtime
 ) -> EvalIndex | None:
     recorded = manifest.evals if manifest else {}
     leaks = (

@@ -14,12 +14,12 @@ import numpy as np
 
 from mixkit import corpus
 from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
+from mixkit.arms.held_out.copies import HeldOutCopy, is_scored, scan_for_copies
+from mixkit.arms.held_out.earlier_draws import recorded_set
+from mixkit.arms.held_out.sets import HeldOutSet, id_in, load_sets, read_sets
 from mixkit.arms.manifest import UsedText
 from mixkit.arms.remote_sources import as_fetched
-from mixkit.arms.select.copies import Copy, is_scored, scan_for_copies
-from mixkit.arms.select.earlier_draws import recorded_set
 from mixkit.arms.select.slices import FileSlice
-from mixkit.arms.select.validation_sets import ValidationSet, id_in, load_sets, read_sets
 from mixkit.arms.stream.clean_rows import load_clean_rows
 from mixkit.config import Project, Trainer
 from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
@@ -33,7 +33,7 @@ from mixkit.gate.traced_rows import scan_rows
 from mixkit.gate.tree import Tree
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
-from mixkit.leaks.repeats import find_repeats, mask_of
+from mixkit.leaks.held_out_overlap import find_overlap, mask_of
 from mixkit.runtime import Runtime
 
 _LEAST_BYTES = 50  # in one file: a cut can make a short row of a common line
@@ -43,7 +43,7 @@ _LEAST_BYTES = 50  # in one file: a cut can make a short row of a common line
 class HeldOutSearch:
     """What the search of an arm gave."""
 
-    copies: dict[str, list[tuple[str, Copy]]] = field(default_factory=dict)
+    copies: dict[str, list[tuple[str, HeldOutCopy]]] = field(default_factory=dict)
     """By file, each with the domain that holds that text out."""
     changed: dict[str, str] = field(default_factory=dict)
     """The pieces whose source has changed, each with that source, where the build did not watch for that."""
@@ -51,15 +51,15 @@ class HeldOutSearch:
     """The domains whose held-out text is neither in the state folder nor in the sources any more."""
 
 
-def kept_sets(manifest: Manifest, state: Path) -> dict[str, ValidationSet]:
+def kept_sets(manifest: Manifest, state: Path) -> dict[str, HeldOutSet]:
     """Load the held-out text of each domain for which the state folder has it."""
     wanted = {name: id_in(domain) for name, domain in manifest.domains.items() if id_in(domain)}
-    records = sorted(load_sets(state, wanted.values()), key=lambda each: each.repeats is not None)
+    records = sorted(load_sets(state, wanted.values()), key=lambda each: each.overlap is not None)
     return {name: each for each in records for name in wanted if each.id == wanted[name]}
 
 
 def shard_matcher(
-    manifest: Manifest, kept: Mapping[str, ValidationSet], index: EvalIndex | None, runtime: Runtime
+    manifest: Manifest, kept: Mapping[str, HeldOutSet], index: EvalIndex | None, runtime: Runtime
 ) -> ShardMatcher | None:
     """Make the matcher that passes over a stream's clean rows, if the cache has any.
 
@@ -73,7 +73,7 @@ def shard_matcher(
         return None
     for each in (each for domain in domains for each in domain.held_out):
         held.setdefault(each.digest, []).extend(each.spans)
-    final = [set(each.known) for each in kept.values() if each.repeats is not None]
+    final = [set(each.known) for each in kept.values() if each.overlap is not None]
 
     def is_apart(text: UsedText) -> bool:
         if final:
@@ -86,8 +86,8 @@ def shard_matcher(
         return None
     chosen, texts = list(filter(is_apart, used)), [text for each in kept.values() for text in each.texts]
     apart = clean if chosen == used else load_clean_rows(runtime.cache, index, chosen)
-    repeated = np.concatenate([np.zeros(0, np.bool_), *(each.repeated for each in kept.values())])
-    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, repeated, bool(final))
+    in_corpus = np.concatenate([np.zeros(0, np.bool_), *(each.in_corpus for each in kept.values())])
+    return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, in_corpus, bool(final))
 
 
 def _size(spans: Iterable[Span]) -> int:
@@ -98,7 +98,7 @@ def search_held_out(
     tree: Tree,
     content: Content,
     manifest: Manifest,
-    stored: Mapping[str, ValidationSet],
+    stored: Mapping[str, HeldOutSet],
     listed: Mapping[str, ArmFile | Shard],
     stream: Stream | None,
     index: EvalIndex | None,
@@ -108,7 +108,7 @@ def search_held_out(
     validation = stream.validation if stream else ()
     wanted, kept = [name for name, domain in manifest.domains.items() if id_in(domain)], dict(stored)
     held = {each.digest for domain in manifest.domains.values() for each in domain.held_out}
-    final = [set(each.known) for each in kept.values() if each.repeats is not None]
+    final = [set(each.known) for each in kept.values() if each.overlap is not None]
 
     def is_suspect(name: str) -> bool:
         """A link to an unchanged source can only repeat what the corpus repeats."""
@@ -125,14 +125,16 @@ def search_held_out(
         for name, file in files.items()
         if wanted and name in content.scans and name not in validation and is_suspect(name)
     }
-    sources = _Sources(manifest, runtime)
+    sources = _HeldOutSources(manifest, runtime)
     pieces = {
         name: (record, file, content.scans[name])
         for name, file in suspects.items()
         if isinstance(record := listed.get(name), ArmFile) and record.spans and not final
     }
     for name in (
-        true_pieces(pieces, {(it.file.path, it.scan.digest): it.file for it in sources.cut}, index, runtime)
+        true_pieces(
+            pieces, {(held.file.path, held.scan.digest): held.file for held in sources.cut}, index, runtime
+        )
         if pieces
         else ()
     ):
@@ -146,16 +148,18 @@ def search_held_out(
         return HeldOutSearch()
     others = stream.index.from_other_sources(manifest) if stream else {}
     found = _scored_copies(suspects, sets, others, scanned, runtime)
-    if any(sets[copy.of].repeats is None for own in found.values() for copy in own):
-        found = _without_repeats(found, sets, sources)
+    if any(sets[copy.set_index].overlap is None for own in found.values() for copy in own):
+        found = _without_overlap(found, sets, sources)
         # A piece that is as it was built may repeat what only its source, now gone or changed, could show.
         for name, own in found.items() if sources.is_incomplete else ():
             if name in listed and content.scans[name].text_bytes == listed[name].text_bytes:
-                sources.unconfirmed.update(names[copy.of] for copy in own if sets[copy.of].repeats is None)
-                own[:] = [copy for copy in own if sets[copy.of].repeats is not None]
+                sources.unconfirmed.update(
+                    names[copy.set_index] for copy in own if sets[copy.set_index].overlap is None
+                )
+                own[:] = [copy for copy in own if sets[copy.set_index].overlap is not None]
     return HeldOutSearch(
         {
-            name: [(names[copy.of], copy) for copy in own]
+            name: [(names[copy.set_index], copy) for copy in own]
             for name, own in found.items()
             if sum(copy.span.size for copy in own) >= _LEAST_BYTES
         },
@@ -171,7 +175,7 @@ def search_held_out(
     )
 
 
-class _Sources:
+class _HeldOutSources:
     """The files that an arm's held-out text was drawn from, where they still have the recorded text."""
 
     def __init__(self, manifest: Manifest, runtime: Runtime) -> None:
@@ -221,13 +225,15 @@ class _Sources:
     @cached_property
     def _chosen_rows(self) -> dict[str, dict[str, SourceFile]]:
         """The sources of the domains that have only some rows of them."""
-        domains = {name: it for name, it in self.manifest.domains.items() if it.settings.chooses_rows}
-        paths = {name: [each.source for each in it.held_out] for name, it in domains.items()}
+        domains = {
+            name: domain for name, domain in self.manifest.domains.items() if domain.settings.chooses_rows
+        }
+        paths = {name: [each.source for each in domain.held_out] for name, domain in domains.items()}
         view, readable = as_fetched(self.manifest, self.runtime)
         settings = {name: readable[name] for name in domains if name in readable}
         return corpus.reopen(settings, paths, self.manifest.trainer.tokenizer, view)
 
-    def read_sets(self, domains: Sequence[str]) -> dict[str, ValidationSet]:
+    def read_sets(self, domains: Sequence[str]) -> dict[str, HeldOutSet]:
         """Read the held-out text of those domains whose sources are all there, and unchanged."""
         blanks = {name: recorded_set(self.manifest, name, Project()) for name in domains}
         slices = {
@@ -256,18 +262,18 @@ def _is_part(held: HeldOut) -> bool:
 
 def _scored_copies(
     files: Mapping[str, SourceFile],
-    sets: Sequence[ValidationSet],
+    sets: Sequence[HeldOutSet],
     others: Mapping[str, RowMask],
     scanned: Mapping[str, FileScan],
     runtime: Runtime,
-) -> dict[str, list[Copy]]:
+) -> dict[str, list[HeldOutCopy]]:
     """Search the files, unless they are `scanned` already.
 
     A stream's rows from `others` sources count only for final sets, as links do.
     """
     skipped = [others.get(name, np.zeros(0, np.bool_)) for name in files]
     can_skip = others and not any(file.plain for file in files.values())
-    some_rows = can_skip and all(each.repeats is None for each in sets)
+    some_rows = can_skip and all(each.overlap is None for each in sets)
 
     def scan(files: Sequence[SourceFile], runtime: Runtime, matcher: HeldOutMatcher) -> list[FileScan]:
         if scanned:
@@ -281,15 +287,16 @@ def _scored_copies(
         name: [
             copy
             for copy in own
-            if copy.scored and (sets[copy.of].repeats is not None or not rows[copy.row - 1 : copy.row].any())
+            if copy.scored
+            and (sets[copy.set_index].overlap is not None or not rows[copy.row - 1 : copy.row].any())
         ]
         for name, rows, (_, own) in zip(files, skipped, results, strict=False)
     }
 
 
-def _without_repeats(
-    found: Mapping[str, list[Copy]], sets: Sequence[ValidationSet], sources: _Sources
-) -> dict[str, list[Copy]]:
+def _without_overlap(
+    found: Mapping[str, list[HeldOutCopy]], sets: Sequence[HeldOutSet], sources: _HeldOutSources
+) -> dict[str, list[HeldOutCopy]]:
     """Drop the copies of text that the sources of the held-out text also hold outside it."""
     runtime, domains = sources.runtime, sources.manifest.domains
     slices = sources.cut
@@ -305,29 +312,29 @@ def _without_repeats(
         _is_part(each) for domain in domains.values() for each in domain.held_out
     )
 
-    def repeats(number: int) -> Iterator[Span]:
+    def overlap(number: int) -> Iterator[Span]:
         for file, copies in unchanged:
             for copy in copies:
-                if copy.of == number and not any(map(copy.span.overlaps, own[file.id])):
+                if copy.set_index == number and not any(map(copy.span.overlaps, own[file.id])):
                     yield copy.original
 
-    def scored(found: Mapping[str, list[Copy]]) -> dict[str, list[Copy]]:
+    def scored(found: Mapping[str, list[HeldOutCopy]]) -> dict[str, list[HeldOutCopy]]:
         return {
             name: [
                 copy
                 for copy in copies
-                if sets[copy.of].repeats is not None or is_scored(masks[copy.of], copy.original)
+                if sets[copy.set_index].overlap is not None or is_scored(masks[copy.set_index], copy.original)
             ]
             for name, copies in found.items()
         }
 
-    masks = [mask_of(repeats(number), len(each.text)) for number, each in enumerate(sets)]
+    masks = [mask_of(overlap(number), len(each.text)) for number, each in enumerate(sets)]
     found = scored(found)
     # The scan names one of the places at which held-out text repeats itself, so the rest need a closer look.
-    places = sorted({(copy.of, copy.original) for copies in found.values() for copy in copies})
-    texts = {(k, span): sets[k].text[span.start : span.stop] for k, span in places if sets[k].repeats is None}
+    places = sorted({(copy.set_index, copy.original) for copies in found.values() for copy in copies})
+    texts = {(k, span): sets[k].text[span.start : span.stop] for k, span in places if sets[k].overlap is None}
     closer = (
-        find_repeats(texts, list({file.id: file for file, _ in unchanged}.values()), own, runtime)
+        find_overlap(texts, list({file.id: file for file, _ in unchanged}.values()), own, runtime)
         if texts
         else {}
     )

@@ -17,7 +17,7 @@ _KIND, _VERSION = "verify-request", 1
 
 
 @dataclass(frozen=True)
-class Request:
+class VerifyRequest:
     """The arguments of one run of the gate. All paths are absolute."""
 
     arm: str
@@ -30,7 +30,7 @@ class Request:
     """The tree's inode if mixkit built it, by which it is still known once its manifests are lost."""
 
 
-def save_request(state: Path, request: Request, is_built: bool) -> None:
+def save_request(state: Path, request: VerifyRequest, is_built: bool) -> None:
     with suppress(OSError):  # a read-only state folder must not change the verdict
         request = replace(request, built_tree=os.stat(request.arm).st_ino if is_built else None)
         stored.save(_place(state, request.arm), request, _KIND, _VERSION)
@@ -39,7 +39,9 @@ def save_request(state: Path, request: Request, is_built: bool) -> None:
 def was_built(state: Path, arm: str) -> bool:
     """Say whether this very folder had a manifest when the gate last ran on it."""
     with suppress(MixkitError):
-        return stored.load(_place(state, arm), Request, _KIND, _VERSION).built_tree == os.stat(arm).st_ino
+        return (
+            stored.load(_place(state, arm), VerifyRequest, _KIND, _VERSION).built_tree == os.stat(arm).st_ino
+        )
     return False
 
 
@@ -47,10 +49,10 @@ def _place(state: Path, arm: str) -> Path:
     return state / REQUESTS_FOLDER / f"{fingerprint(arm)}.json"
 
 
-def load_requests(state: Path) -> list[Request]:
+def load_requests(state: Path) -> list[VerifyRequest]:
     """The latest request for each arm that still exists, in the order of their paths."""
     requests = []
     for path in (state / REQUESTS_FOLDER).glob("*.json"):
         with suppress(MixkitError):
-            requests.append(stored.load(path, Request, _KIND, _VERSION))
+            requests.append(stored.load(path, VerifyRequest, _KIND, _VERSION))
     return sorted((request for request in requests if os.path.isdir(request.arm)), key=lambda each: each.arm)

@@ -38,7 +38,9 @@ class RowIndex:
 
     def from_other_sources(self, manifest: Manifest) -> dict[str, RowMask]:
         """Mark each file's rows whose source holds nothing out."""
-        held = {os.path.realpath(it.source) for domain in manifest.domains.values() for it in domain.held_out}
+        held = {
+            os.path.realpath(held.source) for domain in manifest.domains.values() for held in domain.held_out
+        }
         is_other = np.array([os.path.realpath(source) not in held for source in self.sources])
         return {name: is_other[rows.sources] for name, rows in self.files.items()}
 

@@ -13,7 +13,7 @@ from mixkit.errors import MixkitError
 from mixkit.gate.checks import CHECKS
 from mixkit.gate.evidence import Evidence, gather_evidence
 from mixkit.gate.findings import Finding, Verdict, Waived
-from mixkit.gate.requests import Request, save_request
+from mixkit.gate.requests import VerifyRequest, save_request
 from mixkit.gate.result import GateResult, VerifiedArm
 from mixkit.leaks.reworded.embedding import model_name
 from mixkit.runtime import Runtime, using
@@ -41,8 +41,8 @@ def verify_mixture(
     `reworded` and `reworded_model` replace those of `project.leaks`.
     Raises `MixkitError` if the gate cannot run: no such tree, or an eval set that is missing or empty.
     """
-    request = Request(
-        find_tree(arm),
+    request = VerifyRequest(
+        find_arm(arm),
         tuple(map(absolute, [evals] if isinstance(evals, str | os.PathLike) else evals)),
         Arm(run_bytes=run_bytes).run_bytes,  # type: ignore[arg-type]  # settings parse and check sizes
         structure_only,
@@ -57,7 +57,7 @@ def verify_mixture(
     return GateResult(**vars(verdict), _passed=_verified_arm(evidence) if verdict.ok else None)
 
 
-def find_tree(arm: PathLike) -> str:
+def find_arm(arm: PathLike) -> str:
     """The real path of an arm's tree."""
     if not os.path.isdir(arm):
         cause = "not a folder" if os.path.exists(arm) else "no such folder"

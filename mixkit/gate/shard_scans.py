@@ -14,7 +14,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from mixkit import corpus
-from mixkit.arms.select.copies import is_scored
+from mixkit.arms.held_out.copies import is_scored
 from mixkit.arms.stream.clean_rows import hash_rows
 from mixkit.corpus import Batch, FileScan, Match, Matcher, Positions, SourceFile, Span, Strings
 from mixkit.corpus.duplicates.hashes import Hashes, hashes_of

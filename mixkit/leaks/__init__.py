@@ -2,9 +2,9 @@
 
 from mixkit.benchmarks.sets import eval_sets
 from mixkit.leaks.common_text import CommonText, find_common_text
+from mixkit.leaks.held_out_overlap import find_overlap
 from mixkit.leaks.index.eval_index import EvalIndex, build_index
 from mixkit.leaks.leak import Leak, spans_to_drop, waives
-from mixkit.leaks.repeats import find_repeats
 
 __all__ = [
     "CommonText",
@@ -13,7 +13,7 @@ __all__ = [
     "build_index",
     "eval_sets",
     "find_common_text",
-    "find_repeats",
+    "find_overlap",
     "spans_to_drop",
     "waives",
 ]

@@ -22,7 +22,7 @@ Text = bytes | bytearray | memoryview | Bytes
 Bits = NDArray[np.float32]
 
 MAX_TEXT = 2**31
-_CHUNK = 1 << 17
+_BLOCK = 1 << 17
 _BYTE = np.uint64(8)
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 _NGRAM_WEIGHT = 0.75
@@ -69,7 +69,7 @@ class Model:
         """Each byte's bits, and the length of the longest counted n-gram that ends at it."""
         data, order = _array(text), len(self._levels) - 1
         bits, matched = np.empty(len(data)), np.empty(len(data), np.uint8)
-        for start, keys in _chunks(data, order):
+        for start, keys in _key_blocks(data, order):
             here = slice(start, start + len(keys))
             bits[here], matched[here] = self._predict(keys, start, order)
         return bits, matched
@@ -132,13 +132,13 @@ def _frequencies(data: Bytes) -> NDArray[np.int64]:
     return np.asarray(frequencies.sum(axis=0))
 
 
-def _chunks(data: Bytes, order: int, first: int = 0) -> Iterator[tuple[int, Keys]]:
+def _key_blocks(data: Bytes, order: int, first: int = 0) -> Iterator[tuple[int, Keys]]:
     """The keys that end at each position from `first` on, in runs that fit the processor's cache."""
-    for start in range(first, len(data), _CHUNK):
+    for start in range(first, len(data), _BLOCK):
         lead = min(start, order - 1)
-        piece = data[start - lead : start + _CHUNK]
-        keys = np.empty(len(piece), np.uint64)
-        kernels.pack(piece, _mask(order), keys)
+        block = data[start - lead : start + _BLOCK]
+        keys = np.empty(len(block), np.uint64)
+        kernels.pack(block, _mask(order), keys)
         yield start, keys[lead:]
 
 
@@ -149,12 +149,12 @@ def _count(data: Bytes, order: int, repeats: Numbers | None) -> list[_Counted]:
     is one.
     """
     table = NgramCounts(int(0.3 * order**2 * len(data) ** 0.75))  # about what natural text needs
-    for _, keys in _chunks(data, order, order - 1):
+    for _, keys in _key_blocks(data, order, order - 1):
         table.add(keys)
     scales = np.ones(len(table.keys) - 1)
     if repeats is not None:
         reads = np.zeros(len(table.keys))
-        for start, keys in _chunks(data, order, order - 1):
+        for start, keys in _key_blocks(data, order, order - 1):
             np.add.at(reads, table.find(keys), repeats[start : start + len(keys)].astype(float))
         scales = reads[1:] / table.counts[1:]
     counted = []

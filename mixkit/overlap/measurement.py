@@ -58,18 +58,22 @@ def measure_overlap(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOv
 
 
 def _measured(domains: SizedFiles, runtime: Runtime) -> dict[str, DomainOverlap]:
-    from mixkit.overlap.sample import Part, parts_of
-    from mixkit.overlap.search import search
+    from mixkit.overlap.sample import DomainPartition, domain_partitions
+    from mixkit.overlap.search import overlap_shares
 
     is_label = [any(file.rows for file in files) for files, _ in domains.values()]
-    parts: list[Part] = []
+    partitions: list[DomainPartition] = []
     for number, own in enumerate(domains.values()):
         due = _LABELS_POINTS // sum(is_label) if is_label[number] else _POINTS // len(domains)
-        parts += parts_of(number, *own, min(max(due, _LEAST_POINTS), _MOST_POINTS))
-    runtime.workers.require_visible([part.file.path for part in parts])
-    parts.sort(key=lambda part: part.file.group or "")  # the labels of one file then share a read
+        partitions += domain_partitions(number, *own, min(max(due, _LEAST_POINTS), _MOST_POINTS))
+    runtime.workers.require_visible([partition.file.path for partition in partitions])
+    partitions.sort(
+        key=lambda partition: partition.file.group or ""
+    )  # the labels of one file then share a read
     found = {}
-    for name, row in zip(domains, search(parts, len(domains), runtime).round(4).tolist(), strict=True):
+    for name, row in zip(
+        domains, overlap_shares(partitions, len(domains), runtime).round(4).tolist(), strict=True
+    ):
         shares = dict(zip(domains, row, strict=True))
         found[name] = DomainOverlap(shares.pop(name), shares)
     return found

@@ -18,7 +18,7 @@ _LEAST_SHINGLES = 4
 _JITTER = generator(0, "overlap").random(4093)
 
 
-class Part(NamedTuple):
+class DomainPartition(NamedTuple):
     """A file or a partition of one domain."""
 
     domain: int
@@ -36,7 +36,7 @@ class Part(NamedTuple):
         return self.on_disk.size if self.on_disk else self.file.disk_bytes
 
 
-class Sampled(NamedTuple):
+class SampledDocument(NamedTuple):
     """A document in which sample points lie. Of a large plain file, it is one batch."""
 
     place: tuple[int, int]
@@ -47,27 +47,27 @@ class Sampled(NamedTuple):
     """For each point, the hashes of the 400 or so symbols around it."""
 
 
-def parts_of(
+def domain_partitions(
     domain: int, files: Sequence[SourceFile], sizes: Sequence[FileSize], points: int
-) -> Iterator[Part]:
+) -> Iterator[DomainPartition]:
     """List what there is to read of a domain that is to get about so many sample points."""
     step, start, number = max(sum(size.text_bytes for size in sizes) / points, 1), 0.0, 0
     for file, size in zip(files, sizes, strict=True):
         spans = split_on_disk(file)
         for span in spans:
-            yield Part(domain, file, span, number, start, step)
+            yield DomainPartition(domain, file, span, number, start, step)
             start += size.text_bytes * (span.size / file.stamp.size if span else 1)
             number += not file.plain
         number += file.plain
 
 
-def sample_part(part: Part) -> list[Sampled]:
+def sample_partition(partition: DomainPartition) -> list[SampledDocument]:
     """Read a part for the documents at its sample points. Each `step` of the text has one, at random."""
-    if part.file.verbatim and not len(_points(part, 0, part.disk_bytes)):
+    if partition.file.verbatim and not len(_points(partition, 0, partition.disk_bytes)):
         return []
     found = []
-    for batch in read(part.file, (), Partition(part.on_disk)):
-        if not len(points := _points(part, batch.start, batch.stop) - batch.start):
+    for batch in read(partition.file, (), Partition(partition.on_disk)):
+        if not len(points := _points(partition, batch.start, batch.stop) - batch.start):
             continue
         rows, owners = np.unique(batch.offsets.searchsorted(points, "right") - 1, return_inverse=True)
         starts, stops = batch.offsets[rows], batch.offsets[rows + 1]
@@ -81,14 +81,18 @@ def sample_part(part: Part) -> list[Sampled]:
             middles = (points[owners == number] - start) * len(own) // (stop - start)
             firsts = (middles - _PASSAGE // 2).clip(0, max(len(own) - _PASSAGE, 0))
             passages = [own[first : first + _PASSAGE].copy() for first in firsts.tolist()]
-            place = part.number, 0 if part.file.plain else batch.start + start
-            found.append(Sampled(place, sketch[:SKETCH].copy(), passages))
+            place = partition.number, 0 if partition.file.plain else batch.start + start
+            found.append(SampledDocument(place, sketch[:SKETCH].copy(), passages))
     return found
 
 
-def _points(part: Part, start: int, stop: int) -> Positions:
+def _points(partition: DomainPartition, start: int, stop: int) -> Positions:
     """List the sample points between two text offsets of a part."""
-    steps = np.arange(int((part.start + start) / part.step), int((part.start + stop) / part.step) + 1)
-    points = np.floor((steps + _JITTER[steps % len(_JITTER)]) * part.step - part.start).astype(np.int64)
+    steps = np.arange(
+        int((partition.start + start) / partition.step), int((partition.start + stop) / partition.step) + 1
+    )
+    points = np.floor((steps + _JITTER[steps % len(_JITTER)]) * partition.step - partition.start).astype(
+        np.int64
+    )
     within: Positions = points[(points >= start) & (points < stop)]
     return within

@@ -2,6 +2,6 @@
 
 from mixkit.remote.objects import Changed, RemoteObject
 from mixkit.remote.services import Services
-from mixkit.remote.store import Entry, NotFetched, Store, Stored
+from mixkit.remote.store import Entry, NotFetched, Store, StoredEntry
 
-__all__ = ["Changed", "Entry", "NotFetched", "RemoteObject", "Services", "Store", "Stored"]
+__all__ = ["Changed", "Entry", "NotFetched", "RemoteObject", "Services", "Store", "StoredEntry"]

@@ -50,9 +50,11 @@ def remove_unused(
             if entry.name in needed or not KEY.fullmatch(f"/objects/{entry.name}/") or entry.is_symlink():
                 continue
             files = [path.lstat() for path in entry.rglob("*") if not path.is_dir()]
-            if (entry / "lock").is_file() and time.time() - max(it.st_mtime for it in files) >= unused_s:
+            if (entry / "lock").is_file() and time.time() - max(
+                status.st_mtime for status in files
+            ) >= unused_s:
                 (entry / RECORD).unlink(missing_ok=True)
                 shutil.rmtree(entry)
-                removed, freed = removed + 1, freed + sum(it.st_size for it in files)
+                removed, freed = removed + 1, freed + sum(status.st_size for status in files)
         return removed, freed
     return None

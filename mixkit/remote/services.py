@@ -17,7 +17,7 @@ from mixkit.remote.failures import Missing, retrying
 from mixkit.remote.objects import Changed, RemoteObject
 from mixkit.urls import with_secrets
 
-_CHUNK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 18
 _CREDENTIALS_LAST = timedelta(minutes=5)
 _HUB_URL = re.compile(
     r"(?P<root>hf://datasets/(?P<name>[^/]+/[^/@]+)(?:@(?P<revision>refs/(?:convert|pr)/[^/]+|[^/]+))?)/?(?P<key>.*)",
@@ -87,9 +87,9 @@ class Services:
                 raise Changed(wanted.url)
             if meta["size"] > wanted.size:
                 raise Changed(wanted.url)
-            for chunk in answer.stream(_CHUNK_BYTES):
-                write(chunk)
-                at += len(chunk)
+            for block in answer.stream(_BLOCK_BYTES):
+                write(block)
+                at += len(block)
             if at < stop:
                 raise ConnectionError
             version = wanted.version or meta["version"] or ""

@@ -58,7 +58,7 @@ class Entry:
     @cached_property
     def key(self) -> str:
         return fingerprint(
-            [(it.url, it.etag.strip('"'), it.size) for it in self.objects], self.excerpt_bytes
+            [(remote.url, remote.etag.strip('"'), remote.size) for remote in self.objects], self.excerpt_bytes
         )[:20]
 
     @property
@@ -67,7 +67,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class _Copy:
+class _LocalFile:
     version: str
     checksum: str
     stamp: tuple[int, ...]
@@ -75,17 +75,17 @@ class _Copy:
 
 @dataclass(frozen=True)
 class _Record:
-    copies: tuple[_Copy, ...]
-    part: float
+    copies: tuple[_LocalFile, ...]
+    fraction: float
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredEntry:
     """An entry on disk."""
 
     objects: tuple[RemoteObject, ...]
     """Each with its `source`, and the version that was read."""
-    part: float
+    fraction: float
     """How much of the object an excerpt stands for. 1 for a whole copy."""
 
 
@@ -117,13 +117,13 @@ class Store:
             raise MixkitError("it cannot be the name of a file.", "Give the URL of a file.", path=wanted.url)
         return f"{self.folder}/objects/{entry.key}/{'/'.join(parts)}"
 
-    def fetch(self, entries: Sequence[Entry], what: str, allowed: bool = True) -> list[Stored]:
+    def fetch(self, entries: Sequence[Entry], what: str, allowed: bool = True) -> list[StoredEntry]:
         """Give each entry. First say what is missing, and refuse that if the disk is too small."""
         found = {entry: self._stored(entry) for entry in entries}
         if missing := [entry for entry in found if not found[entry]]:
             size = sum(entry.size - self._partial_bytes(entry) for entry in missing)
             free = shutil.disk_usage(
-                next(it for it in (self.folder, *self.folder.parents) if it.exists())
+                next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
             ).free
             if not allowed:
                 raise NotFetched(len(missing), size, free, self.folder)
@@ -137,7 +137,7 @@ class Store:
             time.sleep(_SETTLING_S)
         return [each for entry in entries if (each := found[entry])]
 
-    def _transfer(self, entries: Sequence[Entry], size: int) -> dict[Entry, Stored]:
+    def _transfer(self, entries: Sequence[Entry], size: int) -> dict[Entry, StoredEntry]:
         arrived, stop, done, changed = list[int](), threading.Event(), {}, list[str]()
 
         def count_bytes(amount: int) -> None:
@@ -147,7 +147,7 @@ class Store:
 
         waiting, pool = sorted(entries, key=lambda entry: entry.size), ThreadPoolExecutor(_TRANSFERS)
         with self.reporter.progress("Fetching", size) as advance:
-            running: dict[Future[Stored], Entry] = {}
+            running: dict[Future[StoredEntry], Entry] = {}
             try:
                 while waiting or running:
                     while waiting and len(running) < 2 * _TRANSFERS:
@@ -175,7 +175,7 @@ class Store:
             return sum(path.stat().st_size for path in self._folder(entry).glob(f"{_PARTIAL}-*"))
         return 0
 
-    def _stored(self, entry: Entry) -> Stored | None:
+    def _stored(self, entry: Entry) -> StoredEntry | None:
         """Find an entry whose copies are still what was fetched. Those that may have changed are hashed."""
         path, places = self._folder(entry) / RECORD, [self.place(entry, each) for each in entry.objects]
         try:
@@ -190,30 +190,31 @@ class Store:
         with suppress(OSError):  # a read-only store serves too
             if stamps != [copy.stamp for copy in record.copies]:
                 copies = (
-                    _Copy(it.version, it.checksum, now) for it, now in zip(record.copies, stamps, strict=True)
+                    _LocalFile(copy.version, copy.checksum, now)
+                    for copy, now in zip(record.copies, stamps, strict=True)
                 )
-                stored.save(path, _Record(tuple(copies), record.part), _KIND, _VERSION)
+                stored.save(path, _Record(tuple(copies), record.fraction), _KIND, _VERSION)
             os.utime(path)
         objects = (
             structs.replace(each, source=place, version=each.version or copy.version)
             for each, place, copy in zip(entry.objects, places, record.copies, strict=True)
         )
-        return Stored(tuple(objects), record.part)
+        return StoredEntry(tuple(objects), record.fraction)
 
-    def _fetch(self, entry: Entry, advance: Advance) -> Stored:
+    def _fetch(self, entry: Entry, advance: Advance) -> StoredEntry:
         advance(0)
         folder = self._folder(entry)
         with locked(folder / "lock", fcntl.LOCK_EX):
             if (folder / RECORD).exists() and (meanwhile := self._quietly_stored(entry)):
                 return meanwhile
-            copies, part = [], None
+            copies, fraction = [], None
             for number, wanted in enumerate(entry.objects):
                 partial, place = folder / f"{_PARTIAL}-{number}", Path(self.place(entry, wanted))
                 version, scratch = "", folder / "excerpt"
                 if entry.excerpt and entry.excerpt_bytes:
                     with suppress(NoRanges):
-                        part = entry.excerpt(self.services, wanted, entry.excerpt_bytes, scratch)
-                if part:
+                        fraction = entry.excerpt(self.services, wanted, entry.excerpt_bytes, scratch)
+                if fraction:
                     scratch.replace(partial)
                     advance(entry.size)
                 else:
@@ -223,8 +224,8 @@ class Store:
                 place.parent.mkdir(parents=True, exist_ok=True)
                 partial.replace(place)
                 place.chmod(0o444)
-                copies.append(_Copy(version, checksum, _stamp(str(place))))
-            stored.save(folder / RECORD, _Record(tuple(copies), part or 1.0), _KIND, _VERSION)
+                copies.append(_LocalFile(version, checksum, _stamp(str(place))))
+            stored.save(folder / RECORD, _Record(tuple(copies), fraction or 1.0), _KIND, _VERSION)
             found = self._stored(entry)
         if not found:
             raise MixkitError(
@@ -232,16 +233,16 @@ class Store:
             )
         return found
 
-    def _quietly_stored(self, entry: Entry) -> Stored | None:
+    def _quietly_stored(self, entry: Entry) -> StoredEntry | None:
         return Store(self.folder, Reporter(), self.services)._stored(entry)
 
     def _download(self, wanted: RemoteObject, partial: Path, advance: Advance) -> str:
         """Add what an earlier try left undone. Its last byte is asked for again, to learn the version."""
         with partial.open("ab") as file:
 
-            def write(chunk: bytes) -> None:
-                file.write(chunk)
-                advance(len(chunk))
+            def write(block: bytes) -> None:
+                file.write(block)
+                advance(len(block))
 
             def read_from(start: int) -> str:
                 file.truncate(start)

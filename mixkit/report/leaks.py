@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from mixkit.arms import Manifest
-from mixkit.arms.write.drops import dropped_bytes, dropped_share, read_review
+from mixkit.arms.write.drops import dropped_bytes, dropped_share, read_drops
 
 _MOST_ITEMS, _PROMPT_CHARACTERS = 100, 200
 
@@ -63,7 +63,7 @@ def by_item(arm: str, manifest: Manifest) -> list[ItemDrops]:
                         row = f", row {document.row:,}" if document.row else ""
                         first[item] = document.excerpt, f"{name}: {os.path.basename(drop.source)}{row}"
     largest = dict(taken.most_common(_MOST_ITEMS))
-    prompts = {line.item: line.prompt or "" for line in read_review(arm) if line.item in largest}
+    prompts = {line.item: line.prompt or "" for line in read_drops(arm) if line.item in largest}
     return [
         ItemDrops(item, size, _brief(prompts.get(item, "")), *first[item]) for item, size in largest.items()
     ]

@@ -90,24 +90,24 @@ class _ReuseMemory(WorkerPlugin):  # type: ignore[misc]
         return int(value) if value.isdigit() and "MALLOC_MMAP_THRESHOLD_" not in os.environ else 0
 
 
-class _Task:
+class _Call:
     """One opaque callable, so that Dask never looks inside the arguments for keys of its own."""
 
-    def __init__(self, call: "partial[Any]", checks: tuple[_MountCheck, ...], stage: str) -> None:
-        self.call, self.checks, self.stage = call, checks, stage
+    def __init__(self, call: "partial[Any]", checks: tuple[_MountCheck, ...], check_id: str) -> None:
+        self.call, self.checks, self.check_id = call, checks, check_id
 
     def __call__(self) -> Any:
-        if self.stage not in _seen:
+        if self.check_id not in _seen:
             for check in self.checks:
                 check.require()
-            _seen.add(self.stage)
+            _seen.add(self.check_id)
         arguments = [_shared[value.name] if isinstance(value, _Handle) else value for value in self.call.args]
         return self.call.func(*arguments, **self.call.keywords)
 
 
 class _ClusterExecutor(Executor):
     def __init__(
-        self, client: Any, resources: dict[str, int], wrap: Callable[["partial[Any]"], _Task]
+        self, client: Any, resources: dict[str, int], wrap: Callable[["partial[Any]"], _Call]
     ) -> None:
         self._client, self._resources, self._wrap = client, resources, wrap
 
@@ -152,7 +152,7 @@ class Cluster:
             ) from error
         self._handles: dict[int, tuple[object, _Handle]] = {}
         self._checks: tuple[_MountCheck, ...] = ()
-        self._stage = ""
+        self._check_id = ""
         self._slots, self._counted_at = 0, -_RECOUNT_S
         self._reuse = _ReuseMemory()
         self._client.register_plugin(self._reuse)
@@ -175,7 +175,9 @@ class Cluster:
                     f"Start workers with `--resources GPU={gpus}`.",
                 )
         resources = {"GPU": gpus} if gpus else {}
-        return _ClusterExecutor(self._client, resources, lambda call: _Task(call, self._checks, self._stage))
+        return _ClusterExecutor(
+            self._client, resources, lambda call: _Call(call, self._checks, self._check_id)
+        )
 
     def share(self, value: object) -> Any:
         if value is None or isinstance(value, str | int | float):
@@ -199,7 +201,7 @@ class Cluster:
                 status, real = os.stat(path), os.path.realpath(path)
                 region = (status.st_dev, *real.split(os.sep)[:-1][:4], *path.split(os.sep)[:-1][:4])
                 checks.setdefault(region, _MountCheck(path, status.st_size))
-        self._checks, self._stage = tuple(checks.values()), uuid.uuid4().hex
+        self._checks, self._check_id = tuple(checks.values()), uuid.uuid4().hex
 
     def close(self) -> None:
         with suppress(OSError):

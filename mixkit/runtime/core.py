@@ -13,7 +13,7 @@ from typing import IO, Any, Self, TypeVar, cast
 from mixkit.errors import MixkitError, require
 from mixkit.runtime.cache import Cache, Memo
 from mixkit.runtime.reporter import Reporter
-from mixkit.runtime.together import run_together
+from mixkit.runtime.shared_reads import run_together
 from mixkit.runtime.workers import Threads, Workers
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ class Runtime:
         grouped = {index for own in together for index in own}
         tasks: Iterator[tuple[Callable[..., list[R]], list[int]]] = chain(
             ((partial(_in_turns, function), own) for own in together),
-            ((function, own) for own in _bundles({i: it for i, it in costs.items() if i not in grouped})),
+            ((function, own) for own in _bundles({i: size for i, size in costs.items() if i not in grouped})),
         )
 
         def save() -> float:

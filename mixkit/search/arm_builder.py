@@ -91,7 +91,7 @@ class ArmBuilder:
         pool = replace(
             self.pool, project=replace(self.project, trainer=trainer), domains=self.pool.domains | cut
         )
-        write_arm(plan_arm(pool, ratio, settings, self.runtime), path, self.runtime, use_store=True)
+        write_arm(plan_arm(pool, ratio, settings, self.runtime), path, self.runtime, share_pieces=True)
         return verify_mixture(
             path, project=pool.project, run_bytes=run_bytes, runtime=self.runtime, record=False
         ).verified()

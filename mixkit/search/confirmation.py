@@ -15,10 +15,10 @@ from mixkit.search.samplers.interface import Proposal, Sampler
 from mixkit.search.surrogates import Runs
 from mixkit.space import Space
 
-_BASELINE_REPEATS = (10, 18, 26)
-_CONFIRMING_REPEATS = (6, 12, 20)
+_BASELINE_REPLICATES = (10, 18, 26)
+_CONFIRMING_REPLICATES = (6, 12, 20)
 """The budgets from which there is one more run of the uniform mix, and one more of the chosen mix."""
-FULL_BUDGET, MOST_CONFIRMING_RUNS = _CONFIRMING_REPEATS[-1], 1 + len(_CONFIRMING_REPEATS)
+FULL_BUDGET, MOST_CONFIRMING_RUNS = _CONFIRMING_REPLICATES[-1], 1 + len(_CONFIRMING_REPLICATES)
 _OPENING_RUNS = 2
 
 
@@ -33,7 +33,7 @@ def next_run(
     sampler: Sampler, space: Space, records: Sequence[RunRecord], pending: Sequence[RunRecord], budget: int
 ) -> Proposal | str | None:
     """Choose the next run. Returns why the search is over if it is, and None if it must wait for a run."""
-    started, wanted = [*records, *pending], 1 + bisect(_CONFIRMING_REPEATS, budget)
+    started, wanted = [*records, *pending], 1 + bisect(_CONFIRMING_REPLICATES, budget)
 
     def ask(finished: Sequence[RunRecord], running: Sequence[RunRecord] = ()) -> Proposal | None:
         scored = usable(finished)
@@ -55,7 +55,7 @@ def next_run(
         if (chosen := ask([each for each in records if each.run < last[0].run])) and chosen.stop:
             return again if len(last) < wanted else chosen.stop
     baselines = sum(record.source == "uniform" for record in started)
-    if baselines <= bisect(_BASELINE_REPEATS, budget) and _OPENING_RUNS <= len(started) < budget - wanted:
+    if baselines <= bisect(_BASELINE_REPLICATES, budget) and _OPENING_RUNS <= len(started) < budget - wanted:
         return Proposal(space.uniform(), "uniform")
     return ask(records, pending)
 

@@ -18,7 +18,7 @@ _SCALE = ("proxy", "steps", "layout", "repeats")
 
 
 @dataclass(frozen=True)
-class Today:
+class CurrentRuns:
     """What is known of the runs that the earlier ones are to help."""
 
     sizes: Mapping[str, float]
@@ -29,14 +29,14 @@ class Today:
     """Where they are read from, or written."""
 
 
-def changes_since(record: RunRecord, today: Today) -> DomainChanges:
+def changes_since(record: RunRecord, today: CurrentRuns) -> DomainChanges:
     """Work out what has become of the domains of a report's run."""
     return match_domains(_digests(record.ratio, record.digests), _digests(today.sizes, today.digests))
 
 
 def read_earlier(
     project: Project,
-    today: Today,
+    today: CurrentRuns,
     notes: list[str],
     choose: Sequence[str] = (),
     maximize: Sequence[str] = (),
@@ -58,7 +58,7 @@ def read_earlier(
 
     directions = ((), ()) if is_report(paths[-1]) else (maximize, minimize)
     if size_column and (
-        is_report(paths[-1]) or all(size_column not in read_table(it).columns for it in paths)
+        is_report(paths[-1]) or all(size_column not in read_table(path).columns for path in paths)
     ):
         size_column = None
     ratios, metrics = paths[0], paths[1] if paths[1:] else None

@@ -54,16 +54,16 @@ def extrapolate(sizes: Sequence[SizedLift], target: float, rng: np.random.Genera
     errors = np.array([(each.lift.high - each.lift.mean) / Z90 for each in sizes]) + 1e-9
     scale = abs(lifts).max() + errors.min()
 
-    def of_lift(fade: float) -> tuple[Array, Array, float]:
+    def lift_covariances(fade: float) -> tuple[Array, Array, float]:
         curve, walked = np.exp(-fade * logs), logs - logs.min()
         covariance = (_VAGUE * scale) ** 2 * np.outer(curve, curve)
         covariance += (_WANDER * scale) ** 2 * np.minimum.outer(walked, walked)
         return covariance[:-1, :-1], covariance[-1], covariance[-1, -1]
 
     noise = _SHARED_NOISE * np.outer(errors, errors) + (1 - _SHARED_NOISE) * np.diag(errors**2)
-    lift = _draw(of_lift, _FADES, (_FADES - _USUAL_FADE) / _FADE_SD, lifts, noise, rng)[1]
+    lift = _draw(lift_covariances, _FADES, (_FADES - _USUAL_FADE) / _FADE_SD, lifts, noise, rng)[1]
 
-    def of_excess(power: float) -> tuple[Array, Array, float]:
+    def excess_covariances(power: float) -> tuple[Array, Array, float]:
         """The unknown is how far the baseline's loss at the target lies above the law's floor."""
         curve, vague = np.exp(-power * logs), (_VAGUE * (np.ptp(scores) + scale)) ** 2
         return (
@@ -74,7 +74,7 @@ def extrapolate(sizes: Sequence[SizedLift], target: float, rng: np.random.Genera
 
     noise = np.diag(errors**2 / 2 + (_LAW_ERROR * np.ptp(scores)) ** 2)
     unusual = np.log(_POWERS / _USUAL_POWER) / _POWER_LOG_SD
-    power, excess = _draw(of_excess, _POWERS, unusual, scores - scores.mean(), noise, rng)
+    power, excess = _draw(excess_covariances, _POWERS, unusual, scores - scores.mean(), noise, rng)
     saved = None
     if np.quantile(excess, 0.05) > 0:  # the mix gets as far with less: (excess + lift) / excess = less^-power
         saved = _interval(1 - np.maximum(1 + lift / abs(excess), 1e-3) ** (-1 / power))

@@ -45,10 +45,10 @@ class Contrast:
             return sum(weight * value(run, name) for name, weight in weights.items())
 
         # What a run does to single groups of items is in their margin. All items show what it does to all.
-        repeats = [
+        replicates = [
             [total(run, _value) for run in runs] for runs in (self.baseline, [*self.mix, *self.earlier])
         ]
-        variance = sum(len(each) * np.var(each) for each in repeats) / self.freedom
+        variance = sum(len(each) * np.var(each) for each in replicates) / self.freedom
         squared = (
             stdtrit(self.freedom, _QUANTILE) ** 2 * variance * (1 / len(self.baseline) + 1 / len(self.mix))
         )

@@ -129,7 +129,7 @@ def _new_record(search: Search, proposal: Proposal, others: Sequence[RunRecord])
     return RunRecord(
         run,
         "failed",  # until it has a score
-        proposal.stage,
+        proposal.source,
         search.space.ratio(proposal.mix),
         predicted=proposal.predicted,
         expected_improvement=proposal.expected_improvement,

@@ -24,25 +24,25 @@ class DomainChanges:
     """Today's domains whose text has changed."""
 
     @property
-    def heirs(self) -> dict[str, list[str]]:
+    def successors(self) -> dict[str, list[str]]:
         """For each earlier domain, those of today's that hold it."""
-        heirs: dict[str, list[str]] = {name: [] for name in self.earlier}
+        successors: dict[str, list[str]] = {name: [] for name in self.earlier}
         for name, origins in self.origins.items():
             for origin in origins:
-                heirs[origin].append(name)
-        return heirs
+                successors[origin].append(name)
+        return successors
 
     def __iter__(self) -> Iterator[str]:
         """Say each change in a few words."""
-        heirs = self.heirs
+        successors = self.successors
         for name, origins in self.origins.items():
             if name in self.revised:
                 yield f"{name} was revised"
             elif len(origins) != 1:
                 yield f"{name} was merged from {listed(origins)}" if origins else f"{name} was added"
-            elif len(heirs[origins[0]]) == 1 and origins[0] != name:
+            elif len(successors[origins[0]]) == 1 and origins[0] != name:
                 yield f"{name} was named {origins[0]}"
-        for name, own in heirs.items():
+        for name, own in successors.items():
             if len(own) != 1:
                 yield f"{name} was split into {listed(own)}" if own else f"{name} was removed"
 
@@ -127,8 +127,8 @@ def lay_out(
     A split domain is taken to have held its pieces by their `sizes`. A merged one is taken to hold its
     pieces as the earlier runs did on average.
     """
-    heirs, usual = changes.heirs, dict(zip(runs.domains, runs.mixes.mean(0) + 1e-9, strict=True))
-    if not any(heirs.values()):
+    successors, usual = changes.successors, dict(zip(runs.domains, runs.mixes.mean(0) + 1e-9, strict=True))
+    if not any(successors.values()):
         cause = f"the earlier runs mix {listed(runs.domains)}, and none of those is a domain now."
         raise MixkitError(cause, "Say which earlier domain each of today's was.", setting="was")
 
@@ -139,17 +139,21 @@ def lay_out(
     for name, origins in changes.origins.items():
         now[name] = {earlier_name(each): usual[each] for each in origins} if len(origins) > 1 else {name: 1}
     then: dict[str, dict[str, float]] = {}
-    for name, own in heirs.items():
+    for name, own in successors.items():
         is_apart = not own or own[0] in changes.revised or len(changes.origins[own[0]]) > 1
         then[name] = {earlier_name(name): 1} if is_apart else {each: sizes[each] for each in own}
-    parts = tuple(dict.fromkeys(part for side in (now, then) for own in side.values() for part in own))
+    components = tuple(
+        dict.fromkeys(component for side in (now, then) for own in side.values() for component in own)
+    )
     from_now, from_then = (
-        np.array([[own.get(part, 0) / sum(own.values()) for part in parts] for own in side.values()])
+        np.array(
+            [[own.get(component, 0) / sum(own.values()) for component in components] for own in side.values()]
+        )
         for side in (now, then)
     )
-    is_split = [any(len(heirs[each]) > 1 for each in origins) for origins in changes.origins.values()]
+    is_split = [any(len(successors[each]) > 1 for each in origins) for origins in changes.origins.values()]
     return EarlierRuns(
-        replace(runs, domains=parts, mixes=runs.mixes @ from_then),
+        replace(runs, domains=components, mixes=runs.mixes @ from_then),
         tuple(now),
         from_now,
         np.array(is_split) | (from_now @ from_then.sum(0) == 0),

@@ -39,5 +39,5 @@ def stand_in_texts(
 
 def estimate_of(texts: Mapping[str, ScoredText], pool: DataPool, runtime: Runtime) -> Estimate:
     """Estimate the loss on these texts, by experts that see none of the pool's eval or held-out text."""
-    held_out = [domain.validation.text for domain in pool.domains.values() if domain.validation]
+    held_out = [domain.held_out_set.text for domain in pool.domains.values() if domain.held_out_set]
     return estimate_losses(pool.listings, texts, pool.index, held_out, pool.project.seed, runtime)

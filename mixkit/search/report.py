@@ -23,7 +23,7 @@ _LONGEST_LINE = 64_000_000
 _OUT = Setting("out")
 
 Status = Literal["ok", "failed", "timeout", "nan"]
-Stage = Literal["uniform", "estimate", "initial", "propose", "confirm"]
+RunSource = Literal["uniform", "estimate", "initial", "propose", "confirm"]
 """Why a mix was run: as the baseline, the estimate's best or a random draw, for its expected improvement,
 or as the search's best."""
 Setup = dict[str, str]
@@ -48,7 +48,7 @@ class RunRecord:
     run: int
     """Counted from 1, in the order that runs were started."""
     status: Status
-    source: Stage
+    source: RunSource
     ratio: dict[str, float]
     """The mix, by domain."""
     metrics: dict[str, float] = field(default_factory=dict)

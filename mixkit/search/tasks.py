@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from mixkit.arms import DataPool, describe_repeats, held_out_text
+from mixkit.arms import DataPool, describe_overlap, held_out_text
 from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.scored_text import ScoredText, task_text
 from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 
-_ALL_REPEATED = 0.99  # what is left above this is scraps at the edges of repeats
+_ALL_IN_CORPUS = 0.99  # what is left above this is scraps at the edges of repeats
 
 
 def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -> dict[str, Task]:
@@ -79,19 +79,19 @@ def estimated_texts(
 
 def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
     """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
-    domains = domains or [name for name, listing in pool.listings.items() if not listing.is_stray]
+    domains = domains or [name for name, listing in pool.listings.items() if not listing.is_tiny]
     held = {name: text for name, text in held_out_text(pool, runtime).items() if name in domains}
     some = {name: text for name, text in held.items() if text.data}
-    if any((shares := {name: float(text.repeated.mean()) for name, text in some.items()}).values()):
-        runtime.reporter.note(describe_repeats(shares))
+    if any((shares := {name: float(text.in_corpus.mean()) for name, text in some.items()}).values()):
+        runtime.reporter.note(describe_overlap(shares))
     texts = {
-        name: ScoredText(text.data, ~text.repeated)
+        name: ScoredText(text.data, ~text.in_corpus)
         for name, text in some.items()
-        if text.repeated.mean() < _ALL_REPEATED
+        if text.in_corpus.mean() < _ALL_IN_CORPUS
     }
     if some and not texts:
         runtime.reporter.note("The corpus is nothing but repeats, so its held-out text is scored with them.")
-        texts = {name: ScoredText(text.data, np.ones_like(text.repeated)) for name, text in some.items()}
+        texts = {name: ScoredText(text.data, np.ones_like(text.in_corpus)) for name, text in some.items()}
     for name in (name for name in held if name not in texts):
         cause = "the corpus repeats its held-out text" if name in some else "it is too small to hold text out"
         runtime.reporter.note(f"{name} is left out of the score: {cause}.")

@@ -28,7 +28,9 @@ def _export(arm: CountedArm) -> Snippet:
     keys = [
         f"The text of {name} is under the JSON key {key}." for name, key in fields.items() if key != "text"
     ]
-    keys += ["Write each space in a folder's name as %20 there."] * any(" " in it for it in folders.values())
+    keys += ["Write each space in a folder's name as %20 there."] * any(
+        " " in folder for folder in folders.values()
+    )
     return Snippet(text, [arm.prepare_note("FOLDER_FIELD_document.bin and .idx", "megatron"), *keys])
 
 

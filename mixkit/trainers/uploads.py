@@ -20,7 +20,9 @@ def checked_upload(arm: VerifiedArm, url: str) -> str:
         "of another size": [name for name in files if found.get(name, files[name]) != files[name]],
         "not the arm's": [name for name in found if name not in files and not name.startswith(".")],
     }
-    if said := [f"{count(len(it), 'file')} {why} ({listed(it)})" for why, it in faults.items() if it]:
+    if said := [
+        f"{count(len(found), 'file')} {why} ({listed(found)})" for why, found in faults.items() if found
+    ]:
         remedy = f"Copy {arm.path} there, with links followed, and delete the rest."
         raise MixkitError(f"it is no copy of the arm: {'; '.join(said)}.", remedy, path=url)
     return url

@@ -11,7 +11,7 @@ import pytest
 
 from mixkit.config import Trainer, load_project
 from mixkit.corpus import Unreadable, expand, load_tokenizer, reader
-from mixkit.corpus.discovery import copies
+from mixkit.corpus.discovery import identical_files
 from mixkit.corpus.formats import streams
 from tests.corpus.shards import documents, jsonl, listed, opened, put, text_of, write
 
@@ -177,7 +177,7 @@ def test_text_beside_its_own_tokens_or_its_embeddings_counts_once():
 def test_files_with_the_same_text_count_once(copy, many, monkeypatch):
     monkeypatch.setattr(reader, "PARTITION_BYTES", 5000)
     if many:
-        monkeypatch.setattr(copies, "_HEADS_COST", 0)
+        monkeypatch.setattr(identical_files, "_HEADS_COST", 0)
     rows = [{"text": line} for line in lines(0, 400)]
     write("d/a.jsonl", rows)
     write("d/b.jsonl", [*rows[:-1], {"text": rows[-1]["text"].upper()}])

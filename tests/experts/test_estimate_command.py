@@ -13,7 +13,7 @@ from mixkit.corpus import read_records
 from mixkit.experts import sampling
 from mixkit.ngram import model
 from mixkit.runtime import Stamp
-from mixkit.search.validation import rank_correlation
+from mixkit.search.cross_validation import rank_correlation
 
 KINDS = ("web", "code", "math")
 CORPORA = [f"--corpus={kind}={kind}.jsonl" for kind in KINDS]
@@ -171,7 +171,7 @@ def test_a_large_compressed_file_is_read_from_its_front_and_that_is_said(monkeyp
 
     notes = []
     monkeypatch.setattr(sampling, "_REACH_BYTES", 500)
-    monkeypatch.setattr(sampling, "_STRETCH_BYTES", 400)
+    monkeypatch.setattr(sampling, "_WINDOW_BYTES", 400)
     corpus("sorted", documents("web", 1000) + documents("code", 1000))
     Path("sorted.jsonl.gz").write_bytes(gzip.compress(Path("sorted.jsonl").read_bytes()))
     useful = {}

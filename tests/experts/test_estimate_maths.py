@@ -7,41 +7,41 @@ from hypothesis import strategies as st
 
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.experts import Estimate, best_mix
-from mixkit.experts.chunks import LONG_BYTES, TaskChunks
 from mixkit.experts.discount import RepeatDiscount
+from mixkit.experts.segments import LONG_BYTES, TaskSegments
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
+from mixkit.search.cross_validation import rank_correlation
 from mixkit.search.samplers import acquisition
 from mixkit.search.surrogates import Z90, Runs, Surrogate
 from mixkit.search.surrogates.posterior import one_thread
-from mixkit.search.validation import rank_correlation
 from mixkit.space import Space
 
 seeds = st.integers(0, 2**32)
 
 
 def drawn(means, items, rng, noise=0.0):
-    """An estimate whose chunks cost `means`, by (domain, task), plus each chunk's and each sample's noise."""
+    """An estimate whose segments cost `means`, by (domain, task), plus the noise of segments and samples."""
     domains, tasks = means.shape
     item = ScoredText(
         (b"x" * LONG_BYTES + b"\n") * items, np.tile(np.arange(LONG_BYTES + 1) < LONG_BYTES, items)
     )
-    chunks = TaskChunks.of([item] * tasks)
+    segments = TaskSegments.of([item] * tasks)
     first, second = rng.normal(0, noise, (2, domains, 1)) * np.ones(tasks)
-    bits = np.repeat(means + (first + second) / 2, np.diff(chunks.bounds), 1)
+    bits = np.repeat(means + (first + second) / 2, np.diff(segments.bounds), 1)
     names = tuple(f"d{k}" for k in range(domains)), tuple(f"t{k}" for k in range(tasks))
-    return Estimate.of(*names, chunks, bits + rng.normal(0, 0.2, bits.shape), (first - second) / 2)
+    return Estimate.of(*names, segments, bits + rng.normal(0, 0.2, bits.shape), (first - second) / 2)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 3000)), min_size=1, max_size=30), seeds)
-def test_every_scored_byte_is_in_one_long_chunk(items, seed):
+def test_every_scored_byte_is_in_one_long_segment(items, seed):
     mask = np.repeat(np.tile([False, True], len(items)), np.ravel(items))
     data = np.random.default_rng(seed).integers(0, 256, len(mask), np.uint8)
-    chunks = TaskChunks.of([ScoredText(data.tobytes(), mask)])
-    values = np.frombuffer(chunks.text, np.uint8)
-    assert values[chunks.scored].tolist() == data[mask].tolist()
-    starts, sizes, _, weights, sharpness = chunks.chunks
+    segments = TaskSegments.of([ScoredText(data.tobytes(), mask)])
+    values = np.frombuffer(segments.text, np.uint8)
+    assert values[segments.scored].tolist() == data[mask].tolist()
+    starts, sizes, _, weights, sharpness = segments.segments
     long = sharpness == sharpness[0]
-    assert chunks.bits_per_byte(values.astype(float))[long] @ sizes[long] == pytest.approx(data[mask].sum())
+    assert segments.bits_per_byte(values.astype(float))[long] @ sizes[long] == pytest.approx(data[mask].sum())
     assert sizes.max() <= 2 * LONG_BYTES
     assert (starts + sizes).max() == mask.sum()
     assert weights.sum() == pytest.approx(1)

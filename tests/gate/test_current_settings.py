@@ -47,7 +47,7 @@ def failed(cli, *arguments):
     return {finding["check"] for finding in report["findings"] if finding["severity"] == "error"}
 
 
-def mend(cli, *arguments):
+def repair(cli, *arguments):
     result = cli("verify", *arguments)
     assert result.exit_code == 1
     assert cli(*suggested(result.stdout)).exit_code == cli("verify", *arguments).exit_code == 0
@@ -79,7 +79,7 @@ def test_a_changed_setting_fails_and_is_named(built, cli, arm, old, new, key):
     assert failed(cli, arm) == {"changed-settings"}
     exported = cli("export", arm, "--to=folder")
     assert (exported.exit_code, exported.stdout, suggested(exported.stderr)[0]) == (1, "", "build-arm")
-    assert key in mend(cli, arm)
+    assert key in repair(cli, arm)
     again = snapshot(f"arms/{Path(arm).name}")
     cli("build-arm", Path(arm).name)
     assert again == snapshot(f"arms/{Path(arm).name}")
@@ -93,7 +93,7 @@ def test_flags_other_arms_and_moves_are_no_change(built, cli, monkeypatch, tmp_p
     configure("[arms.prod]", '[arms.prod]\nrole = "bet"')
     assert not failed(cli, "prod")
     configure("a = 0.8, b = 0.2", "a = 0.6, b = 0.4")
-    mend(cli, "prod")
+    repair(cli, "prod")
     manifest = arms.load_manifest("arms/prod")
     assert (manifest.settings.size, manifest.seed) == (60_000, 4)
     assert share_error("arms/prod", {"a": 0.6, "b": 0.4}) <= 0.001
@@ -115,7 +115,7 @@ def test_an_emptied_configuration_waives_nothing(cli):
     assert not failed(cli, "arm")
     Path("mixkit.toml").write_text("")
     assert failed(cli, "arm") == {"eval-leak"}
-    mend(cli, "arm")
+    repair(cli, "arm")
 
 
 def test_an_arm_without_both_manifests_is_no_foreign_tree(built, cli):
@@ -124,7 +124,7 @@ def test_an_arm_without_both_manifests_is_no_foreign_tree(built, cli):
         path.unlink()
     assert failed(cli, "own") == {"bad-manifest"}
     shutil.rmtree(".mixkit")
-    assert "bad-manifest" in mend(cli, "prod")
+    assert "bad-manifest" in repair(cli, "prod")
 
 
 def test_the_fix_for_a_short_run_names_its_arm_and_keeps_its_mix(cli):
@@ -133,7 +133,7 @@ def test_the_fix_for_a_short_run_names_its_arm_and_keeps_its_mix(cli):
     cli("build-arm", "--config=own.toml", "--price=size")
     cli("build-arm", "--config=own.toml", "--share=a=0.3", "--share=b=0.7", "--out=it's mine")
     other = snapshot("arms")
-    assert "run-drift" in mend(cli, "it's mine", "--run-bytes=40kB", "--config=own.toml")
+    assert "run-drift" in repair(cli, "it's mine", "--run-bytes=40kB", "--config=own.toml")
     assert share_error("it's mine", {"a": 0.3, "b": 0.7}) <= 0.001
     assert snapshot("arms") == other
 
@@ -172,7 +172,7 @@ def test_held_out_text_is_found_by_content_in_an_arm_whose_records_are_in_order(
     Path("arm.manifest.json").write_text(manifest_text(forged, Path.cwd()))
     if state == "lost":
         shutil.rmtree(".mixkit")
-    assert "of held-out text" in mend(cli, "arm")
+    assert "of held-out text" in repair(cli, "arm")
 
 
 def test_what_the_corpus_repeats_of_the_held_out_text_may_stay(cli):
@@ -241,7 +241,7 @@ def test_a_new_recommendation_makes_its_arm_stale(built, cli):
     cli("build-arm", "best")
     assert not failed(cli, "best")
     recommend({"a": 0.5, "b": 0.5})
-    mend(cli, "best")
+    repair(cli, "best")
     assert share_error("arms/best", {"a": 0.5, "b": 0.5}) <= 0.001
 
 

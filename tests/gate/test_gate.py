@@ -16,7 +16,7 @@ from fault_injections.faults import content, entries, leaks
 from fault_injections.harmless import time_passes
 from mixkit.config import Project, Waiver
 from mixkit.errors import GateFailed, MixkitError
-from mixkit.gate import Request, load_requests, verify_mixture
+from mixkit.gate import VerifyRequest, load_requests, verify_mixture
 from mixkit.gate.checks import CHECKS
 from mixkit.runtime import Reporter, Runtime
 
@@ -267,7 +267,7 @@ def test_the_latest_request_for_each_arm_is_kept(scene, runtime):
     verify_mixture(scene.arm, runtime=runtime)
     verify_mixture(scene.arm, evals=[os.path.relpath(scene.eval_file)], run_bytes="1MB", runtime=runtime)
     verify_mixture(tree("a.txt"), record=False, runtime=runtime)
-    assert load_requests(runtime.state) == [Request(str(scene.arm), (str(scene.eval_file),), 1_000_000)]
+    assert load_requests(runtime.state) == [VerifyRequest(str(scene.arm), (str(scene.eval_file),), 1_000_000)]
     shutil.rmtree(scene.arm)
     assert load_requests(runtime.state) == []
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixkit.corpus import Span, scan
-from mixkit.leaks import find_repeats
+from mixkit.leaks import find_overlap
 from mixkit.leaks.held_out import HeldOutMatcher
 
 
@@ -13,7 +13,7 @@ def test_exactly_the_repeated_words_are_marked(bench, first, count, padding):
     words = bench.prose("held", 300).split()
     held, repeat = " ".join(words), " ".join(words[first : first + count])
     path = bench.write("corpus.jsonl", [{"text": f"{'9' * padding} {repeat.upper()} 9"}])
-    (mask,) = find_repeats({"a": held.encode()}, [bench.file(path)], {}, bench.runtime).values()
+    (mask,) = find_overlap({"a": held.encode()}, [bench.file(path)], {}, bench.runtime).values()
     start = held.index(repeat)
     assert np.flatnonzero(mask).tolist() == list(range(start, start + len(repeat)))
 
@@ -25,17 +25,17 @@ def test_the_slice_itself_is_no_repeat_and_boilerplate_is_marked_everywhere(benc
     own = {file.path: [Span(len(pages[0]), len(pages[0]) + len(held))]}
     texts = {"web": held, "empty": b"", "other": bench.prose("other", 99).encode()}
     for _ in ("first", "cached"):
-        masks = find_repeats(texts, [file], own, bench.runtime)
+        masks = find_overlap(texts, [file], own, bench.runtime)
         assert np.frombuffer(held, np.uint8)[masks["web"]].tobytes().decode() == f"{footer}\n" * 3
         assert (len(masks["empty"]), masks["other"].any()) == (0, False)
-    assert find_repeats(texts, [file], {}, bench.runtime)["web"][:-1].all()
+    assert find_overlap(texts, [file], {}, bench.runtime)["web"][:-1].all()
 
 
 def test_a_short_row_is_a_repeat_whole_and_a_short_line_inside_a_long_text_is_not(bench):
     rows = ["yes", "Q: why?\nA: no", f"{bench.prose('a', 60)}\nreturn x\n{bench.prose('b', 60)}", "not so"]
     file = bench.file(bench.write("rows.jsonl", [{"text": row} for row in rows]))
     held = b"yes\nreturn x\nQ: why?\nA: no\nnot so short\n"
-    (mask,) = find_repeats({"a": held}, [file], {}, bench.runtime).values()
+    (mask,) = find_overlap({"a": held}, [file], {}, bench.runtime).values()
     assert np.frombuffer(held, np.uint8)[~mask].tobytes() == b"return x\nnot so short\n"
 
 

@@ -96,7 +96,7 @@ def test_backoff_and_the_rates_equal_the_plain_counter(counted, order, other):
     assert found.unigram_bpb == pytest.approx(-np.log2(unigrams).mean())
 
 
-def test_text_of_many_chunks_that_outgrows_the_table_equals_the_plain_counter():
+def test_text_of_many_blocks_that_outgrows_the_table_equals_the_plain_counter():
     text = np.random.default_rng(0).integers(0, 70, 280_000, np.uint8).tobytes()
     counted, scored = text[:140_000], text[140_000:]
     np.testing.assert_allclose(

@@ -68,8 +68,8 @@ def test_no_share_is_lost_and_an_unchanged_domain_keeps_its_own(earlier, today, 
     changes = match_domains(dict.fromkeys(earlier), dict.fromkeys(today), revised=today[-1:] * revise)
     laid = lay_out(runs, changes, dict(zip(today, rng.random(len(today)) + 0.1, strict=True)), ["t"])
     assert laid.runs.mixes.sum(1) == pytest.approx(1)
-    assert laid.parts.sum(1) == pytest.approx(1)
-    assert (laid.parts > 0).sum(0).max() == 1
+    assert laid.components.sum(1) == pytest.approx(1)
+    assert (laid.components > 0).sum(0).max() == 1
     assert laid.runs.mixes[:, laid.runs.domains.index("kept")] == pytest.approx(runs.mixes[:, -1])
     assert not laid.changed[0]
     assert all(laid.changed[today.index(name)] for name, origins in changes.origins.items() if not origins)

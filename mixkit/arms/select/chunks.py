@@ -15,7 +15,7 @@ from mixkit.arms.select.slices import FileSlice, count_holding, total
 from mixkit.corpus import Span, TextUnits, boundaries
 from mixkit.corpus.duplicates.hashes import HASHED
 from mixkit.runtime import Memo, Runtime
-from mixkit.runtime.together import pooled
+from mixkit.runtime.shared_reads import pooled
 from mixkit.seeds import fingerprint
 
 NEAR_CHUNKS = 4

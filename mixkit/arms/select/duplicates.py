@@ -72,7 +72,7 @@ class PoolDuplicates:
             for name, counts in self.counts().items()
         }
 
-    def without_copies(self, earlier: Iterable[UsedText]) -> dict[str, list[FileSlice]]:
+    def without_duplicates(self, earlier: Iterable[UsedText]) -> dict[str, list[FileSlice]]:
         """Give each domain's slices with one copy of each document.
 
         That is the copy that an `earlier` stage holds, or else the most complete. Of those in several

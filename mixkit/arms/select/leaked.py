@@ -9,7 +9,7 @@ from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Project, Waiver
 from mixkit.corpus import Span
 from mixkit.leaks import CommonText, EvalIndex, Leak, spans_to_drop, waives
-from mixkit.leaks.reworded.seams import matches_across
+from mixkit.leaks.reworded.across_gaps import matches_across
 from mixkit.runtime import Runtime
 
 _Leaking = tuple[FileSlice, Sequence[str], list[Leak]]

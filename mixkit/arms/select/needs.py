@@ -27,16 +27,19 @@ def needed_bytes(
     pools = {name: pool.domains[name] for name in shares}
     if pool.is_sample:
         used = {
-            name: [it for stage in stages if name in stage.domains for it in used_text(stage.domains[name])]
+            name: [
+                text for stage in stages if name in stage.domains for text in used_text(stage.domains[name])
+            ]
             for name in pools
         }
         earlier = {
-            name: sum(it.times * span.size for it in used[name] for span in it.spans) for name in pools
+            name: sum(text.times * span.size for text in used[name] for span in text.spans) for name in pools
         }
     else:
         earlier = {name: each.earlier_bytes for name, each in usage(pools, stages).items()}
     room = {
-        name: (arm.max_epochs * it.domain_bytes - earlier[name]) / units[name] for name, it in pools.items()
+        name: (arm.max_epochs * domain.domain_bytes - earlier[name]) / units[name]
+        for name, domain in pools.items()
     }
     limiter, largest = largest_size(room, shares)
     size = arm.tokens or arm.size or min(largest, arm.run_bytes or largest)

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import xxhash
 
+from mixkit.arms.held_out.copies import find_held_out_copies
+from mixkit.arms.held_out.earlier_draws import HeldOutDraws
+from mixkit.arms.held_out.sets import HeldOutSet, as_held_out, slices_of
 from mixkit.arms.layouts import LAYOUTS
 from mixkit.arms.manifest import Dropped, DuplicateCounts, HeldOut, Manifest, UsedText
 from mixkit.arms.names import folder_names
 from mixkit.arms.paths import PathLike
-from mixkit.arms.select.copies import find_copies
 from mixkit.arms.select.duplicates import PoolDuplicates, counted_one_in, drops_duplicates, pool_duplicates
-from mixkit.arms.select.earlier_draws import Draws
 from mixkit.arms.select.leaked import drop_leaks
 from mixkit.arms.select.remote_files import RemoteText, choose_more
 from mixkit.arms.select.slices import FileSlice, by_file, same_text, shuffled, total
-from mixkit.arms.select.validation_sets import ValidationSet, as_held_out, slices_of
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Arm, Domain, EvalSet, Project, Trainer
 from mixkit.corpus import Listing, list_domains, refuse, scan
-from mixkit.corpus.remote.fetching import fetching
+from mixkit.corpus.remote.view import remote_view
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.leaks import CommonText, EvalIndex, build_index, eval_sets, find_common_text
 from mixkit.remote import RemoteObject
@@ -36,7 +36,7 @@ class DomainPool:
     """Every file that holds text, whole."""
     slices: tuple[FileSlice, ...]
     """What an arm may hold, in the order in which it is drawn."""
-    validation: ValidationSet | None
+    held_out_set: HeldOutSet | None
     """None for a domain that is too small to give up a line."""
     held_out: tuple[FileSlice, ...]
     """Where that text lies now."""
@@ -46,7 +46,7 @@ class DomainPool:
     """`held_out`, and the copies of any domain's held-out text that an arm must leave out too."""
     dropped: tuple[Dropped, ...]
     common_text: tuple[CommonText, ...] = ()
-    dropped_copies: int | None = None
+    dropped_duplicates: int | None = None
     """The text bytes of the duplicates that were taken out of `slices`. None where those are kept."""
     unfetched_bytes: int = 0
     """An estimate of what a remote domain's other files would add to `slices`."""
@@ -75,7 +75,7 @@ class DomainPool:
     def text_bytes(self) -> int:
         """The domain's size for pricing: with its held-out text, without its leaks and dropped copies."""
         leaked = sum(span.size for drop in self.dropped for span in drop.spans)
-        return total(self.files) - leaked - (self.dropped_copies or 0) + self.unfetched_bytes
+        return total(self.files) - leaked - (self.dropped_duplicates or 0) + self.unfetched_bytes
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,11 @@ class DataPool:
 
     def count_duplicates(self, arm: Mapping[str, Iterable[FileSlice]]) -> dict[str, DuplicateCounts]:
         """Count each domain's duplicates, given the slices that an arm holds."""
-        if any(own.dropped_copies is None for own in self.domains.values()):
+        if any(own.dropped_duplicates is None for own in self.domains.values()):
             return _duplicates(self.domains, self.hashed_one_in).counts_in(arm)
-        return {name: DuplicateCounts(dropped_bytes=own.dropped_copies) for name, own in self.domains.items()}
+        return {
+            name: DuplicateCounts(dropped_bytes=own.dropped_duplicates) for name, own in self.domains.items()
+        }
 
     @cached_property
     def digest(self) -> str:
@@ -133,7 +135,7 @@ def load_pool(
     """Read the project's domains once, for any number of arms. A second call finds the reads cached.
 
     With `convert`, files count whether or not the trainer accepts their format. With `only`, the other
-    domains are not read. `like` and `near` say which arms' held-out text to keep, as for `Draws`.
+    domains are not read. `like` and `near` say which arms' held-out text to keep, as for `HeldOutDraws`.
     The trainer and `arm` say whether duplicates are taken out. A copy that `earlier` stages hold then stays.
     Of a remote domain, files are fetched for its held-out text, and then until the pool meets `needs`.
     """
@@ -144,7 +146,7 @@ def load_pool(
     index = build_index(sets, runtime, project.leaks)
     drops = drops_duplicates(project.trainer, arm or Arm())
     hashes_all = drops or project.trainer.name in LAYOUTS  # a stream is cut where its documents end
-    draws, view, earlier = Draws(project, runtime, like, near), fetching(runtime), list(earlier)
+    draws, view, earlier = HeldOutDraws(project, runtime, like, near), remote_view(runtime), list(earlier)
     taken: set[tuple[str, str]] = set()
     if any(domain.is_remote for domain in project.domains.values()):
         taken = draws.sources(convert) | {("", text.source) for text in earlier}
@@ -152,11 +154,15 @@ def load_pool(
         listings = list_domains(project.domains, reading_trainer(project, convert), view)
         one_in = 1 if hashes_all else counted_one_in(sum(each.disk_bytes for each in listings.values()))
         files = read_domains(listings, index, runtime, one_in)
-        texts = {name: RemoteText(it.remote, files[name]) for name, it in listings.items() if it.remote}
+        texts = {
+            name: RemoteText(listing.remote, files[name])
+            for name, listing in listings.items()
+            if listing.remote
+        }
         pool = DataPool(
             project, listings, {}, sets, index, convert, others, one_in, eval_objects=eval_objects
         )
-        if any(text.fetched.part.sample_bytes for text in texts.values()):
+        if any(text.fetched.subset.sample_bytes for text in texts.values()):
             sized = {name: _sized(name, own) for name, own in files.items()}
             pool = replace(pool, domains=_with_unfetched(sized, texts), is_sample=True)
         elif choose_more(project, texts, {}, {}, taken, view):
@@ -193,7 +199,7 @@ def _nothing_to_train_on(name: str, why: str) -> MixkitError:
 def _domain_pools(
     pool: DataPool,
     files: Mapping[str, Sequence[FileSlice]],
-    draws: Draws,
+    draws: HeldOutDraws,
     earlier: Sequence[UsedText] | None,
     runtime: Runtime,
 ) -> dict[str, DomainPool]:
@@ -203,9 +209,9 @@ def _domain_pools(
     elsewhere = [kept for name in pool.other_domains for kept in draws.fitting(name, pool.converted)[:1]]
     held_out, copies = _locate(chosen, elsewhere, files, runtime)
     own_copies = {
-        name: find_copies([kept], files[name], runtime)[0]
+        name: find_held_out_copies([kept], files[name], runtime)[0]
         for name, kept in chosen.items()
-        if kept.recovered and kept.repeats is None
+        if kept.recovered and kept.overlap is None
     }
     copies += (each for slices in own_copies.values() for each in slices)
     domains = {}
@@ -219,7 +225,7 @@ def _domain_pools(
         domains[name] = DomainPool(
             files=tuple(files[name]),
             slices=tuple(shuffled(slices, project.seed, "draw")),
-            validation=chosen.get(name),
+            held_out_set=chosen.get(name),
             held_out=tuple(held_out.get(name, ())),
             own_copies=tuple(own_copies.get(name, ())),
             withheld=tuple(withheld),
@@ -228,7 +234,7 @@ def _domain_pools(
         )
     domains = {name: domains[name] for name in files}
     if earlier is not None:
-        distinct = _duplicates(domains, pool.hashed_one_in).without_copies(earlier)
+        distinct = _duplicates(domains, pool.hashed_one_in).without_duplicates(earlier)
         domains = {name: _with_only(name, own, distinct[name]) for name, own in domains.items()}
     return domains
 
@@ -243,12 +249,14 @@ def _with_only(name: str, domain: DomainPool, distinct: Sequence[FileSlice]) -> 
             f"Domain {name} has nothing of its own to train on: other domains hold all of its documents.",
             Message("Exclude it, or give ", Setting("duplicates", "keep"), "."),
         )
-    return replace(domain, slices=tuple(distinct), dropped_copies=domain.available_bytes - total(distinct))
+    return replace(
+        domain, slices=tuple(distinct), dropped_duplicates=domain.available_bytes - total(distinct)
+    )
 
 
 def _locate(
-    chosen: Mapping[str, ValidationSet],
-    elsewhere: Sequence[ValidationSet],
+    chosen: Mapping[str, HeldOutSet],
+    elsewhere: Sequence[HeldOutSet],
     files: Mapping[str, Sequence[FileSlice]],
     runtime: Runtime,
 ) -> tuple[dict[str, list[FileSlice]], list[FileSlice]]:
@@ -257,12 +265,14 @@ def _locate(
     held_out = {name: slices_of(kept.sources, files[name]) for name, kept in chosen.items()}
     for name, kept in chosen.items():
         if len(held_out[name]) < len(kept.sources):
-            held_out[name] = by_file([*held_out[name], *find_copies([kept], files[name], runtime)[0]])
-    final = [kept for kept in (*chosen.values(), *elsewhere) if kept.repeats is not None]
+            held_out[name] = by_file(
+                [*held_out[name], *find_held_out_copies([kept], files[name], runtime)[0]]
+            )
+    final = [kept for kept in (*chosen.values(), *elsewhere) if kept.overlap is not None]
     found = (
         *held_out.values(),
         *(slices_of(kept.sources, every) for kept in final),
-        *find_copies(final, every, runtime),
+        *find_held_out_copies(final, every, runtime),
     )
     return held_out, [each for slices in found for each in slices]
 

@@ -37,10 +37,14 @@ def arm_domains(arm: Arm, known: Iterable[str]) -> list[str]:
 
     def labels(name: str) -> list[str]:
         """Let the name of a domain that is split stand for all of its labels."""
-        return [name] if name in known else [it for it in known if it.startswith(f"{name}.")] or [name]
+        return (
+            [name]
+            if name in known
+            else [domain for domain in known if domain.startswith(f"{name}.")] or [name]
+        )
 
     chosen, excluded = (
-        tuple(it for name in own for it in labels(name)) for own in (arm.domains, arm.exclude)
+        tuple(label for name in own for label in labels(name)) for own in (arm.domains, arm.exclude)
     )
     arm = replace(arm, domains=chosen, exclude=excluded)
     for key in ("domains", "exclude", "shares", "boost", "pin", "cap"):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Domain, HeldOutSettings, Project
-from mixkit.corpus.remote.fetching import Fetching
-from mixkit.corpus.remote.parts import Fetched
+from mixkit.corpus.remote.subsets import FetchedSubset
+from mixkit.corpus.remote.view import RemoteView
 from mixkit.remote.store import url_of
 
 _ENOUGH, _FETCHED = 1.02, 1.12
@@ -20,8 +20,8 @@ _ENOUGH, _FETCHED = 1.02, 1.12
 
 _LEAST_KEPT = 0.5
 _USEFUL_TEXT = 20_000
-_USUAL_PART, _USUAL_BYTES = 0.02, 32_000_000
-_LARGEST_PART, _LARGEST_BYTES, _MOST_FILES = 0.1, 256_000_000, 16
+_USUAL_SHARE, _USUAL_BYTES = 0.02, 32_000_000
+_LARGEST_SHARE, _LARGEST_BYTES, _MOST_FILES = 0.1, 256_000_000, 16
 
 
 class HeldOutFiles(NamedTuple):
@@ -35,7 +35,7 @@ class HeldOutFiles(NamedTuple):
 class RemoteText:
     """What is known of the text of one remote domain, or label, from the files that were fetched."""
 
-    fetched: Fetched
+    fetched: FetchedSubset
     files: Sequence[FileSlice]
 
     @cached_property
@@ -46,7 +46,10 @@ class RemoteText:
     @cached_property
     def _known(self) -> dict[int, float]:
         fetched = self.fetched
-        sizes = {fetched.places[it.file.path]: it.size / fetched.portions[it.file.path] for it in self.files}
+        sizes = {
+            fetched.places[each.file.path]: each.size / fetched.fractions[each.file.path]
+            for each in self.files
+        }
         return {place: sizes.get(place, 0) for place in fetched.places.values()}
 
     def text_in(self, place: int) -> float:
@@ -76,8 +79,8 @@ class RemoteText:
             if len(places) >= len(catalog.least) and (
                 text >= 2 * settings.max_size
                 or not settings.share
-                or (text >= _USEFUL_TEXT and disk >= min(_USUAL_PART * catalog.disk_bytes, _USUAL_BYTES))
-                or (text and disk >= min(_LARGEST_PART * catalog.disk_bytes, _LARGEST_BYTES))
+                or (text >= _USEFUL_TEXT and disk >= min(_USUAL_SHARE * catalog.disk_bytes, _USUAL_BYTES))
+                or (text and disk >= min(_LARGEST_SHARE * catalog.disk_bytes, _LARGEST_BYTES))
                 or (disk >= _LARGEST_BYTES and len(places) >= _MOST_FILES)
             ):
                 break
@@ -105,7 +108,7 @@ def choose_more(
     needs: Mapping[str, float],
     available: Mapping[str, int],
     earlier: Collection[tuple[str, str]],
-    runtime: Fetching,
+    runtime: RemoteView,
 ) -> bool:
     """Choose whole files for each domain whose `available` text falls short. Say whether any are new.
 
@@ -116,19 +119,19 @@ def choose_more(
         groups.setdefault(project.domains[name].objects, {})[name] = text
     is_new = False
     for domain, own in groups.items():
-        part = next(iter(own.values())).fetched.part
-        before = set() if part.sample_bytes else set(part.places)
+        subset = next(iter(own.values())).fetched.subset
+        before = set() if subset.sample_bytes else set(subset.places)
         chosen = before | set(_among(earlier, own))
         for text in own.values():
             chosen.update(text.held_out_places(project.held_out))
-            if chosen.isdisjoint(with_text := [text.fetched.places[it.file.path] for it in text.files]):
+            if chosen.isdisjoint(with_text := [text.fetched.places[each.file.path] for each in text.files]):
                 chosen.update(with_text[:1])
-        at_hand = [place for place in part.places if not part.excerpt_bytes(place)]
-        order = [*at_hand, *part.catalog.order(project.seed, "fetch")] if needs else []
+        at_hand = [place for place in subset.places if not subset.excerpt_bytes(place)]
+        order = [*at_hand, *subset.catalog.order(project.seed, "fetch")] if needs else []
         for name in (name for name in own if name in needs):
             has, kept = _offered(own[name], available[name], project.held_out)
             has += kept * sum(map(own[name].text_in, chosen - before))
-            if part.sample_bytes or has < _ENOUGH * needs[name]:
+            if subset.sample_bytes or has < _ENOUGH * needs[name]:
                 others = (place for place in order if place not in chosen)
                 while has < _FETCHED * needs[name] and (place := next(others, None)) is not None:
                     has += kept * own[name].text_in(place)
@@ -144,7 +147,7 @@ def _offered(text: RemoteText, available: int, settings: HeldOutSettings) -> tup
 
     A sample offers nothing, and its held-out text is yet to be taken out.
     """
-    if not text.fetched.part.sample_bytes:
+    if not text.fetched.subset.sample_bytes:
         return available, max(available / total(text.files), _LEAST_KEPT)
     drawn_from = sum(map(text.text_in, text.held_out_places(settings))) if settings.share else 0
     return -min(drawn_from / 2, settings.max_size), 1
@@ -153,7 +156,7 @@ def _offered(text: RemoteText, available: int, settings: HeldOutSettings) -> tup
 def _among(earlier: Iterable[tuple[str, str]], texts: Mapping[str, RemoteText]) -> Iterator[int]:
     """Find earlier sources in a catalog: by URL, or by name where the domain was on disk then."""
     files = next(iter(texts.values())).fetched.catalog.files
-    by_url, by_name = ({getattr(it, key): at for at, it in enumerate(files)} for key in ("path", "name"))
+    by_url, by_name = ({getattr(file, key): at for at, file in enumerate(files)} for key in ("path", "name"))
     for domain, path in earlier:
         if (url := url_of(path)) in by_url:
             yield by_url[url]

@@ -19,7 +19,7 @@ from mixkit.arms.select.slices import FileSlice, by_file, total
 from mixkit.arms.select.subset import Mask, Sizes, choose
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
-from mixkit.runtime.together import run_together
+from mixkit.runtime.shared_reads import run_together
 from mixkit.seeds import generator
 from mixkit.units import format_size
 

@@ -8,7 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from mixkit.arms.manifest import ArmDomain, Manifest, UsedText, load_manifest
-from mixkit.arms.paths import PathLike, tree_of
+from mixkit.arms.paths import PathLike, arm_path
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Trainer
@@ -39,7 +39,7 @@ def earlier_stages(after: PathLike | None) -> dict[str, Manifest]:
     """Load the arm `after` and the stages before it, by their real paths, the first stage first."""
     stages: dict[str, Manifest] = {}
     while after:
-        if (tree := os.path.realpath(tree_of(after))) in stages:
+        if (tree := os.path.realpath(arm_path(after))) in stages:
             raise MixkitError(
                 "is one of its own earlier stages.", "Build the stages again, in order.", path=tree
             )
@@ -96,7 +96,7 @@ def require_same_rows(pool: DataPool, stages: Iterable[Manifest], runtime: Runti
 
     Its epochs could not be counted, and each stage could train on what the other holds out.
     """
-    now, paths = pool.project.domains, {it.path for own in pool.listings.values() for it in own.files}
+    now, paths = pool.project.domains, {file.path for own in pool.listings.values() for file in own.files}
     trainer = Trainer(tokenizer=pool.project.trainer.tokenizer)
     for stage in stages:
         others = {
@@ -133,7 +133,10 @@ def usage(pools: Mapping[str, DomainPool], stages: Iterable[Manifest]) -> dict[s
         groups: dict[int, list[FileSlice]] = {}
         for each in pool.slices:
             place = url_of(each.file.path) or each.file.path
-            if any(digests.get((place, it), each.scan.digest) != each.scan.digest for it in (name, "")):
+            if any(
+                digests.get((place, domain_name), each.scan.digest) != each.scan.digest
+                for domain_name in (name, "")
+            ):
                 raise MixkitError(
                     "it has changed since an earlier stage, so what that stage used is not known.",
                     "Restore the file and the settings that it was read with, or exclude it.",

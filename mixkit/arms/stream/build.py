@@ -21,7 +21,7 @@ from mixkit.arms.stream.resume import Checksums, once
 from mixkit.arms.stream.spill import Spill
 from mixkit.corpus.duplicates.hashes import Hashes
 from mixkit.runtime import Runtime
-from mixkit.runtime.together import run_together
+from mixkit.runtime.shared_reads import run_together
 from mixkit.seeds import generator
 
 _CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mixkit.arms.held_out.scored_text import validation_slices
 from mixkit.arms.layouts import Layout
 from mixkit.arms.select.pool import DataPool
 from mixkit.arms.select.selection import TooCoarse
 from mixkit.arms.select.sizing import largest_size, too_small
 from mixkit.arms.select.slices import FileSlice, count_holding, total
 from mixkit.arms.select.stages import Usage
-from mixkit.arms.select.validation import validation_slices
 from mixkit.config import Arm
 from mixkit.corpus import Span
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer

@@ -20,7 +20,7 @@ _SHOWN_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
-class ReviewLine:
+class DropLine:
     """The part of a line of the review file that says what the eval item asks."""
 
     item: str
@@ -53,12 +53,12 @@ def drop_summary(domains: Mapping[str, ArmDomain | PlannedDomain]) -> Iterator[s
             yield f'Kept {documents} of {name} whose match is text that it has everywhere: "{excerpt}".'
 
 
-def stage_review(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:
+def write_drops(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:
     """Write a line of JSON for each dropped document and item. Returns the sidecar, if there is one."""
     drops = [(name, drop) for name, each in plan.domains.items() for drop in each.dropped if drop.documents]
     if not drops or not plan.index:
         return {}
-    path, refer = paths.work / f"new{DROPS}", relative_from(paths.tree.parent)
+    path, refer = paths.work / f"new{DROPS}", relative_from(paths.folder.parent)
     items = items_by_id(plan.evals, plan.index.files, {item for _, drop in drops for item in drop.items})
     with stored.replacing(path) as scratch, scratch.open("wb") as file:
         for name, drop in drops:
@@ -84,15 +84,15 @@ def stage_review(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:
     return {DROPS: path}
 
 
-def read_review(arm: PathLike) -> Iterator[ReviewLine]:
-    """Read the lines that `stage_review` wrote beside an arm, up to one that is missing or damaged."""
+def read_drops(arm: PathLike) -> Iterator[DropLine]:
+    """Read the lines that `write_drops` wrote beside an arm, up to one that is missing or damaged."""
     with suppress(OSError, ValueError), manifest_path(arm, DROPS).open("rb") as file:
         for line in file:
-            yield stored.decode(line, ReviewLine)
+            yield stored.decode(line, DropLine)
 
 
-def is_review(path: Path) -> bool:
-    """Whether `stage_review` wrote this file."""
+def is_drops_file(path: Path) -> bool:
+    """Whether `write_drops` wrote this file."""
     with path.open("rb") as file:
         return DROPS_FORMAT.encode() in file.read(32)
 

@@ -105,7 +105,9 @@ def _remote_summary(arm: ArmPlan | Manifest) -> Iterator[str]:
         size = format_size(sum(each.size for each in objects))
         yield f"It draws on {count(len(objects), 'remote file')} of {size}."
     if partial := [
-        f"{name} ~{format_size(it.available_bytes)}" for name, it in arm.domains.items() if it.unfetched_bytes
+        f"{name} ~{format_size(domain.available_bytes)}"
+        for name, domain in arm.domains.items()
+        if domain.unfetched_bytes
     ]:
         yield f"These domains' sizes, and so their epochs, are estimates from those files: {listed(partial)}."
 

@@ -15,7 +15,7 @@ from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, Stamp
 from mixkit.seeds import code_digest, fingerprint
 
-_STORE, _USERS, _LOCK = "pieces", "users", "lock"
+_FOLDER, _USERS, _LOCK = "pieces", "users", "lock"
 
 
 def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Runtime) -> dict[str, FileSlice]:
@@ -99,14 +99,14 @@ def shared_place(state: Path, piece: PlannedFile) -> str:
         piece.reading,
         piece.text.spans,
     )
-    return f"{state}/{_STORE}/{key[:20]}{dot}{extension}"
+    return f"{state}/{_FOLDER}/{key[:20]}{dot}{extension}"
 
 
 @contextmanager
-def using_store(state: Path, tree: Path) -> Iterator[None]:
+def using_shared_pieces(state: Path, tree: Path) -> Iterator[None]:
     """Keep every shared piece while an arm is built, and afterwards those that it links to."""
-    users = state / _STORE / _USERS
-    with locked(state / _STORE / _LOCK, shared=True):
+    users = state / _FOLDER / _USERS
+    with locked(state / _FOLDER / _LOCK, shared=True):
         users.mkdir(exist_ok=True)
         target = relative_from(users)(str(tree))
         if not (entry := users / fingerprint(target)).is_symlink():
@@ -119,16 +119,16 @@ def remove_unused_pieces(state: Path) -> tuple[int, int]:
 
     Safe beside a search: this waits for builds in progress, and a later build writes what it misses.
     """
-    store = Path(os.path.realpath(state), _STORE)
-    if not store.is_dir():
+    folder = Path(os.path.realpath(state), _FOLDER)
+    if not folder.is_dir():
         return 0, 0
-    with locked(store / _LOCK):
+    with locked(folder / _LOCK):
         used = {_LOCK, _USERS}
-        for entry in (store / _USERS).glob("*"):
+        for entry in (folder / _USERS).glob("*"):
             if not entry.exists():
                 entry.unlink()
             used.update(link.readlink().name for link in entry.glob("*/*") if link.is_symlink())
-        unused = {path: path.lstat().st_size for path in store.iterdir() if path.name not in used}
+        unused = {path: path.lstat().st_size for path in folder.iterdir() if path.name not in used}
         for path in unused:
             path.unlink()
     return len(unused), sum(unused.values())

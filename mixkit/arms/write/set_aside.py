@@ -32,10 +32,10 @@ def entries(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[st
 
 def users_work(paths: ArmPaths, index: EvalIndex | None, runtime: Runtime) -> list[str]:
     """List the files and links of a tree that are not as a build left them. With no manifest, that is all."""
-    present = dict(entries(str(paths.tree))) if paths.tree.exists() else {}
+    present = dict(entries(str(paths.folder))) if paths.folder.exists() else {}
     built: set[str] = set()
     with suppress(MixkitError):
-        built = _as_built(load_manifest(paths.tree), present, index, runtime) if present else built
+        built = _as_built(load_manifest(paths.folder), present, index, runtime) if present else built
     return sorted(present.keys() - built)
 
 
@@ -70,12 +70,14 @@ def _as_built(
 
 def set_aside(paths: ArmPaths, names: list[str], runtime: Runtime) -> None:
     """Give these entries a second name in a new folder beside the tree, which itself stays as it is."""
-    if not (names := [name for name in names if (path := paths.tree / name).is_symlink() or path.is_file()]):
+    if not (
+        names := [name for name in names if (path := paths.folder / name).is_symlink() or path.is_file()]
+    ):
         return
     folders = (paths.sidecar(SET_ASIDE) / str(number) for number in numbers(1))
     folder = next(each for each in folders if not os.path.lexists(each))
     for name in names:
-        old, new = paths.tree / name, folder / name
+        old, new = paths.folder / name, folder / name
         new.parent.mkdir(parents=True, exist_ok=True)
         if old.is_symlink():
             new.symlink_to(os.path.normpath(old.parent / old.readlink()))

@@ -29,7 +29,7 @@ def write_stream(
     assert plan.stream
     stream, index = plan.stream, paths.work / f"new{ROW_INDEX}"
     runtime.workers.require_visible([str(paths.lock)])
-    shards, built = build_stream(stream, scratch, staged, index, relative_from(paths.tree.parent), runtime)
+    shards, built = build_stream(stream, scratch, staged, index, relative_from(paths.folder.parent), runtime)
     if stream.checksums and stream.checksums != {shard.path: shard.checksum for shard in shards}:
         cause = "The shards came out unlike those that the manifest records."
         raise MixkitError(

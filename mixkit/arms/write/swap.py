@@ -61,7 +61,7 @@ def claimed(paths: ArmPaths) -> Iterator[None]:
                 _settle(paths)
 
 
-def stage(paths: ArmPaths) -> Path:
+def new_staging_folder(paths: ArmPaths) -> Path:
     """Make an empty folder for the new tree."""
     staged = paths.work / os.urandom(4).hex()
     staged.mkdir(parents=True)
@@ -75,19 +75,19 @@ def commit(paths: ArmPaths, staged: Path, sidecars: Mapping[str, Path]) -> None:
             sidecars[suffix].rename(paths.staged(staged, suffix))
         else:
             paths.staged(staged, suffix + _ABSENT).touch()
-    if not paths.tree.exists():
-        staged.rename(paths.tree)
-    elif not _exchange(staged, paths.tree):
-        paths.tree.rename(paths.work / "old")
-        staged.rename(paths.tree)
+    if not paths.folder.exists():
+        staged.rename(paths.folder)
+    elif not _exchange(staged, paths.folder):
+        paths.folder.rename(paths.work / "old")
+        staged.rename(paths.folder)
     _settle(paths)
 
 
 def discard(paths: ArmPaths) -> None:
     """Take the tree away in one step, then its sidecars."""
-    if paths.tree.exists():
+    if paths.folder.exists():
         paths.work.mkdir()
-        paths.tree.rename(paths.work / "discarded")
+        paths.folder.rename(paths.work / "discarded")
     for suffix in SIDECARS:
         paths.sidecar(suffix).unlink(missing_ok=True)
 
@@ -96,14 +96,14 @@ def _settle(paths: ArmPaths) -> None:
     """Give the tree that is in place its own sidecars, and remove the hidden folder."""
     if not paths.work.exists() or paths.work.is_symlink():
         return
-    if not os.path.lexists(paths.tree) and (paths.work / "old").exists():
-        (paths.work / "old").rename(paths.tree)
-    if paths.tree.exists() and paths.staged(paths.tree, MANIFEST).exists():
+    if not os.path.lexists(paths.folder) and (paths.work / "old").exists():
+        (paths.work / "old").rename(paths.folder)
+    if paths.folder.exists() and paths.staged(paths.folder, MANIFEST).exists():
         for suffix in SIDECARS:
-            if paths.staged(paths.tree, suffix + _ABSENT).exists():
+            if paths.staged(paths.folder, suffix + _ABSENT).exists():
                 paths.sidecar(suffix).unlink(missing_ok=True)
             with suppress(FileNotFoundError):
-                paths.staged(paths.tree, suffix).replace(paths.sidecar(suffix))
+                paths.staged(paths.folder, suffix).replace(paths.sidecar(suffix))
     shutil.rmtree(paths.work)
 
 

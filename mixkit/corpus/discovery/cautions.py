@@ -28,7 +28,7 @@ _COUNTED_SHARD = re.compile(r"(.*?)(\d+)([-_]of[-_](\d+))(?:-[0-9a-f]{16})?(.*)"
 _NUMBERED_SHARD = re.compile(r"(.*?)(?<!\d)(\d{2,6})()()((?:\.[a-z]\w*)+)")
 _NAMES_SHOWN = 10
 
-Sampled = Sequence[tuple[SourceFile, FieldSample]]
+FieldSamples = Sequence[tuple[SourceFile, FieldSample]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Caution:
         return Message(self.message, " ", self.fix)
 
 
-def about_fields(sampled: Sampled, fields: dict[str, int]) -> Iterator[Caution]:
+def about_fields(sampled: FieldSamples, fields: dict[str, int]) -> Iterator[Caution]:
     taken, unread = 0.0, Counter[str]()
     for file, found in sampled:
         if not file.plain and any(found.field_bytes.values()):
@@ -70,7 +70,7 @@ def about_fields(sampled: Sampled, fields: dict[str, int]) -> Iterator[Caution]:
         )
 
 
-def about_syntax(sampled: Sampled, files: Sequence[SourceFile]) -> Iterator[Caution]:
+def about_syntax(sampled: FieldSamples, files: Sequence[SourceFile]) -> Iterator[Caution]:
     raw = [(file, found) for file, found in sampled if file.reading.raw and found.rows]
     if raw:
         strings = [

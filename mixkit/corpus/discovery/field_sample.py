@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mixkit.corpus import names
-from mixkit.corpus.discovery.choice import choose, missing_parts
+from mixkit.corpus.discovery.text_fields import choose, missing_parts
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.registry import format_of
 from mixkit.corpus.formats.streams import SNIFF_BYTES, first_bytes, open_stream, require_unchanged

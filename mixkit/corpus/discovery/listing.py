@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, TypeVar
 from mixkit.config import Domain, Project, Trainer
 from mixkit.corpus.discovery import cautions
 from mixkit.corpus.discovery.cautions import NOT_ACCEPTED, Caution
-from mixkit.corpus.discovery.copies import find_copies
-from mixkit.corpus.discovery.disguised import with_true_formats
+from mixkit.corpus.discovery.identical_files import find_identical_files
 from mixkit.corpus.discovery.non_data import ATTRIBUTE_FILE, NOT_TEXT, not_data
-from mixkit.corpus.discovery.readings import detect_read_options
+from mixkit.corpus.discovery.read_options import detect_read_options
+from mixkit.corpus.discovery.true_formats import with_true_formats
 from mixkit.corpus.discovery.walking import LeftOut, Walk, identity
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes, refuse
 from mixkit.corpus.labels.attributes import list_attributes
 from mixkit.corpus.labels.division import Division, NoRows, divide, parents_of
 from mixkit.corpus.labels.shared_rows import shared_rows
-from mixkit.corpus.remote.fetching import fetching
-from mixkit.corpus.remote.parts import Fetched
+from mixkit.corpus.remote.subsets import FetchedSubset
+from mixkit.corpus.remote.view import remote_view
 from mixkit.corpus.sample.estimates import FileSize
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.errors import Message, MixkitError, Setting, suggest
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_STRAY_BYTES, _STRAY_SHARE = 100_000, 0.002
+_TINY_BYTES, _TINY_SHARE = 100_000, 0.002
 _NARROWER = "If such rows lie in a few files, give the URL of those."
 
 
@@ -54,9 +54,9 @@ class Listing:
     """The topic whose rows these are."""
     copied: tuple[str, ...] = ()
     """For each whole file that was left out as a copy, the name of the one that is read."""
-    is_stray: bool = False
+    is_tiny: bool = False
     """Whether it is a label with too little text to be priced, and next to none of its split's."""
-    remote: Fetched | None = None
+    remote: FetchedSubset | None = None
     """For a domain at a URL, the part of it of which `files` are copies."""
 
     @property
@@ -100,8 +100,12 @@ def split_domains(project: Project, runtime: Runtime) -> Project:
     labels = _listed(split, Trainer(tokenizer=project.trainer.tokenizer), runtime)
     domains: dict[str, Domain] = {}
     for name, domain in project.domains.items():
-        own = {it: found for it, (found, _) in labels.items() if it == f"{name}.{found.label}"}
-        _add(domains, own if name in split else {name: domain})
+        own = {
+            label_name: found
+            for label_name, (found, _) in labels.items()
+            if label_name == f"{name}.{found.label}"
+        }
+        _add_domains(domains, own if name in split else {name: domain})
     return replace(project, domains=domains)
 
 
@@ -112,21 +116,27 @@ def reopen(
     opened: dict[str, dict[str, SourceFile]] = {}
     for whole in dict.fromkeys(domain.undivided for domain in domains.values()):
         own = {name: domain for name, domain in domains.items() if domain.undivided == whole}
-        if not (present := tuple(sorted({it for name in own for it in paths[name] if os.path.exists(it)}))):
+        if not (
+            present := tuple(sorted({path for name in own for path in paths[name] if os.path.exists(path)}))
+        ):
             continue
         if (
             not whole.topics and not whole.is_remote
         ):  # those may have to be fitted again, which takes all the files
-            own = {name: replace(it, path=present, include=(), exclude=()) for name, it in own.items()}
+            own = {
+                name: replace(domain, path=present, include=(), exclude=()) for name, domain in own.items()
+            }
         with suppress(MixkitError):
             listings = list_domains(
-                {it: own[it] for it in own if paths[it]}, Trainer(tokenizer=tokenizer), runtime
+                {name: own[name] for name in own if paths[name]}, Trainer(tokenizer=tokenizer), runtime
             )
-            opened |= {name: {file.path: file for file in it.files} for name, it in listings.items()}
+            opened |= {
+                name: {file.path: file for file in listing.files} for name, listing in listings.items()
+            }
     return opened
 
 
-def _add(known: dict[str, T], more: Mapping[str, T]) -> None:
+def _add_domains(known: dict[str, T], more: Mapping[str, T]) -> None:
     if twice := known.keys() & more.keys():
         cause = f"{min(twice)!r} is the name of a domain, and of a label of another."
         raise MixkitError(cause, "Rename one of the two.")
@@ -137,7 +147,7 @@ def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -
     """List the domains. The sample of a remote one grows for as long as it lacks the rows asked for."""
     if not any(domain.is_remote for domain in domains.values()):
         return _divided(domains, trainer, runtime)
-    view = fetching(runtime)
+    view = remote_view(runtime)
     while True:
         try:
             return _divided(domains, trainer, view)
@@ -169,42 +179,47 @@ def _divided(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) 
             parents[domain.undivided] = parents[domain.undivided]._replace(attributes=remote.attributes)
     divisions = dict(zip(parents, divide(list(parents.values()), runtime), strict=True)) if parents else {}
     listed: dict[str, _Listed] = {}
-    strays: dict[Domain, set[str]] = {}
+    tiny_labels: dict[Domain, set[str]] = {}
     for name, domain in domains.items():
         if domain.chooses_rows:
-            division, is_first = divisions[whole := domain.undivided], whole not in strays
+            division, is_first = divisions[whole := domain.undivided], whole not in tiny_labels
             if is_first:
-                strays[whole] = _strays(listings[name], division)
-            _add(listed, dict(_labels(name, domain, listings[name], is_first, division, strays[whole])))
+                tiny_labels[whole] = _tiny_labels(listings[name], division)
+            _add_domains(
+                listed,
+                dict(_label_listings(name, domain, listings[name], is_first, division, tiny_labels[whole])),
+            )
         else:
-            _add(listed, {name: (domain, listings[name])})
+            _add_domains(listed, {name: (domain, listings[name])})
     if parents:
-        refuse(problem for _, problem in _counted_twice({name: it for name, (_, it) in listed.items()}))
+        refuse(
+            problem for _, problem in _counted_twice({name: listing for name, (_, listing) in listed.items()})
+        )
     return listed
 
 
-def _strays(files: Listing, division: Division) -> set[str]:
+def _tiny_labels(files: Listing, division: Division) -> set[str]:
     """Find the tiny labels."""
     sizes = {
-        label: replace(files, files=tuple(part.files)).scaled(size.text_bytes for size in part.sizes)
-        for label, part in division.parts.items()
+        label: replace(files, files=tuple(labelled.files)).scaled(size.text_bytes for size in labelled.sizes)
+        for label, labelled in division.by_label.items()
     }
-    least = min(_STRAY_BYTES, _STRAY_SHARE * sum(sizes.values()))
+    least = min(_TINY_BYTES, _TINY_SHARE * sum(sizes.values()))
     return {label for label, size in sizes.items() if size < least}
 
 
-def _labels(
-    name: str, domain: Domain, files: Listing, is_first: bool, division: Division, strays: set[str]
+def _label_listings(
+    name: str, domain: Domain, files: Listing, is_first: bool, division: Division, tiny_labels: set[str]
 ) -> Iterator[tuple[str, _Listed]]:
     """Yield the domains that this one stands for. What is said of the whole `files` goes with the first."""
-    if domain.label is not None and domain.label not in division.parts:
+    if domain.label is not None and domain.label not in division.by_label:
         cause = f"Domain {name} is empty: no row has the label {domain.label!r}."
-        raise NoRows(name, cause, suggest(domain.label, list(division.parts)))
+        raise NoRows(name, cause, suggest(domain.label, list(division.by_label)))
     whole = files if is_first else None
     if files.remote and files.is_partial and (domain.split_by or domain.topics):
         division = division._replace(cautions=(*division.cautions, files.remote.about_labels()))
-    for label in division.parts if domain.label is None else [domain.label]:
-        part = division.parts[label]
+    for label in division.by_label if domain.label is None else [domain.label]:
+        labelled = division.by_label[label]
         notes = Listing((), remote=files.remote)
         if whole:
             share = files.scaled(file.stamp.size for file in files.files) / max(files.disk_bytes, 1)
@@ -213,11 +228,11 @@ def _labels(
         listing, whole = (
             replace(
                 notes,
-                files=tuple(part.files),
-                sizes=tuple(part.sizes),
+                files=tuple(labelled.files),
+                sizes=tuple(labelled.sizes),
                 split_from=domain.split_from(name) if label else None,
-                topic=part.topic,
-                is_stray=label in strays,
+                topic=labelled.topic,
+                is_tiny=label in tiny_labels,
             ),
             None,
         )
@@ -236,28 +251,30 @@ def try_listing(
         raise MixkitError("No domain is given.", remedy)
     listings: dict[str, Listing] = {}
     problems, firsts = {}, dict[Domain, str]()
-    remote = fetching(runtime).fetch(domains)
+    remote = remote_view(runtime).fetch(domains)
     for name, domain in domains.items():
         files = replace(domain, split_by=(), where=None, topics=None, topics_digest=None, label=None)
         if domain.chooses_rows and (first := firsts.setdefault(files, name)) != name:
             listings[name], problems[name] = listings[first], list[Problem]()
         else:
             listings[name], problems[name] = _list(name, domain, remote.get(name), trainer, runtime)
-    whole = {it: _all_files(listings[it]) for it in domains if not domains[it].chooses_rows}
+    whole = {name: _all_files(listings[name]) for name in domains if not domains[name].chooses_rows}
     for name, problem in _counted_twice(whole):
         problems[name].append(problem)
     return listings, problems
 
 
 def _list(
-    name: str, domain: Domain, remote: Fetched | None, trainer: Trainer, runtime: Runtime
+    name: str, domain: Domain, remote: FetchedSubset | None, trainer: Trainer, runtime: Runtime
 ) -> tuple[Listing, list[Problem]]:
     walk = remote.walk() if remote else Walk(domain)
     runtime.workers.require_visible([file.path for file in walk.files])
     if beside := {
         identity(file) for files in list_attributes(() if remote else domain.attributes) for file in files
     }:
-        walk.left_out += [LeftOut(it.name, ATTRIBUTE_FILE) for it in walk.files if identity(it) in beside]
+        walk.left_out += [
+            LeftOut(file.name, ATTRIBUTE_FILE) for file in walk.files if identity(file) in beside
+        ]
         walk.files = [file for file in walk.files if identity(file) not in beside]
     walk.files = with_true_formats(walk.files, runtime)
     walk.leave_out(not_data(walk.files, bool(domain.tokenizer)))
@@ -273,9 +290,11 @@ def _list(
                 left_out.append(LeftOut(file.name, NOT_TEXT))
             else:
                 bad.append(problem)
-    if copies := find_copies(files, runtime):
+    if copies := find_identical_files(files, runtime):
         left_out += [
-            LeftOut(it.name, f"the same text as {copies[it.path]}") for it in files if it.path in copies
+            LeftOut(file.name, f"the same text as {copies[file.path]}")
+            for file in files
+            if file.path in copies
         ]
     all_files, files = files, tuple(file for file in files if file.path not in copies)
     if not files and not bad:

@@ -230,7 +230,7 @@ def _logs_and_lists(kinds: _Kinds) -> _Reasons:
 
 def _notes(kinds: _Kinds) -> _Reasons:
     """Find the few files that describe the others, and the tables of documents beside OLMo's arrays."""
-    notes = [it for it in kinds.texts if it.stamp.size < _SMALL_BYTES and _NOTES.fullmatch(_base(it))]
+    notes = [file for file in kinds.texts if file.stamp.size < _SMALL_BYTES and _NOTES.fullmatch(_base(file))]
     other_text = disk_bytes(kinds.texts) - disk_bytes(notes)
     if len(notes) <= _FEW and (kinds.shards or disk_bytes(notes) < other_text):
         yield from ((file.path, _DESCRIBES) for file in notes)
@@ -247,9 +247,13 @@ def _notes(kinds: _Kinds) -> _Reasons:
 def _programs(kinds: _Kinds) -> _Reasons:
     """Find the few scripts beside a larger body of shards or text, and the few pages beside shards."""
     shard_bytes = disk_bytes(kinds.shards)
-    texts = (it for it in kinds.texts if it.format.known or it.stamp.size > _SMALL_BYTES)  # else, maybe code
+    texts = (
+        file for file in kinds.texts if file.format.known or file.stamp.size > _SMALL_BYTES
+    )  # else, maybe code
     data_bytes = shard_bytes + disk_bytes(texts) / 4
-    if (kinds.shards or data_bytes > _LEAST_TEXT) and all(_TOOL.search(_base(it)) for it in kinds.programs):
+    if (kinds.shards or data_bytes > _LEAST_TEXT) and all(
+        _TOOL.search(_base(file)) for file in kinds.programs
+    ):
         data_bytes = math.inf
     for group, reason, bar in (
         (kinds.programs, "a program beside the data", data_bytes),

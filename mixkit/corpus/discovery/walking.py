@@ -90,7 +90,7 @@ class Walk:
             return
         globs = (compile_globs([each]) for each in self._includes)
         included = ({file.path for file in self.files if each.search(file.name)} for each in globs)
-        named = self.named.union(*(it for it in (*self._reached, *included) if it <= reasons.keys()))
+        named = self.named.union(*(paths for paths in (*self._reached, *included) if paths <= reasons.keys()))
         for path in reasons.keys() - named:
             self._leave(path, reasons[path])
         self.files = [file for file in self.files if file.path not in reasons or file.path in named]

@@ -167,7 +167,11 @@ def _one_line(column: Strings) -> Strings:
 def other_strings(file: SourceFile, leaves: Iterable[Leaf]) -> list[str]:
     """Name the columns of text beside a guessed field. Binary ones, such as images, are not text."""
     taken = selected(file.reading.fields)
-    others = (it for it in leaves if it.holds_strings and "string" in str(it.kind) and it.name not in taken)
+    others = (
+        leaf
+        for leaf in leaves
+        if leaf.holds_strings and "string" in str(leaf.kind) and leaf.name not in taken
+    )
     return [leaf.name for leaf in others] if file.reading.guessed else []
 
 
@@ -202,7 +206,7 @@ def one_batch(file: SourceFile, tables: Sequence[Any], id_fields: Sequence[str])
 
 def _require_a_field(file: SourceFile, table: Any) -> None:
     if table.num_rows and selected(file.reading.fields).isdisjoint(
-        it.name for it in schema_leaves(table.schema)
+        leaf.name for leaf in schema_leaves(table.schema)
     ):
         cause = f"it has no column {' or '.join(map(repr, file.reading.fields))}."
         raise unreadable(file, "field", cause, "Correct the domain's field, or exclude the file.")
@@ -238,4 +242,6 @@ def row_sample(table: Any, schema: Any) -> RowSample:
     leaves = list(schema_leaves(schema))
     sizes = {leaf.name: strings.get(leaf.name, np.zeros(table.num_rows, np.int64)) for leaf in leaves}
     not_text = {leaf.name for leaf in leaves if leaf.name not in strings and leaf.kind != pa.null()}
-    return RowSample(table.num_rows, table.nbytes, sizes, not_text, {it.name for it in leaves if it.nested})
+    return RowSample(
+        table.num_rows, table.nbytes, sizes, not_text, {leaf.name for leaf in leaves if leaf.nested}
+    )

@@ -84,7 +84,9 @@ def rewritten(row: memoryview, fields: Fields, text: str | None = None) -> bytes
                 return None
             if isinstance(value, list):
                 return [strict(member, name, depth + 1) for member in value]
-            return {encodable(key): strict(it, dotted(name, key), depth + 1) for key, it in value.items()}
+            return {
+                encodable(key): strict(member, dotted(name, key), depth + 1) for key, member in value.items()
+            }
         if isinstance(value, _Number):
             return _strict_number(value.spelled, name in chosen)
         if isinstance(value, bool) and name in chosen:

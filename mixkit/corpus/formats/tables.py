@@ -52,7 +52,9 @@ class TableHandler(FormatHandler):
         while waiting:
             name, column = waiting.pop()
             if isinstance(column, pa.StructArray) and name not in names:
-                waiting += zip((f"{name}.{it.name}" for it in column.type), column.flatten(), strict=True)
+                waiting += zip(
+                    (f"{name}.{child.name}" for child in column.type), column.flatten(), strict=True
+                )
             elif name in wanted:
                 if column.type == pa.float32():  # so that a stored 3.1 is not under 3.1
                     column = column.cast(pa.string()).cast(pa.float64())

@@ -14,7 +14,7 @@ from mixkit.config import Domain
 from mixkit.corpus.discovery.walking import Walk
 from mixkit.corpus.files import Problem, SourceFile, Unreadable, refuse
 from mixkit.corpus.formats.streams import decoding, require_unchanged, unreadable
-from mixkit.corpus.labels.values import Rows, Values, first_given, lookup_all
+from mixkit.corpus.labels.values import BatchValues, Values, first_given, lookup_all
 from mixkit.corpus.names import Fields, Record, splits_of
 from mixkit.errors import MixkitError
 
@@ -59,8 +59,10 @@ def attributes_near(shards: Sequence[SourceFile]) -> list[str]:
         return []
     root = glob.escape(shards[0].path.rpartition("/documents/")[0])
     folders = glob.glob(f"{root}/attributes/*/") or glob.glob(f"{root}/attributes/")
-    others = (it for it in glob.glob(f"{root}/*/") if not it.endswith(("/documents/", "/attributes/")))
-    folders += [it for it in others if any(glob.iglob("**/*.npy", root_dir=it, recursive=True))]
+    others = (
+        folder for folder in glob.glob(f"{root}/*/") if not folder.endswith(("/documents/", "/attributes/"))
+    )
+    folders += [folder for folder in others if any(glob.iglob("**/*.npy", root_dir=folder, recursive=True))]
     found = []
     for folder in sorted(map(os.path.normpath, folders)):
         with suppress(Unreadable):
@@ -175,7 +177,7 @@ class Attributes:
         self.counts = dict.fromkeys(self.entries, 0)
         self.mismatch: MixkitError | None = None
 
-    def values(self, rows: Rows) -> dict[str, Values]:
+    def values(self, rows: BatchValues) -> dict[str, Values]:
         """Give each name's values for the next batch's documents: the attribute, or else the row's own."""
         batch, found = rows.batch, {name: rows.values(name) for name in self.names}
         count, places = len(batch.rows) + batch.empty, self.shard.handler.places(batch).tolist()
@@ -190,7 +192,7 @@ class Attributes:
         self.rows += count
         return found
 
-    def _check_ids(self, source: AttributeFile, entries: Sequence[Record], rows: Rows) -> None:
+    def _check_ids(self, source: AttributeFile, entries: Sequence[Record], rows: BatchValues) -> None:
         for entry, expected in zip(entries, rows.values(ID_FIELD), strict=True) if not self.mismatch else ():
             found = entry.get(ID_FIELD)
             if found != expected and None not in (found, expected) and str(found) != str(expected):

@@ -13,9 +13,9 @@ from mixkit.corpus.files import SourceFile, Unreadable, refuse
 from mixkit.corpus.labels import naming
 from mixkit.corpus.labels.attributes import AttributeFile, match_attributes, read_entries
 from mixkit.corpus.labels.jobs import Job, Labeller
-from mixkit.corpus.labels.labelling import Label, Labelled, LabelledPart, label_jobs
+from mixkit.corpus.labels.labelling import Labelled, LabelledPartition, RowLabel, label_jobs
 from mixkit.corpus.labels.quantiles import with_edges
-from mixkit.corpus.labels.selection import RowSelection, SelectedPart
+from mixkit.corpus.labels.selection import RowSelection, SelectedPartition
 from mixkit.corpus.names import values
 from mixkit.corpus.reader import split_on_disk
 from mixkit.corpus.sample.estimates import FileSize
@@ -60,7 +60,7 @@ class LabelFiles:
 class Division(NamedTuple):
     """One parent's rows, by label. Without a split, the one label is empty."""
 
-    parts: dict[str, LabelFiles]
+    by_label: dict[str, LabelFiles]
     split_by: tuple[str, ...]
     """With the edges of its quantiles."""
     topics_digest: str | None
@@ -92,11 +92,11 @@ def _jobs(parent: Parent, number: int) -> Iterator[Job]:
             raise MixkitError(cause, "Exclude it, or give it a domain of its own.", path=file.path)
     attributes = matched or (match_attributes(domain.attributes, files) if domain.attributes else {})
     for file in files:
-        parts = (None,) if file.plain else tuple(split_on_disk(file))
+        partitions = (None,) if file.plain else tuple(split_on_disk(file))
         if domain.attributes:
-            yield Job(file, parts, attributes[file.path], number, ())
+            yield Job(file, partitions, attributes[file.path], number, ())
         else:
-            yield from (Job(file, (part,), (), number, ()) for part in parts)
+            yield from (Job(file, (partition,), (), number, ()) for partition in partitions)
 
 
 def _labeller(parent: Parent, jobs: Sequence[Job], runtime: Runtime) -> Labeller:
@@ -112,7 +112,7 @@ def _labeller(parent: Parent, jobs: Sequence[Job], runtime: Runtime) -> Labeller
 
         if domain.where:
             (filtered,) = divide([parent._replace(domain=replace(domain, split_by=(), topics=None))], runtime)
-            files = filtered.parts[""].files
+            files = filtered.by_label[""].files
         topics = topic_model(name, files, domain.topics, _TOPIC_SEED, runtime)
         if domain.topics_digest not in (None, topics.digest):
             cause = f"it has other topics for {name} than those that the arm was built with."
@@ -123,21 +123,21 @@ def _labeller(parent: Parent, jobs: Sequence[Job], runtime: Runtime) -> Labeller
 
 
 def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelled]) -> Division:
-    if any(part.text_bytes for result in results for part in result.parts):
+    if any(partition.text_bytes for result in results for partition in result.partitions):
         _require_fields(labeller, jobs, {name for result in results for name in result.seen})
     by_file: dict[str, list[tuple[Job, Labelled]]] = {}
     for job, result in zip(jobs, results, strict=True):
         by_file.setdefault(job.file.path, []).append((job, result))
-    parts: dict[Label, LabelFiles] = {}
+    by_label: dict[RowLabel, LabelFiles] = {}
     model = labeller.topics
-    topics: dict[Label, Topic] = {(each.name,): each for each in model.topics} if model else {}
+    topics: dict[RowLabel, Topic] = {(each.name,): each for each in model.topics} if model else {}
     for own in by_file.values():
         for label, file, size in _selections(own):
-            part = parts.setdefault(label, LabelFiles(topic=topics.get(label[:1])))
-            part.files.append(file)
-            part.sizes.append(size)
-    filtered_out = sum(part.filtered_out for result in results for part in result.parts)
-    if not parts:
+            labelled = by_label.setdefault(label, LabelFiles(topic=topics.get(label[:1])))
+            labelled.files.append(file)
+            labelled.sizes.append(size)
+    filtered_out = sum(partition.filtered_out for result in results for partition in result.partitions)
+    if not by_label:
         why = (
             f"none of its {filtered_out:,} rows passes {labeller.where!r}"
             if filtered_out
@@ -151,14 +151,14 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
         name: rank for rank, name in enumerate([*(labeller.topics.names if labeller.topics else ()), *ranked])
     }
     order = sorted(
-        parts,
+        by_label,
         key=lambda label: (
             not label,
-            [(ranks.get(it, 0), it.casefold().zfill(20 * it.isdecimal()), it) for it in label],
+            [(ranks.get(value, 0), value.casefold().zfill(20 * value.isdecimal()), value) for value in label],
         ),
     )
     lacking = naming.UNLABELLED if labeller.splits or labeller.topics else ""
-    named = {naming.shortened(".".join(label)) or lacking: parts[label] for label in order}
+    named = {naming.shortened(".".join(label)) or lacking: by_label[label] for label in order}
     return Division(
         named,
         tuple(map(str, labeller.splits)),
@@ -170,9 +170,15 @@ def _division(labeller: Labeller, jobs: Sequence[Job], results: Sequence[Labelle
 
 def _lacking(labeller: Labeller, files: Collection[Sequence[tuple[Job, Labelled]]]) -> Iterator[Caution]:
     """Caution about the files in which no row has a field, as when some shards spell it otherwise."""
-    with_text = [own for own in files if any(part.text_bytes for _, it in own for part in it.parts)]
+    with_text = [
+        own
+        for own in files
+        if any(partition.text_bytes for _, result in own for partition in result.partitions)
+    ]
     for name in labeller.fields:
-        if names := [own[0][0].file.name for own in with_text if not any(name in it.seen for _, it in own)]:
+        if names := [
+            own[0][0].file.name for own in with_text if not any(name in result.seen for _, result in own)
+        ]:
             message = f"No row of {count(len(names), 'file')} has a value in {name!r}: {listed(names)}."
             yield Caution("field-missing", message, "Check the field's name there, or exclude them.")
 
@@ -187,26 +193,30 @@ def _alike(labels: Sequence[str]) -> Iterator[Caution]:
         yield Caution("labels-alike", message, "Each is a domain. To join them, correct the rows.")
 
 
-def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[Label, SourceFile, FileSize]]:
+def _selections(own: Sequence[tuple[Job, Labelled]]) -> Iterator[tuple[RowLabel, SourceFile, FileSize]]:
     """Yield each label of one file. One that has all of its text gets the file as it is."""
-    file, places = own[0][0].file, [place for job, _ in own for place in job.parts]
-    parts: list[LabelledPart] = [part for _, result in own for part in result.parts]
-    codes = [{each.label: code for code, each in enumerate(part.labels, 1)} for part in parts]
-    text_bytes, empty = sum(part.text_bytes for part in parts), sum(part.empty for part in parts)
+    file, places = own[0][0].file, [place for job, _ in own for place in job.partitions]
+    partitions: list[LabelledPartition] = [partition for _, result in own for partition in result.partitions]
+    codes = [{each.label: code for code, each in enumerate(partition.labels, 1)} for partition in partitions]
+    text_bytes, empty = (
+        sum(partition.text_bytes for partition in partitions),
+        sum(partition.empty for partition in partitions),
+    )
     for label in dict.fromkeys(label for each in codes for label in each):
         chosen = [each.get(label, -1) for each in codes]
         found = [
-            part.labels[code - 1] if code > 0 else None for part, code in zip(parts, chosen, strict=True)
+            partition.labels[code - 1] if code > 0 else None
+            for partition, code in zip(partitions, chosen, strict=True)
         ]
         *starts, size = accumulate((each.text_bytes if each else 0 for each in found), initial=0)
         documents = sum(each.documents for each in found if each)
         selected = tuple(
-            SelectedPart(place, part.rows, part.packed, code)
-            for place, part, code in zip(places, parts, chosen, strict=True)
+            SelectedPartition(place, partition.rows, partition.packed, code)
+            for place, partition, code in zip(places, partitions, chosen, strict=True)
         )
         rows = None if size == text_bytes else RowSelection(selected, size / text_bytes)
-        partitions = tuple(starts) if len(starts) > 1 else ()
-        yield label, replace(file, rows=rows), FileSize(size, documents, empty, size, True, partitions)
+        offsets = tuple(starts) if len(starts) > 1 else ()
+        yield label, replace(file, rows=rows), FileSize(size, documents, empty, size, True, offsets)
         empty = 0  # such rows have no label, and are counted once
 
 

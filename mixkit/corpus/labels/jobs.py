@@ -13,7 +13,7 @@ from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.streams import require_unchanged
 from mixkit.corpus.labels import where
 from mixkit.corpus.labels.attributes import ID_FIELD, AttributeFile, Attributes
-from mixkit.corpus.labels.values import Rows, Values, read_rows
+from mixkit.corpus.labels.values import BatchValues, Values, read_values
 from mixkit.corpus.names import Fields
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
@@ -47,7 +47,7 @@ class Job(NamedTuple):
     """Some partitions of one file. With attribute files, which are read from their start, all of them."""
 
     file: SourceFile
-    parts: tuple[Span | None, ...]
+    partitions: tuple[Span | None, ...]
     attributes: tuple[AttributeFile, ...]
     labeller: int
     fields: Fields
@@ -57,8 +57,8 @@ class Job(NamedTuple):
 class Filtered(NamedTuple):
     """One batch, with its documents that pass `where`."""
 
-    part: int
-    rows: Rows
+    partition: int
+    rows: BatchValues
     values: dict[str, Values]
     kept: Positions
 
@@ -67,10 +67,12 @@ def filtered_batches(job: Job, labeller: Labeller) -> Iterator[Filtered]:
     """Read a job's batches with the labeller's fields, and apply its `where`."""
     file = job.file
     attributes = Attributes(file, job.attributes, labeller.fields) if job.attributes else None
-    for number, on_disk in enumerate(job.parts):
-        for rows in read_rows(file, on_disk, job.fields):
+    for number, on_disk in enumerate(job.partitions):
+        for rows in read_values(file, on_disk, job.fields):
             values = (
-                attributes.values(rows) if attributes else {it: rows.values(it) for it in labeller.fields}
+                attributes.values(rows)
+                if attributes
+                else {name: rows.values(name) for name in labeller.fields}
             )
             kept = np.arange(len(rows.batch.rows))
             if labeller.where and len(kept):
@@ -93,17 +95,17 @@ def run_jobs(
     def key(job: Job) -> str | None:
         keys = [job.file.key, *(each.file.key for each in job.attributes)]
         names = [each.field for each in job.attributes]
-        return f"{keys} {names} {job.parts} {labellers[job.labeller].key}" if all(keys) else None
+        return f"{keys} {names} {job.partitions} {labellers[job.labeller].key}" if all(keys) else None
 
     return runtime.map(
         function,
         jobs,
         tuple(labellers),
         label="Reading labels",
-        cost=lambda job: sum((part or job.file.stamp).size for part in job.parts),
+        cost=lambda job: sum((partition or job.file.stamp).size for partition in job.partitions),
         memo=Memo(function.__name__, shape, lambda result: not getattr(result, "error", None)),
         key=key,
-        group=lambda job: (job.file.path, job.parts[0]) if len(labellers) > 1 else None,
+        group=lambda job: (job.file.path, job.partitions[0]) if len(labellers) > 1 else None,
     )
 
 

@@ -20,20 +20,20 @@ from mixkit.corpus.names import Fields
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 
-Label = tuple[str, ...]
+RowLabel = tuple[str, ...]
 """One part for the topic and for each split. Empty for a row that lacks any of them."""
 
 _FIRST_WAVE = 4
 
 
 class LabelSize(NamedTuple):
-    label: Label
+    label: RowLabel
     text_bytes: int
     documents: int
 
 
 @dataclass(frozen=True)
-class LabelledPart:
+class LabelledPartition:
     """The labels of one partition's rows."""
 
     rows: int
@@ -49,7 +49,7 @@ class LabelledPart:
 class Labelled:
     """The result of one job."""
 
-    parts: tuple[LabelledPart, ...] = ()
+    partitions: tuple[LabelledPartition, ...] = ()
     seen: Fields = ()
     """The fields that some row has a value in."""
     error: Problem | None = None
@@ -79,7 +79,7 @@ def _axes(labeller: Labeller, filtered: Filtered) -> Iterator[tuple[Positions, S
 class _Tally:
     """Collects one partition's labels."""
 
-    codes: dict[Label, int] = field(default_factory=dict)
+    codes: dict[RowLabel, int] = field(default_factory=dict)
     found: list[tuple[Positions, Positions]] = field(default_factory=list)
     sizes: NDArray[np.int64] = field(default_factory=lambda: np.zeros((2, MOST_LABELS + 2), np.int64))
     rows: int = 0
@@ -102,23 +102,23 @@ class _Tally:
             combined = combined * len(names) + places
         _, firsts, inverse = np.unique(combined, return_index=True, return_inverse=True)
         labels = [[names[places[first]] for places, names in axes] for first in firsts.tolist()]
-        own = [() if None in parts else tuple(map(str, parts)) for parts in labels]
+        own = [() if None in label else tuple(map(str, label)) for label in labels]
         codes = np.array([self.codes.setdefault(label, len(self.codes) + 1) for label in own])[inverse]
         _require_few(labeller, self.codes)
         self.found.append((batch.rows[kept], codes))
         np.add.at(self.sizes[0], codes, np.diff(batch.offsets)[kept])
         np.add.at(self.sizes[1], codes, 1)
 
-    def part(self) -> LabelledPart:
+    def partition(self) -> LabelledPartition:
         codes = np.zeros(self.rows + 1, np.uint16)
         for rows, own in self.found:
             codes[rows] = own
         labels = tuple(LabelSize(label, *self.sizes[:, code].tolist()) for label, code in self.codes.items())
         left = self.documents - int(self.sizes[1].sum())
-        return LabelledPart(self.rows, pack(codes[1:]), labels, self.text_bytes, self.empty, left)
+        return LabelledPartition(self.rows, pack(codes[1:]), labels, self.text_bytes, self.empty, left)
 
 
-def _require_few(labeller: Labeller, labels: Collection[Label]) -> None:
+def _require_few(labeller: Labeller, labels: Collection[RowLabel]) -> None:
     """Refuse a split that gives more domains than anyone can mix."""
     if len(labels) - (() in labels) <= MOST_LABELS:
         return
@@ -139,30 +139,30 @@ def _require_few(labeller: Labeller, labels: Collection[Label]) -> None:
 
 
 def _label(job: Job, labellers: Sequence[Labeller]) -> Labelled:
-    labeller, tallies, seen = labellers[job.labeller], [_Tally() for _ in job.parts], set[str]()
+    labeller, tallies, seen = labellers[job.labeller], [_Tally() for _ in job.partitions], set[str]()
     try:
         for filtered in filtered_batches(job, labeller):
-            tallies[filtered.part].add(labeller, filtered)
+            tallies[filtered.partition].add(labeller, filtered)
             seen.update(
-                name for name, own in filtered.values.items() if any(it not in (None, "") for it in own)
+                name for name, own in filtered.values.items() if any(value not in (None, "") for value in own)
             )
     except Unreadable as error:
         return Labelled(error=error.problems[0])
-    return Labelled(tuple(tally.part() for tally in tallies), tuple(sorted(seen)))
+    return Labelled(tuple(tally.partition() for tally in tallies), tuple(sorted(seen)))
 
 
 def label_jobs(jobs: Sequence[Job], labellers: Sequence[Labeller], runtime: Runtime) -> list[Labelled]:
     """Label each job's rows. The files go in ever larger waves, so that too many values are refused early."""
     jobs = with_fields(jobs, labellers)
-    order = sorted(range(len(jobs)), key=lambda index: (jobs[index].file.path, jobs[index].parts[0]))
+    order = sorted(range(len(jobs)), key=lambda index: (jobs[index].file.path, jobs[index].partitions[0]))
     results: dict[int, Labelled] = {}
-    found: list[set[Label]] = [set() for _ in labellers]
+    found: list[set[RowLabel]] = [set() for _ in labellers]
     size = _FIRST_WAVE * runtime.workers.slots * len(labellers)
     while wave := order[len(results) : len(results) + size]:
         done = run_jobs(_label, Labelled, [jobs[index] for index in wave], labellers, runtime)
         for index, result in zip(wave, done, strict=True):
             results[index], number = result, jobs[index].labeller
-            found[number].update(each.label for part in result.parts for each in part.labels)
+            found[number].update(each.label for partition in result.partitions for each in partition.labels)
             _require_few(labellers[number], found[number])
         size *= _FIRST_WAVE
     return [results[index] for index in range(len(jobs))]

@@ -36,7 +36,10 @@ def _encoded(text: str) -> str:
 def escaped(text: str, is_last: bool) -> str:
     """Percent-encode what a folder's name or a flag cannot hold. Only the last of a pair keeps dots."""
     text = _RESERVED.sub(lambda found: _encoded(found[0]), text)
-    return "".join(it if it.isprintable() and (is_last or it != ".") else _encoded(it) for it in text)
+    return "".join(
+        character if character.isprintable() and (is_last or character != ".") else _encoded(character)
+        for character in text
+    )
 
 
 def folded(label: str) -> str:

@@ -27,9 +27,11 @@ def with_edges(split: Split, labeller: Labeller, jobs: Sequence[Job], runtime: R
     """Find the edges that divide the rows which pass `where` into equal numbers, as far as ties allow."""
     alone = [Labeller(labeller.domain, labeller.where, (Split(split.field),))]
     found = run_jobs(
-        _summarize, _Summary, with_fields([it._replace(labeller=0) for it in jobs], alone), alone, runtime
+        _summarize, _Summary, with_fields([job._replace(labeller=0) for job in jobs], alone), alone, runtime
     )
-    values, counts = (np.array([x for it in found for x in getattr(it, key)]) for key in ("values", "counts"))
+    values, counts = (
+        np.array([x for summary in found for x in getattr(summary, key)]) for key in ("values", "counts")
+    )
     if not len(values):  # the labelling reports why
         return replace(split, edges=(0.0,) * (split.quantiles - 1))
     order = np.argsort(values, kind="stable")
@@ -42,7 +44,9 @@ def _summarize(job: Job, labellers: Sequence[Labeller]) -> _Summary:
     labeller = labellers[job.labeller]
     name = labeller.splits[0].field
     try:
-        values = (first_items(it.values[name], it.kept, name) for it in filtered_batches(job, labeller))
+        values = (
+            first_items(batch.values[name], batch.kept, name) for batch in filtered_batches(job, labeller)
+        )
         found = [as_numbers(each, name, job.file) for each in values]
     except Unreadable as error:
         return _Summary(error=error.problems[0])

@@ -19,7 +19,7 @@ from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.handler import FormatHandler, RowSample, Writer
 from mixkit.corpus.formats.streams import changed, zstd
 from mixkit.corpus.names import Fields, Record
-from mixkit.runtime.together import shared
+from mixkit.runtime.shared_reads import shared
 
 Codes = NDArray[np.uint16]
 
@@ -37,7 +37,7 @@ def _unpack(packed: bytes) -> Codes:
     return np.frombuffer(zstd.decompress(packed), "<u2")
 
 
-class SelectedPart(NamedTuple):
+class SelectedPartition(NamedTuple):
     """The selected rows of one partition, or of a whole file that has none."""
 
     on_disk: Span | None
@@ -57,14 +57,14 @@ class SelectedPart(NamedTuple):
 class RowSelection:
     """The rows of a file that belong to one domain."""
 
-    parts: tuple[SelectedPart, ...]
+    partitions: tuple[SelectedPartition, ...]
     share: float
     """Of the file's text."""
 
     @cached_property
     def key(self) -> str:
         return xxhash.xxh3_64_hexdigest(
-            str([(_digest(each.packed), each.code) for each in self.parts]).encode()
+            str([(_digest(each.packed), each.code) for each in self.partitions]).encode()
         )
 
     def __repr__(self) -> str:
@@ -76,14 +76,14 @@ def _digest(packed: bytes) -> int:
     return xxhash.xxh3_64_intdigest(packed)
 
 
-class _Strings:
+class _BatchStrings:
     """The strings of several batches, from which each label takes its own."""
 
-    def __init__(self, parts: Sequence[Strings]) -> None:
-        self.data = [each.data.data for each in parts]
-        self.owners = np.repeat(np.arange(len(parts)), [len(each.offsets) - 1 for each in parts])
-        self.starts = np.concatenate([each.offsets[:-1] for each in parts])
-        self.stops = np.concatenate([each.offsets[1:] for each in parts])
+    def __init__(self, batches: Sequence[Strings]) -> None:
+        self.data = [each.data.data for each in batches]
+        self.owners = np.repeat(np.arange(len(batches)), [len(each.offsets) - 1 for each in batches])
+        self.starts = np.concatenate([each.offsets[:-1] for each in batches])
+        self.stops = np.concatenate([each.offsets[1:] for each in batches])
 
     def take(self, chosen: Positions) -> Strings:
         starts, stops, data = self.starts[chosen], self.stops[chosen], self.data
@@ -92,13 +92,13 @@ class _Strings:
         return Strings(np.frombuffer(text, np.uint8), np.append(0, np.cumsum(stops - starts)))
 
 
-class _Run:
+class _BatchGroup:
     """A few batches, so that each of many labels still gets a batch of a useful size."""
 
     def __init__(self, batches: Sequence[Batch], handler: FormatHandler, to_copy: bool) -> None:
         self.handler, self.rows = handler, np.concatenate([each.rows for each in batches])
-        self.text = _Strings([Strings(each.data, each.offsets) for each in batches])
-        self.ids = _Strings(ids) if (ids := [each.ids for each in batches if each.ids]) else None
+        self.text = _BatchStrings([Strings(each.data, each.offsets) for each in batches])
+        self.ids = _BatchStrings(ids) if (ids := [each.ids for each in batches if each.ids]) else None
         self.stored = [each.stored_rows for each in batches] if to_copy else []
 
     @cached_property
@@ -112,14 +112,16 @@ class _Run:
         return Batch(data, offsets, rows, 0, False, ids, len(data), int(rows[-1]), 0, stored)
 
 
-def _runs(
+def _batch_groups(
     file: SourceFile, on_disk: Span | None, id_fields: Sequence[str], to_copy: bool, readers: int
-) -> Iterator[_Run]:
+) -> Iterator[_BatchGroup]:
     handler = file.handler
     batches = handler.batches_to_copy(file, on_disk) if to_copy else handler.batches(file, on_disk, id_fields)
-    with_text = (it if to_copy else replace(it, stored_rows=None) for it in batches if len(it.rows))
+    with_text = (
+        batch if to_copy else replace(batch, stored_rows=None) for batch in batches if len(batch.rows)
+    )
     while some := list(islice(with_text, min(max(readers // _READERS_A_BATCH, 1), _MOST_BATCHES))):
-        yield _Run(some, handler, to_copy)
+        yield _BatchGroup(some, handler, to_copy)
 
 
 class SelectedRows(FormatHandler):
@@ -144,18 +146,18 @@ class SelectedRows(FormatHandler):
     ) -> Iterator[Batch]:
         assert file.rows
         whole, passed = file.whole, 0
-        for part in file.rows.parts:
-            start = part.on_disk.start if part.on_disk else 0
+        for partition in file.rows.partitions:
+            start = partition.on_disk.start if partition.on_disk else 0
             if on_disk and not on_disk.start <= start < on_disk.stop:
                 continue
             key = (file.path, start, str(file.reading), id_fields, to_copy)
-            read = functools.partial(_runs, whole, part.on_disk, id_fields, to_copy)
-            for run in shared(key, read) if part.code > 0 else ():
-                if run.rows[-1] > part.rows:
+            read = functools.partial(_batch_groups, whole, partition.on_disk, id_fields, to_copy)
+            for group in shared(key, read) if partition.code > 0 else ():
+                if group.rows[-1] > partition.rows:
                     raise changed(file)
-                if len(chosen := np.flatnonzero(_unpack(part.packed)[run.rows - 1] == part.code)):
-                    yield run.take(chosen, passed)
-            passed += part.rows
+                if len(chosen := np.flatnonzero(_unpack(partition.packed)[group.rows - 1] == partition.code)):
+                    yield group.take(chosen, passed)
+            passed += partition.rows
         yield Batch(np.zeros(0, np.uint8), np.zeros(1, np.int64), np.zeros(0, np.int64), rows_read=passed)
 
     def records(self, file: SourceFile) -> Iterator[Record]:
@@ -175,4 +177,4 @@ class SelectedRows(FormatHandler):
         return self.inner.rows_are_lines(file.whole)
 
     def can_seek(self, file: SourceFile) -> bool:
-        return bool(file.rows and len(file.rows.parts) > 1)
+        return bool(file.rows and len(file.rows.partitions) > 1)

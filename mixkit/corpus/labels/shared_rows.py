@@ -28,19 +28,21 @@ def shared_rows(holders: Sequence[tuple[str, SourceFile]]) -> Iterator[SharedRow
         yield SharedRow(whole[0], name, int(next(read(file)).rows[0]))
     elif chosen and not _are_labels_of_one_split(list(chosen.values())):
         names, passed = list(chosen), 0
-        for parts in zip(*(each.parts for each in chosen.values()), strict=True):
-            owners = np.full(parts[0].rows, -1, np.int32)
-            for number, part in enumerate(parts):
-                if len(taken := np.flatnonzero((mask := part.mask) & (owners >= 0))):
+        for partitions in zip(*(each.partitions for each in chosen.values()), strict=True):
+            owners = np.full(partitions[0].rows, -1, np.int32)
+            for number, partition in enumerate(partitions):
+                if len(taken := np.flatnonzero((mask := partition.mask) & (owners >= 0))):
                     yield SharedRow(names[owners[taken[0]]], names[number], passed + int(taken[0]) + 1)
                     return
                 owners[mask] = number
-            passed += parts[0].rows
+            passed += partitions[0].rows
 
 
 def _are_labels_of_one_split(selections: Sequence[RowSelection]) -> bool:
-    for parts in zip(*(each.parts for each in selections), strict=True):
-        codes = [part.code for part in parts if part.code > 0]
-        if any(part.packed is not parts[0].packed for part in parts) or len(set(codes)) < len(codes):
+    for partitions in zip(*(each.partitions for each in selections), strict=True):
+        codes = [partition.code for partition in partitions if partition.code > 0]
+        if any(partition.packed is not partitions[0].packed for partition in partitions) or len(
+            set(codes)
+        ) < len(codes):
             return False
     return True

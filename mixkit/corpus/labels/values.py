@@ -17,7 +17,7 @@ from mixkit.corpus.files import SourceFile
 from mixkit.corpus.labels.naming import as_text
 from mixkit.corpus.names import Fields, splits_of
 from mixkit.errors import MixkitError
-from mixkit.runtime.together import shared
+from mixkit.runtime.shared_reads import shared
 
 Values = list[Any]
 
@@ -53,7 +53,7 @@ def lookup_all(values: Values, name: str) -> Values:
     return [each[name] if type(each) is dict and name in each else lookup(each, name) for each in values]
 
 
-class Rows:
+class BatchValues:
     """One batch with the values of some fields, which are decoded once however many domains ask."""
 
     def __init__(self, file: SourceFile, batch: Batch, names: Fields) -> None:
@@ -81,12 +81,14 @@ def first_given(first: Values, second: Values) -> Values:
     return [other if each is None else each for each, other in zip(first, second, strict=True)]
 
 
-def read_rows(file: SourceFile, on_disk: Span | None, names: Sequence[str]) -> Iterator[Rows]:
+def read_values(file: SourceFile, on_disk: Span | None, names: Sequence[str]) -> Iterator[BatchValues]:
     """Read a file, or a partition, once for all the tasks of a group that name the same fields."""
     fields = tuple(names)
 
-    def read(readers: int) -> Iterator[Rows]:
-        return (Rows(file, batch, fields) for batch in file.handler.batches_with(file, on_disk, fields))
+    def read(readers: int) -> Iterator[BatchValues]:
+        return (
+            BatchValues(file, batch, fields) for batch in file.handler.batches_with(file, on_disk, fields)
+        )
 
     return shared((file.path, on_disk.start if on_disk else 0, str(file.reading), fields), read)
 

@@ -35,7 +35,9 @@ def _expression(sql: str) -> Any:
     """Parse the expression. A dotted name becomes one quoted column."""
     import polars as pl
 
-    quoted = _DOTTED.sub(lambda it: '"{}"'.format(it[0].replace('"', "")) if it["dotted"] else it[0], sql)
+    quoted = _DOTTED.sub(
+        lambda match: '"{}"'.format(match[0].replace('"', "")) if match["dotted"] else match[0], sql
+    )
     try:
         expression = pl.sql_expr(f"({quoted}\n)")
     except pl.exceptions.PolarsError as error:

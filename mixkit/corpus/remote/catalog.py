@@ -9,7 +9,7 @@ from functools import cached_property
 import xxhash
 
 from mixkit.config import Domain
-from mixkit.corpus.discovery.copies import LEAST_BYTES
+from mixkit.corpus.discovery.identical_files import LEAST_BYTES
 from mixkit.corpus.discovery.non_data import ATTRIBUTE_FILE, BESIDE_TOKENS, NOT_TEXT, not_data
 from mixkit.corpus.discovery.walking import LeftOut, Walk
 from mixkit.corpus.files import Problem, SourceFile, refuse
@@ -83,12 +83,12 @@ class Catalog:
     def __init__(self, domain: Domain, lister: Lister) -> None:
         self.walk = walk = RemoteWalk(domain, lister)
         beside = [
-            RemoteWalk(Domain((it,)), lister) if is_url(it) else Walk(Domain((it,)))
-            for it in domain.attributes
+            RemoteWalk(Domain((path,)), lister) if is_url(path) else Walk(Domain((path,)))
+            for path in domain.attributes
         ]
         refuse(problem for each in (walk, *beside) for problem in each.problems)
         labels = {file.path for each in beside for file in each.files}
-        walk.left_out += [LeftOut(it.name, ATTRIBUTE_FILE) for it in walk.files if it.path in labels]
+        walk.left_out += [LeftOut(file.name, ATTRIBUTE_FILE) for file in walk.files if file.path in labels]
         walk.files = [file for file in walk.files if file.path not in labels]
         reasons = not_data(walk.files, bool(domain.tokenizer))
         reasons = {
@@ -116,7 +116,7 @@ class Catalog:
         indexes = index_paths(file.path) if file.format.handler.holds_tokens else []
         if file.path in self.walk.named and not file.path.startswith("http"):
             self.objects |= {
-                it.url: it for url in indexes if url not in self.objects for it in self.lister(url)
+                found.url: found for url in indexes if url not in self.objects for found in self.lister(url)
             }
         return tuple(self.objects[url] for url in (file.path, *indexes) if url in self.objects)
 

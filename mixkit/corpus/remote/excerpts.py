@@ -42,8 +42,8 @@ def write_excerpt(services: Services, source: RemoteObject, size: int, path: Pat
             if named.container == "parquet":
                 return _rows(_Ranges(services, source, 0), place, size, out)
             while 2 * size < source.size:
-                if part := _lines(_Ranges(services, source, size), named, place, size, out):
-                    return part
+                if fraction := _lines(_Ranges(services, source, size), named, place, size, out):
+                    return fraction
                 size *= _LONGER
             return None
         except MixkitError:

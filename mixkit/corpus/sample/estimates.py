@@ -47,7 +47,10 @@ def estimate(file: SourceFile, probes: int) -> FileSize:
     handler, size = file.handler, file.stamp.size
     try:
         if handler.has_index:
-            groups = (FileSize(it.text_bytes, it.rows, 0, it.stored_bytes) for it in handler.row_groups(file))
+            groups = (
+                FileSize(group.text_bytes, group.rows, 0, group.stored_bytes)
+                for group in handler.row_groups(file)
+            )
             return total(groups).scaled(1, file.plain)
         if handler.can_seek(file):
             step = max(_PROBE_BYTES, -(-size // (1 if file.verbatim else probes)))

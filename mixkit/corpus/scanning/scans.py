@@ -21,7 +21,7 @@ from mixkit.runtime import Memo, Runtime
 _INFLATION = 4
 
 
-class _Task(NamedTuple):
+class _ScanJob(NamedTuple):
     """A file, or one partition of it."""
 
     file: SourceFile
@@ -37,7 +37,7 @@ def scan(
     """
     runtime.workers.require_visible([file.path for file in files])
     large = {i: _split(file) for i, file in enumerate(files) if file.stamp.size > PARTITION_BYTES}
-    tasks = [large[i][0] if i in large else _Task(file) for i, file in enumerate(files)]
+    tasks = [large[i][0] if i in large else _ScanJob(file) for i, file in enumerate(files)]
     tasks += (task for own in large.values() for task in own[1:])
     plain = Memo(f"scan {matcher.key if matcher else ''}", FileScan, lambda result: not result.error)
     results = runtime.map_bundles(
@@ -55,7 +55,7 @@ def scan(
         keys = list(map(_key, tasks))
         known = zip(keys, results, runtime.cache.get(plain, keys), strict=True)
         runtime.cache.put(
-            plain, ((key, dataclasses.replace(it, hashes=b"")) for key, it, old in known if not old)
+            plain, ((key, dataclasses.replace(result, hashes=b"")) for key, result, old in known if not old)
         )
     scans, later = results[: len(files)], iter(results[len(files) :])
     for i, own in large.items():
@@ -67,20 +67,20 @@ def scan(
     return scans
 
 
-def _key(task: _Task) -> str | None:
+def _key(task: _ScanJob) -> str | None:
     return f"{key} {task.on_disk}" if (key := task.file.key) and task.on_disk else key
 
 
-def _split(file: SourceFile) -> list[_Task]:
-    return [_Task(file, span) for span in split_on_disk(file)]
+def _split(file: SourceFile) -> list[_ScanJob]:
+    return [_ScanJob(file, span) for span in split_on_disk(file)]
 
 
-def _cost(task: _Task) -> int:
+def _cost(task: _ScanJob) -> int:
     size = task.on_disk.size if task.on_disk else task.file.stamp.size
     return size * _INFLATION if task.file.format.compression else size
 
 
-def _scan_tasks(tasks: list[_Task], matcher: Matcher | None, hash_one_in: int) -> list[FileScan]:
+def _scan_tasks(tasks: list[_ScanJob], matcher: Matcher | None, hash_one_in: int) -> list[FileScan]:
     whole = {i: task.file for i, task in enumerate(tasks) if not task.on_disk}
     done = scan_small_files(whole, matcher, bool(hash_one_in))
     return [done.get(i) or _scan_task(*task, matcher, hash_one_in) for i, task in enumerate(tasks)]

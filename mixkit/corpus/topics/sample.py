@@ -20,7 +20,7 @@ from mixkit.runtime import Runtime
 from mixkit.seeds import generator
 
 SAMPLED_DOCUMENTS = 16_000
-_READ_ON_DISK, _LEAST_PARTS = 2_000_000_000, 128
+_READ_ON_DISK, _LEAST_PARTITIONS = 2_000_000_000, 128
 _SPARE = 2  # the size on disk tells only roughly how many documents are due from a file
 
 
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
     weights: NDArray[np.float64]
 
 
-class _Part(NamedTuple):
+class _ChosenPartition(NamedTuple):
     """A file or a partition, the documents wanted of it, and the chance that it had to be read."""
 
     file: SourceFile
@@ -54,43 +54,47 @@ def sample_documents(files: Sequence[SourceFile], seed: int, runtime: Runtime) -
     runtime.workers.require_visible([file.path for file in files])
     found = runtime.map(
         _draw,
-        list(_parts(files, seed)),
+        list(_choose_partitions(files, seed)),
         seed,
         label="Sampling for topics",
-        cost=lambda part: part.on_disk.size if part.on_disk else part.file.stamp.size,
+        cost=lambda partition: partition.on_disk.size if partition.on_disk else partition.file.stamp.size,
     )
     distinct = sorted({each.hash: each for each in chain(*found)}.values())
     drawn = _highest(distinct, SAMPLED_DOCUMENTS)
     return Sample([each.text for each in drawn], np.array([each.weight for each in drawn]))
 
 
-def _parts(files: Sequence[SourceFile], seed: int) -> Iterator[_Part]:
+def _choose_partitions(files: Sequence[SourceFile], seed: int) -> Iterator[_ChosenPartition]:
     """Choose what to read, with chances that follow the size on disk."""
-    parts = [(file, span) for file in files for span in ([None] if file.plain else split_on_disk(file))]
+    partitions = [(file, span) for file in files for span in ([None] if file.plain else split_on_disk(file))]
     sizes = np.array(
         [
             (span.size if span else file.stamp.size) * (file.rows.share if file.rows else 1)
-            for file, span in parts
+            for file, span in partitions
         ]
     ).clip(1)
-    plain = np.array([file.plain for file, _ in parts], bool)
+    plain = np.array([file.plain for file, _ in partitions], bool)
     due = SAMPLED_DOCUMENTS * sizes / max(sizes.sum(), 1)
     chances = (
-        due * np.maximum(_READ_ON_DISK / sizes, _LEAST_PARTS).clip(max=SAMPLED_DOCUMENTS) / SAMPLED_DOCUMENTS
+        due
+        * np.maximum(_READ_ON_DISK / sizes, _LEAST_PARTITIONS).clip(max=SAMPLED_DOCUMENTS)
+        / SAMPLED_DOCUMENTS
     )
     if plain.any():  # only the start of such a file is read
         roots = np.sqrt(sizes[plain])
         chances[plain] = due[plain].sum() * roots / roots.sum()
-    chances = np.ones(len(parts)) if len(parts) <= _LEAST_PARTS else chances.clip(max=1)
-    for index in np.flatnonzero(generator(seed, "topics").random(len(parts)) < chances).tolist():
-        yield _Part(*parts[index], int(np.ceil(_SPARE * due[index] / chances[index])), float(chances[index]))
+    chances = np.ones(len(partitions)) if len(partitions) <= _LEAST_PARTITIONS else chances.clip(max=1)
+    for index in np.flatnonzero(generator(seed, "topics").random(len(partitions)) < chances).tolist():
+        yield _ChosenPartition(
+            *partitions[index], int(np.ceil(_SPARE * due[index] / chances[index])), float(chances[index])
+        )
 
 
-def _draw(part: _Part, seed: int) -> list[_Drawn]:
+def _draw(partition: _ChosenPartition, seed: int) -> list[_Drawn]:
     """Draw from one part by priority sampling (Duffield et al.). A document's hash is its random number."""
-    file, kept, least = part.file, list[_Drawn](), 0.0
+    file, kept, least = partition.file, list[_Drawn](), 0.0
     salt = np.uint64(2 * int(generator(seed, "topics", "documents").integers(1 << 63, dtype=np.uint64)) + 1)
-    for batch in islice(read(file, (), Partition(part.on_disk)), 1 if file.plain else None):
+    for batch in islice(read(file, (), Partition(partition.on_disk)), 1 if file.plain else None):
         starts, sizes = batch.offsets, np.diff(batch.offsets)
         hashes = hash_documents(batch.data, starts)
         weights = np.sqrt(sizes.clip(file.stamp.size * file.plain))
@@ -98,12 +102,12 @@ def _draw(part: _Part, seed: int) -> list[_Drawn]:
         for row in np.flatnonzero(priorities > least).tolist():
             text = batch.data[starts[row] : starts[row + 1]][:READ_BYTES].tobytes()
             kept.append(_Drawn(priorities[row], weights[row], int(hashes[row]), text))
-        if len(kept) > 2 * part.documents + 1:
-            kept = sorted(set(kept))[-part.documents - 1 :]
-            least = kept[0].priority if len(kept) > part.documents else 0
+        if len(kept) > 2 * partition.documents + 1:
+            kept = sorted(set(kept))[-partition.documents - 1 :]
+            least = kept[0].priority if len(kept) > partition.documents else 0
     return [
-        each._replace(priority=each.priority / part.chance, weight=each.weight / part.chance)
-        for each in _highest(sorted(set(kept)), part.documents)
+        each._replace(priority=each.priority / partition.chance, weight=each.weight / partition.chance)
+        for each in _highest(sorted(set(kept)), partition.documents)
     ]
 
 

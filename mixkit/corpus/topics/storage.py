@@ -20,7 +20,7 @@ _RECORDED_FILES = 1000
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _StoredModel:
     digest: str
     topics: tuple[Topic, ...]
     files: tuple[str, ...]
@@ -48,7 +48,9 @@ def topic_model(
             model = TopicModel(path, *fit_topics(name, sample, count, seed))
         some = tuple(described[:: len(files) // _RECORDED_FILES + 1])
         if not os.path.lexists(path):  # another command may have stored its model, and used it, by now
-            stored.save(path, _Stored(model.digest, model.topics, some, model.classifier), _KIND, _VERSION)
+            stored.save(
+                path, _StoredModel(model.digest, model.topics, some, model.classifier), _KIND, _VERSION
+            )
             found = f"{name}: found {count} topics in {counted(len(sample.texts), 'document')}."
             runtime.reporter.note(f"{found} Later commands take them from {os.path.relpath(path)}.")
     model, fitted_on = _load(path)
@@ -65,7 +67,7 @@ def model_path(name: str, count: int, runtime: Runtime) -> Path:
 
 
 def _load(path: Path) -> tuple[TopicModel, set[str]]:
-    found = stored.load(path, _Stored, _KIND, _VERSION)
+    found = stored.load(path, _StoredModel, _KIND, _VERSION)
     model = TopicModel(path, found.topics, found.classifier)
     if model.digest != found.digest:
         raise MixkitError(

@@ -17,9 +17,9 @@ def short_items(evidence: Evidence) -> Assertions:
     """At least half of the items in each eval file have a question that is long enough to be found."""
     assert evidence.index
     short = Counter(item.rpartition(":")[0] for item in evidence.index.too_short)
-    for label, items in evidence.index.sizes.items():
+    for prefix, items in evidence.index.sizes.items():
         message = (
-            f"In {label}, the questions of {short[label]:,} of {items:,} items are too short to look for, "
+            f"In {prefix}, the questions of {short[prefix]:,} of {items:,} items are too short to look for, "
             "so the arm may hold them unnoticed."
         )
-        yield short_items.finding(TOP, message, _FIX) if 2 * short[label] > items else None
+        yield short_items.finding(TOP, message, _FIX) if 2 * short[prefix] > items else None

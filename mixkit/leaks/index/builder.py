@@ -43,7 +43,7 @@ def build_tables(
             builder.start_set(sample_set(reader))
             for file in reader.files:
                 if not reader.only_answers(file):
-                    builder.add_items(file.label, reader.items(file))
+                    builder.add_items(file.id_prefix, reader.items(file))
                 advance(file.stamp.size)
             builder.flush()
     return builder.finish()
@@ -89,7 +89,7 @@ class _Builder:
         groups = np.repeat(self.boilerplate.groups, list(map(len, found)))
         self.common = shingles.common_grams(_normalized(starts)[0], groups, self.boilerplate.threshold)
 
-    def add_items(self, label: str, items: Iterator[Item]) -> None:
+    def add_items(self, prefix: str, items: Iterator[Item]) -> None:
         first = len(self.items.own_ids)
         ids, short = [], {}
         for number, item in enumerate(items, first):
@@ -106,7 +106,7 @@ class _Builder:
         self.items.own_ids += (row.get(field, "") for row in ids)
         self.items.id_keys += id_keys(ids, field, first)
         self.items.id_fields += [field] if field else []
-        self.items.ranges[label] = first, first + len(ids)
+        self.items.ranges[prefix] = first, first + len(ids)
 
     def flush(self) -> None:
         """Normalise the pending passages, and choose their shingles."""

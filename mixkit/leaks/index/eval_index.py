@@ -56,11 +56,11 @@ class EvalIndex:
     @property
     def sizes(self) -> dict[str, int]:
         """The number of items under each file's label."""
-        return {label: stop - first for label, (first, stop) in self.item_table.ranges.items()}
+        return {prefix: stop - first for prefix, (first, stop) in self.item_table.ranges.items()}
 
     def item_ids(self, files: Iterable[EvalFile]) -> tuple[str, ...]:
-        sizes, labels = self.sizes, dict.fromkeys(file.label for file in files)
-        return tuple(f"{label}:{row}" for label in labels for row in range(sizes[label]))
+        sizes, prefixes = self.sizes, dict.fromkeys(file.id_prefix for file in files)
+        return tuple(f"{prefix}:{row}" for prefix in prefixes for row in range(sizes[prefix]))
 
     def region(self) -> dict[tuple[int, int], str]:
         """List the eval files and all below the eval folders, by device and inode, which no link hides."""
@@ -96,14 +96,14 @@ class EvalIndex:
 
     def _item_id(self, number: int) -> str:
         file = bisect.bisect_right(self._firsts, number) - 1
-        return f"{self._labels[file]}:{number - self._firsts[file]}"
+        return f"{self._id_prefixes[file]}:{number - self._firsts[file]}"
 
     @functools.cached_property
     def _firsts(self) -> list[int]:
         return [first for first, _ in self.item_table.ranges.values()]
 
     @functools.cached_property
-    def _labels(self) -> list[str]:
+    def _id_prefixes(self) -> list[str]:
         return list(self.item_table.ranges)
 
     @functools.cached_property
@@ -119,7 +119,7 @@ def build_index(
         return None
     sets = {name: set_on_disk(each, runtime.state) for name, each in sets.items()}
     files = list_files(sets)
-    sources = [(file.set, file.label, file.path, file.stamp.key) for file in files]
+    sources = [(file.set, file.id_prefix, file.path, file.stamp.key) for file in files]
     path = runtime.state / "leaks" / f"{fingerprint(code_digest(), sets, sources)}.npz"
     cacheable = all(file.stamp.settled for file in files)
     tables = load(path) if cacheable else None
@@ -130,12 +130,12 @@ def build_index(
         if cacheable:
             save(path, *tables)
     folders = (os.path.realpath(top) for each in sets.values() for top in each.path if os.path.isdir(top))
-    reworded = reworded_matcher(tables[1].questions, _layout(files, tables[1]), settings or LeakSettings())
+    reworded = reworded_matcher(tables[1].questions, _set_sizes(files, tables[1]), settings or LeakSettings())
     return EvalIndex(tuple(files), tuple(folders), *tables, reworded)
 
 
-def _layout(files: Iterable[EvalFile], items: ItemTable) -> list[list[int]]:
+def _set_sizes(files: Iterable[EvalFile], items: ItemTable) -> list[list[int]]:
     """Count the items of each file, set by set."""
-    sets = {file.label: file.set for file in files}
-    labels = groupby(items.ranges, sets.get)
-    return [[len(range(*items.ranges[label])) for label in its_labels] for _, its_labels in labels]
+    sets = {file.id_prefix: file.set for file in files}
+    prefixes = groupby(items.ranges, sets.get)
+    return [[len(range(*items.ranges[prefix])) for prefix in its_prefixes] for _, its_prefixes in prefixes]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mixkit.corpus.batch import Bytes, Positions
 from mixkit.jit import inline, kernel
 from mixkit.leaks.match.bloom import Hashes, bloom_add, bloom_has, empty_table
-from mixkit.leaks.match.ngram_set import mixed
+from mixkit.leaks.match.ngram_set import add_to_hash
 from mixkit.leaks.match.simd import equal_bits, load, lowest_bit
 
 _SHORT_DOCUMENT = 160
@@ -79,8 +79,8 @@ def _sketch(data: Bytes, start: int, stop: int) -> np.uint64:
     """Hash a line's length, ends and middle for the filter. With no loop, no branch is mispredicted."""
     if stop - start < 16:
         return _hash(data, start, stop)
-    ends = mixed(mixed(np.uint64(stop - start), load(data, start)), load(data, stop - 8))
-    return mixed(mixed(ends, load(data, (start + stop) // 2 - 4)), np.uint64(0))
+    ends = add_to_hash(add_to_hash(np.uint64(stop - start), load(data, start)), load(data, stop - 8))
+    return add_to_hash(add_to_hash(ends, load(data, (start + stop) // 2 - 4)), np.uint64(0))
 
 
 @inline
@@ -89,12 +89,12 @@ def _hash(data: Bytes, start: int, stop: int) -> np.uint64:
     first, second = np.uint64(stop - start), np.uint64(1)
     if stop - start < 16:
         for at in range(start, stop):
-            first = mixed(first, np.uint64(data[at]))
+            first = add_to_hash(first, np.uint64(data[at]))
     else:
         for at in range(start, stop - 16, 16):
-            first, second = mixed(first, load(data, at)), mixed(second, load(data, at + 8))
-        first, second = mixed(first, load(data, stop - 16)), mixed(second, load(data, stop - 8))
-    return mixed(mixed(mixed(first, np.uint64(0)), second), np.uint64(0))
+            first, second = add_to_hash(first, load(data, at)), add_to_hash(second, load(data, at + 8))
+        first, second = add_to_hash(first, load(data, stop - 16)), add_to_hash(second, load(data, stop - 8))
+    return add_to_hash(add_to_hash(add_to_hash(first, np.uint64(0)), second), np.uint64(0))
 
 
 @kernel

@@ -73,7 +73,7 @@ class NgramSet(NamedTuple):
 
 
 @inline
-def mixed(hashed: np.uint64, word: np.uint64) -> np.uint64:
+def add_to_hash(hashed: np.uint64, word: np.uint64) -> np.uint64:
     """Add eight bytes to a hash."""
     return ((hashed >> np.uint64(32)) + (hashed ^ word)) * _MIX
 
@@ -84,7 +84,7 @@ def _hash(symbols: Bytes, at: int) -> np.uint64:
     hashed = np.uint64(0)
     for word in range(_LENGTH // 8):
         hashed += load(symbols, at + 8 * word) * _FACTORS[word]
-    return mixed(hashed, np.uint64(0))
+    return add_to_hash(hashed, np.uint64(0))
 
 
 @inline

@@ -81,7 +81,7 @@ def _classifier(size: int) -> Any:
                 special = builder.or_(special, among(block, character, 1))
             sets = (builder.bitcast(bits, ir.IntType(size)) for bits in (plain, special, digits))
             return context.make_tuple(
-                builder, signature.return_type, [builder.zext(it, _WORD) for it in sets]
+                builder, signature.return_type, [builder.zext(bits, _WORD) for bits in sets]
             )
 
         return types.UniTuple(types.int64, 3)(data, types.int64), emit

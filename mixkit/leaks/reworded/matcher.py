@@ -17,7 +17,7 @@ from mixkit.seeds import code_digest, fingerprint
 from mixkit.stored import encode
 
 if TYPE_CHECKING:
-    from mixkit.leaks.reworded.table import Layout, QuestionTable
+    from mixkit.leaks.reworded.table import QuestionTable, SetSizes
 
 REWORDED = "reworded"
 
@@ -30,14 +30,14 @@ class RewordedMatcher:
 
     texts: Sequence[str] = field(repr=False)
     """What to look for of each item."""
-    layout: "Layout"
+    set_sizes: "SetSizes"
     embedder: Embedder | None = None
     overlap, id_fields = 32_000, ()
 
     @cached_property
     def key(self) -> str:
         texts = xxhash.xxh3_128_hexdigest(encode(self.texts))
-        return fingerprint(code_digest(), texts, self.layout, self.embedder and self.embedder.digest)
+        return fingerprint(code_digest(), texts, self.set_sizes, self.embedder and self.embedder.digest)
 
     def inspect(self, batch: Batch) -> Iterator[Match]:
         from mixkit.leaks.reworded.search import find_rewordings
@@ -52,17 +52,17 @@ class RewordedMatcher:
         """Built at the first batch, so that a run which finds every scan cached never pays for it."""
         from mixkit.leaks.reworded.table import build_table
 
-        return build_table(self.texts, self.layout)
+        return build_table(self.texts, self.set_sizes)
 
 
 def reworded_matcher(
-    texts: Sequence[str], layout: "Layout", settings: LeakSettings
+    texts: Sequence[str], set_sizes: "SetSizes", settings: LeakSettings
 ) -> RewordedMatcher | None:
     """Make the matcher that the settings ask for, if any."""
     if not settings.reworded:
         return None
     embedder = load_embedder(settings.reworded_model) if settings.reworded_model else None
-    return RewordedMatcher(texts, layout, embedder)
+    return RewordedMatcher(texts, set_sizes, embedder)
 
 
 def fold_into_copies(matches: Iterable[Match]) -> list[Match]:

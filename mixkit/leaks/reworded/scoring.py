@@ -94,7 +94,7 @@ def score_windows(
 def _load(questions: Questions, number: int, table: Positions) -> _Question:
     """Describe a question, and put its words in the table."""
     start, size = questions.bounds[number], questions.bounds[number + 1] - questions.bounds[number]
-    rarity = of_stems = of_digits = 0.0
+    rarity = stem_rarity = digit_rarity = 0.0
     digits = names = numbers = 0
     for k in range(size):
         hashed, kind = questions.hashes[start + k], questions.kinds[start + k]
@@ -102,13 +102,13 @@ def _load(questions: Questions, number: int, table: Positions) -> _Question:
         table[hashed >> 32 - _TABLE_BITS] |= 1 << k
         own, new_digits = questions.rarities[start + k], kind == DIGITS and not digits & earlier
         rarity += own * (not earlier)
-        of_stems += own * (not earlier and not hashed & NUMBER)
-        of_digits += own * new_digits
+        stem_rarity += own * (not earlier and not hashed & NUMBER)
+        digit_rarity += own * new_digits
         digits |= new_digits << k
         names |= (kind == NAME and not earlier) << k
         numbers |= (hashed & NUMBER > 0) << k
-    least_stems = max(_LEAST_STEMS, _STEM_SHARE * of_stems)
-    return _Question(start, size, rarity, least_stems, _NUMBER_SHARE * of_digits, digits, names, numbers)
+    least_stems = max(_LEAST_STEMS, _STEM_SHARE * stem_rarity)
+    return _Question(start, size, rarity, least_stems, _NUMBER_SHARE * digit_rarity, digits, names, numbers)
 
 
 @inline

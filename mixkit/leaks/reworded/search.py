@@ -25,14 +25,14 @@ _OTHER_QUESTIONS, _LEAST_BASELINE = 9, 0.15
 _WORD = re.compile(rb"[0-9]+(?:[.,][0-9]+)*|[0-9A-Za-z\x80-\xff]{1,40}|.", re.DOTALL)
 
 
-class Found(NamedTuple):
+class Rewording(NamedTuple):
     span: Span
     item: int
 
 
 def find_rewordings(
     table: QuestionTable, texts: Sequence[str], embedder: Embedder | None, batch: Batch
-) -> Iterator[Found]:
+) -> Iterator[Rewording]:
     """Find each span that rewords an item. Windows of one question that overlap make one span."""
     words = find_words(batch.data, batch.offsets)
     regions = find_regions(table.pairs, table.questions, words)
@@ -49,7 +49,7 @@ def find_rewordings(
         weak = ~_inside(windows, found) & (sizes >= _FEWEST_WORDS)
         confirmed = _confirmed(table, texts, embedder, batch.data, windows[weak], scores[weak])
         found = _joined(np.vstack([found, *confirmed]))
-    yield from (Found(_span(batch.data, row), int(table.sources[row[0], 0])) for row in found)
+    yield from (Rewording(_span(batch.data, row), int(table.sources[row[0], 0])) for row in found)
 
 
 def _confirmed(

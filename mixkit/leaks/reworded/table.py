@@ -10,7 +10,7 @@ from mixkit.corpus.batch import Positions
 from mixkit.leaks.reworded.pairs import PairTable, choose_pairs, pair_table
 from mixkit.leaks.reworded.questions import Questions, weigh_questions
 
-Layout = Sequence[Sequence[int]]
+SetSizes = Sequence[Sequence[int]]
 """For each eval set, the number of items in each of its files."""
 
 _SMALL_FILE, _LARGEST_GROUP = 50, 2000
@@ -25,11 +25,11 @@ class QuestionTable(NamedTuple):
     """Group `g` has the questions `group_bounds[g] : group_bounds[g + 1]`."""
 
 
-def build_table(texts: Sequence[str], layout: Layout) -> QuestionTable:
+def build_table(texts: Sequence[str], set_sizes: SetSizes) -> QuestionTable:
     """Tabulate each item's text. Sets never meet, so adding one changes nothing that is found of another."""
     sets, keys, owners, group_sizes = [], [], [], [0]
     sources: list[Positions] = []
-    for first, sizes in zip(accumulate(map(sum, layout), initial=0), layout, strict=False):
+    for first, sizes in zip(accumulate(map(sum, set_sizes), initial=0), set_sizes, strict=False):
         groups, places = zip(*(_weigh(texts, *group) for group in _groups(first, sizes)), strict=True)
         sets.append(_joined(groups))
         its_keys, its_owners = choose_pairs(sets[-1])

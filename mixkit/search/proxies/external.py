@@ -78,7 +78,7 @@ class ExternalProxy:
         scored = {}
         for name, task in self.tasks.items():
             result = _choose(read_results(outs[self.evaluators.get(name, self.trainer)]), name, task)
-            attempt.log(f"{name} is read from {result.label}")
+            attempt.log(f"{name} is read from {result.full_name}")
             scored[name] = result, _metric(result, name, task, self.domains)
         return scored
 
@@ -88,9 +88,11 @@ class ExternalProxy:
         for out in outs:
             with suppress(RunFailed):  # a trainer whose tasks all have evaluators need report nothing
                 for result in read_results(out):
-                    direction = higher_is_better(result.label, result.higher_is_better, domains=self.domains)
-                    if result not in taken and not (direction is None and is_bookkeeping(result.label)):
-                        metrics[result.label] = Metric(result.value, direction, False, _items(result))
+                    direction = higher_is_better(
+                        result.full_name, result.higher_is_better, domains=self.domains
+                    )
+                    if result not in taken and not (direction is None and is_bookkeeping(result.full_name)):
+                        metrics[result.full_name] = Metric(result.value, direction, False, _items(result))
         return metrics
 
 
@@ -136,19 +138,21 @@ def _all_metrics(results: list[Result], domains: Sequence[str], attempt: Attempt
     """Score every main result but bookkeeping and training loss. Each must have a known direction."""
     metrics, unknown = {}, []
     for result in (each for each in results if each.is_main and not each.is_subtask):
-        direction = higher_is_better(result.label, result.higher_is_better, domains=domains)
-        if is_training_loss(result.label) or (direction is None and is_bookkeeping(result.label)):
-            attempt.log(f"{result.label} is left out of the score")
+        direction = higher_is_better(result.full_name, result.higher_is_better, domains=domains)
+        if is_training_loss(result.full_name) or (direction is None and is_bookkeeping(result.full_name)):
+            attempt.log(f"{result.full_name} is left out of the score")
         elif direction is None:
-            unknown.append(result.label)
+            unknown.append(result.full_name)
         else:
-            metrics[result.label] = result, Metric(result.value, direction, items=_items(result))
+            metrics[result.full_name] = result, Metric(result.value, direction, items=_items(result))
     if unknown or not metrics:
         cause = f"Nothing says whether higher or lower is better for {listed(unknown)}."
-        first = unknown[0] if unknown else results[0].label
+        first = unknown[0] if unknown else results[0].full_name
         example = Message(Setting("tasks", first), " with ", _either_direction(first))
         raise UnclearResults(
-            cause if unknown else f"No held-out loss is among {listed([each.label for each in results])}.",
+            cause
+            if unknown
+            else f"No held-out loss is among {listed([each.full_name for each in results])}.",
             Message("Name each metric to score, as in ", example, ". Or call a loss val_loss or the like."),
         )
     return metrics
@@ -164,30 +168,32 @@ def _choose(results: list[Result], name: str, task: Task) -> Result:
     if not named and task.metric:
         named = fitting
     elif not named and task.command:
-        named = [each for each in fitting if not (each.is_subtask or is_bookkeeping(each.label))]
+        named = [each for each in fitting if not (each.is_subtask or is_bookkeeping(each.full_name))]
     if len(named) != 1:
         cause = f"{'several results fit' if named else 'no result fits'} {task.metric or name!r}."
-        labels = "; ".join(result.label for result in named or results)
-        remedy = f"Report one under that name, or set tasks.{name}.metric to one of: {labels}."
+        full_names = "; ".join(result.full_name for result in named or results)
+        remedy = f"Report one under that name, or set tasks.{name}.metric to one of: {full_names}."
         raise (UnclearResults if named else RunFailed)(cause, remedy, setting=f"tasks.{name}")
     return named[0]
 
 
 def _is_named(result: Result, name: str) -> bool:
-    return name.lower() in (result.task.lower(), result.label.lower())
+    return name.lower() in (result.task.lower(), result.full_name.lower())
 
 
 def _spellings(result: Result) -> set[str]:
     """List the names that choose this result. The harness's `,filter` may be left off."""
-    return {spelling for whole in (result.label, result.name) for spelling in (whole, whole.split(",")[0])}
+    return {
+        spelling for whole in (result.full_name, result.name) for spelling in (whole, whole.split(",")[0])
+    }
 
 
 def _metric(result: Result, name: str, task: Task, domains: Sequence[str]) -> Metric:
     direction = higher_is_better(
-        result.label, task.higher_is_better, result.higher_is_better, domains=domains
+        result.full_name, task.higher_is_better, result.higher_is_better, domains=domains
     )
     if direction is None:
-        cause = f"{result.label} is not a known loss, and the results give no direction."
+        cause = f"{result.full_name} is not a known loss, and the results give no direction."
         raise UnclearResults(cause, _say_direction(name), setting=f"tasks.{name}")
     return Metric(result.value, direction, items=_items(result))
 

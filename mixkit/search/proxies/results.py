@@ -38,7 +38,7 @@ class Result:
     """Over the task's items, where a harness gives it."""
 
     @property
-    def label(self) -> str:
+    def full_name(self) -> str:
         return f"{self.task}/{self.name}" if self.name else self.task
 
 
@@ -79,11 +79,11 @@ def read_results(out: Path) -> list[Result]:
     if bfcl:
         correct, total = (sum(scores[key] for scores in bfcl) for key in ("correct_count", "total_count"))
         results.append(Result("bfcl", "accuracy", correct / total if total else math.nan, True))
-    labels = [result.label for result in results]
-    if not labels:
+    full_names = [result.full_name for result in results]
+    if not full_names:
         raise RunFailed("holds no number.", 'Write a JSON object such as {"loss": 2.31}.', path=files[0])
-    if len(set(labels)) < len(labels):
-        twice = max(labels, key=labels.count)
+    if len(set(full_names)) < len(full_names):
+        twice = max(full_names, key=full_names.count)
         raise RunFailed(f"{twice} is reported twice.", "Report it once.", path=out.parent)
     return results
 
@@ -128,9 +128,9 @@ def _harness(content: dict[str, Any]) -> Iterator[Result]:
         main = next((name for name in names if name.startswith("bits_per_byte,")), names[0] if names else "")
         metrics = [name.split(",")[0] for name in names]
         # A function that returns `pass@1` and `pass@10` has its direction under its own name, `pass_at_k`.
-        of_functions = {direction for metric, direction in directions.items() if metric not in metrics}
+        unmatched = {direction for metric, direction in directions.items() if metric not in metrics}
         for name, metric in zip(names, metrics, strict=True):
-            direction = directions.get(metric, _agreed(of_functions))
+            direction = directions.get(metric, _agreed(unmatched))
             value, stderr = _number(reported[name]), _stderr(reported, name.replace(",", "_stderr,", 1))
             yield Result(task, name, value, direction, name == main, task in subtasks, stderr)
 

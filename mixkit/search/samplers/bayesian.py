@@ -16,8 +16,8 @@ from mixkit.space import Array, Space
 
 _SHRINK = 8.0  # the most that a share may fall in one step: a loss can have a cliff near a share of 0
 _INITIAL_RUNS = 2  # even on two runs, a proposal teaches more than another random draw
-_CAUTION = 1.2  # standard deviations taken off a predicted gain
-_CAUTIOUS_RUNS = 9  # with fewer, a standard deviation is mostly the prior's, and less is taken off
+_RISK_AVERSION = 1.2  # standard deviations taken off a predicted gain
+_RISK_AVERSE_RUNS = 9  # with fewer, a standard deviation is mostly the prior's, and less is taken off
 _NOISY = 0.5  # unless noise is this much of the scores' spread
 _PATH_STEPS = 20
 
@@ -99,7 +99,7 @@ class BayesianSampler:
 
     def _confirm(self, posterior: Posterior, rng: np.random.Generator, stop: str) -> Proposal:
         mix = choose(posterior, self.explored, self.start, rng)
-        return replace(_with_prediction(posterior, mix), stage="confirm", stop=stop)
+        return replace(_with_prediction(posterior, mix), source="confirm", stop=stop)
 
 
 def choose(posterior: Posterior, space: Space, start: Array, rng: np.random.Generator) -> Array:
@@ -108,15 +108,15 @@ def choose(posterior: Posterior, space: Space, start: Array, rng: np.random.Gene
     The predicted best itself follows the noise of the runs, and so would differ from seed to seed.
     """
     may_be_noise = posterior.noise_sd >= _NOISY * posterior.scores.std()
-    caution = _CAUTION * (1 if may_be_noise else min(len(posterior.runs) / _CAUTIOUS_RUNS, 1))
+    aversion = _RISK_AVERSION * (1 if may_be_noise else min(len(posterior.runs) / _RISK_AVERSE_RUNS, 1))
     best = best_mix(posterior, space.trust_region(posterior.incumbent, _SHRINK), rng)
-    goals, parts = (
+    goals, fractions = (
         (best, space.project(posterior.incumbent), space.uniform()),
         np.linspace(0, 1, _PATH_STEPS + 1),
     )
-    paths = np.vstack([toward(start, goal, parts[:, None], space) for goal in goals])
+    paths = np.vstack([toward(start, goal, fractions[:, None], space) for goal in goals])
     gap = posterior.predict(paths, start)
-    return space.drop_tiny_shares(paths[(gap.mean + caution * gap.sd).argmin()])
+    return space.drop_tiny_shares(paths[(gap.mean + aversion * gap.sd).argmin()])
 
 
 def propose(posterior: Posterior, space: Space, rng: np.random.Generator, avoid: Sequence[Array]) -> Proposal:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from mixkit.search.report import Stage
+from mixkit.search.report import RunSource
 from mixkit.search.surrogates import Runs
 from mixkit.space import Array
 
@@ -14,7 +14,7 @@ class Proposal:
     """A mix to run, with any prediction of its score. `stop` says why the search ends once it has run."""
 
     mix: Array
-    stage: Stage
+    source: RunSource
     predicted: float | None = None
     expected_improvement: float | None = None
     predicted_sd: float | None = None

@@ -64,6 +64,6 @@ def without_filler(space: Space, start: Array) -> Space:
     )
 
 
-def toward(mix: Array, other: Array, part: Array | float, space: Space) -> Array:
+def toward(mix: Array, other: Array, fraction: Array | float, space: Space) -> Array:
     """Go this part of the way from one mix to another. Rounding never takes a share past a bound."""
-    return np.clip(mix + part * (other - mix), space.lower, space.upper)
+    return np.clip(mix + fraction * (other - mix), space.lower, space.upper)

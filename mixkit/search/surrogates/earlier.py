@@ -21,23 +21,23 @@ class EarlierRuns:
     runs: Runs
     domains: tuple[str, ...]
     """Today's."""
-    parts: Array
+    components: Array
     """By (domain, part), how much of each of today's domains is that part."""
     changed: NDArray[np.bool_]
     """For each of today's domains, whether the earlier runs leave open what more of it would do."""
     same_tasks: frozenset[str]
     """The tasks that may be measured today as they were then."""
 
-    def to_parts(self, mixes: Array) -> Array:
-        return np.asarray(mixes @ self.parts)
+    def to_components(self, mixes: Array) -> Array:
+        return np.asarray(mixes @ self.components)
 
     def as_today(self) -> Runs:
         """Give each run the nearest mix of today's domains."""
-        mixes = self.runs.mixes @ (self.parts > 0).T + 1e-12
+        mixes = self.runs.mixes @ (self.components > 0).T + 1e-12
         return replace(self.runs, domains=self.domains, mixes=mixes / mixes.sum(1, keepdims=True))
 
     def joined(self, new: Runs, tasks: Sequence[str]) -> Runs:
         """Put these runs and new ones in one table of some tasks."""
-        mixes = np.vstack([self.runs.mixes, self.to_parts(new.mixes)])
+        mixes = np.vstack([self.runs.mixes, self.to_components(new.mixes)])
         losses = np.vstack([each.of_tasks(tasks).losses for each in (self.runs, new)])
         return Runs(self.runs.domains, tuple(tasks), mixes, losses)

@@ -10,12 +10,12 @@ from typing import Self
 
 import numpy as np
 
+from mixkit.search.surrogates.from_estimate import Calibrated, Experts
 from mixkit.search.surrogates.inference import NOISES, Family
 from mixkit.search.surrogates.kernels import Features, GaussianProcess, Kernel, scaled
 from mixkit.search.surrogates.laws import Law, Linear, LogLinear, Transfer
 from mixkit.search.surrogates.posterior import Posterior
 from mixkit.search.surrogates.runs import Runs
-from mixkit.search.surrogates.seeded import Calibrated, Experts
 from mixkit.space import Array
 
 # Prior odds of each family. A law that is right soon outweighs them.

@@ -14,11 +14,11 @@ from mixkit.experts import Estimate
 from mixkit.experts.discount import RepeatDiscount
 from mixkit.search.surrogates import families, names
 from mixkit.search.surrogates.earlier import EarlierRuns
+from mixkit.search.surrogates.from_estimate import Calibrated, Experts
 from mixkit.search.surrogates.inference import Family, Hypotheses, find_mode, shortlist, weigh
 from mixkit.search.surrogates.laws import Linear
 from mixkit.search.surrogates.posterior import Posterior, Predictor, one_thread
 from mixkit.search.surrogates.runs import Runs
-from mixkit.search.surrogates.seeded import Calibrated, Experts
 from mixkit.space import Array
 
 # Gauss-Newton steps, and how many nats behind its task's best a hypothesis may then lie.
@@ -63,19 +63,19 @@ class Surrogate:
             return replace(fit, runs=runs, inputs=lambda mixes: fit.inputs(discount.effective(mixes)))
         if not (self.earlier and (pooled := self.pooled_tasks(runs))):
             return self._fit(runs)
-        alone, earlier = self._over_parts(self.earlier), self.earlier
+        alone, earlier = self._over_components(self.earlier), self.earlier
         fits = [alone._fit(earlier.joined(runs, pooled))]
         if others := [task for task in runs.tasks if task not in pooled]:
             own = replace(runs.of_tasks(others), domains=earlier.runs.domains)
-            fits.append(alone._fit(replace(own, mixes=earlier.to_parts(runs.mixes))))
-        return replace(_side_by_side(fits, runs, self._weights(runs)), inputs=earlier.to_parts)
+            fits.append(alone._fit(replace(own, mixes=earlier.to_components(runs.mixes))))
+        return replace(_side_by_side(fits, runs, self._weights(runs)), inputs=earlier.to_components)
 
     def with_earlier(self, earlier: EarlierRuns | None) -> "Surrogate":
         """Learn from these runs too."""
         if earlier is None:
             return self
-        fit = replace(self._over_parts(earlier), kind="transfer").fit(earlier.runs)
-        prior = replace(fit, runs=earlier.as_today(), inputs=earlier.to_parts)
+        fit = replace(self._over_components(earlier), kind="transfer").fit(earlier.runs)
+        prior = replace(fit, runs=earlier.as_today(), inputs=earlier.to_components)
         return replace(self, prior=prior, earlier=earlier)
 
     def pooled_tasks(self, runs: Runs) -> list[str]:
@@ -91,7 +91,7 @@ class Surrogate:
         gaps = runs.of_tasks(tasks).losses - self.prior.task_means(runs.mixes)[:, columns]
         return tasks if np.median(abs(gaps.mean(0)) / self.prior.scale[columns]) < _SAME_SCALE else []
 
-    def _over_parts(self, earlier: EarlierRuns) -> "Surrogate":
+    def _over_components(self, earlier: EarlierRuns) -> "Surrogate":
         """Make a surrogate for mixes of the earlier runs' parts. The estimate has none of a merged domain."""
         fits = self.estimate and set(self.estimate.domains) <= set(earlier.runs.domains)
         return replace(
@@ -110,7 +110,7 @@ class Surrogate:
         losses = ((runs.losses - centre) / scale).T
         with one_thread():
             count = _CANDIDATES if len(runs) <= _MANY_RUNS else 2
-            found = [part for family in self._families(runs) for part in shortlist(family, losses, count)]
+            found = [batch for family in self._families(runs) for batch in shortlist(family, losses, count)]
             for steps, margin in _ROUNDS:  # a linear law's evidence is the same wherever it stands
                 found = [
                     each
@@ -119,8 +119,10 @@ class Surrogate:
                     for each in found
                 ]
                 found = _prune([weigh(each, losses) for each in found], margin)
-            parts = tuple(Predictor.fit(find_mode(each, losses, _LAST_STEPS), losses) for each in found)
-            return Posterior(runs, self._weights(runs), centre, scale, parts, _error_correlation(parts))
+            predictors = tuple(Predictor.fit(find_mode(each, losses, _LAST_STEPS), losses) for each in found)
+            return Posterior(
+                runs, self._weights(runs), centre, scale, predictors, _error_correlation(predictors)
+            )
 
     def _families(self, runs: Runs) -> list[Family]:
         if self.kind == "quadratic":
@@ -161,13 +163,16 @@ def _check_size(runs: Runs) -> None:
 
 def _side_by_side(fits: Sequence[Posterior], runs: Runs, weights: Array) -> Posterior:
     """Join fits that each have some of the tasks of `runs`."""
-    count, parts = len(runs.tasks), list[Predictor]()
+    count, predictors = len(runs.tasks), list[Predictor]()
     centre, scale, correlation = np.zeros(count), np.zeros(count), np.full((count, count), _USUAL_CORRELATION)
     for fit in fits:
         own = list(map(runs.tasks.index, fit.runs.tasks))
         centre[own], scale[own], correlation[np.ix_(own, own)] = fit.centre, fit.scale, fit.correlation
-        parts += (replace(part, probabilities=part.probabilities @ np.eye(count)[own]) for part in fit.parts)
-    return Posterior(runs, weights, centre, scale, tuple(parts), correlation)
+        predictors += (
+            replace(predictor, probabilities=predictor.probabilities @ np.eye(count)[own])
+            for predictor in fit.predictors
+        )
+    return Posterior(runs, weights, centre, scale, tuple(predictors), correlation)
 
 
 def _prune(found: list[Hypotheses], margin: float) -> list[Hypotheses]:
@@ -182,9 +187,11 @@ def _prune(found: list[Hypotheses], margin: float) -> list[Hypotheses]:
     return [replace(each, log_weight=each.log_weight - total[each.task]) for each in kept if len(each.task)]
 
 
-def _error_correlation(parts: tuple[Predictor, ...]) -> Array:
+def _error_correlation(predictors: tuple[Predictor, ...]) -> Array:
     """Correlate the tasks' leave-one-out errors, shrunk toward the usual value while runs are few."""
-    errors: Array = np.sum([part.probabilities.T @ part.leave_one_out() for part in parts], 0)
+    errors: Array = np.sum(
+        [predictor.probabilities.T @ predictor.leave_one_out() for predictor in predictors], 0
+    )
     errors /= np.sqrt((errors**2).mean(1, keepdims=True)) + 1e-100
     correlation = errors @ errors.T + _CORRELATION_RUNS * _USUAL_CORRELATION
     correlation /= errors.shape[1] + _CORRELATION_RUNS

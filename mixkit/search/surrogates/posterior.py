@@ -128,10 +128,10 @@ class Posterior:
     weights: Array
     centre: Array
     scale: Array
-    parts: tuple[Predictor, ...]
+    predictors: tuple[Predictor, ...]
     correlation: Array  # between the tasks' errors
     inputs: Callable[[Array], Array] = np.asarray
-    """Turns mixes into what the `parts` were fitted on."""
+    """Turns mixes into what the `predictors` were fitted on."""
 
     @property
     def scores(self) -> Array:
@@ -151,13 +151,15 @@ class Posterior:
     @property
     def noise_sd(self) -> float:
         """How much the score differs between runs of one mix."""
-        variance = np.sum([part.hypotheses.noise @ part.probabilities for part in self.parts], 0)
+        variance = np.sum(
+            [predictor.hypotheses.noise @ predictor.probabilities for predictor in self.predictors], 0
+        )
         return float(self._score_sd(self.scale * np.sqrt(variance)[None])[0])
 
     def task_means(self, mixes: Array) -> Array:
         with one_thread():
             blocks = [
-                sum(part.means(block).T @ part.probabilities for part in self.parts)
+                sum(predictor.means(block).T @ predictor.probabilities for predictor in self.predictors)
                 for block in self._blocks(mixes)
             ]
         return np.asarray(self.centre + self.scale * np.vstack(blocks))
@@ -187,15 +189,15 @@ class Posterior:
 
     def _blocks(self, mixes: Array) -> list[Array]:
         mixes = self.inputs(np.atleast_2d(mixes))
-        width = max(part.hypotheses.position.size for part in self.parts)
+        width = max(predictor.hypotheses.position.size for predictor in self.predictors)
         return np.array_split(mixes, 1 + len(mixes) // max(_BLOCK // width, 16))
 
     def _moments(self, mixes: Array, baseline: Array | None) -> Array:
         first, second = np.zeros((2, len(mixes), len(self.weights)))
-        for part in self.parts:
-            means, variances = part.moments(mixes, baseline)
-            first += means.T @ part.probabilities
-            second += (variances + means**2).T @ part.probabilities
+        for predictor in self.predictors:
+            means, variances = predictor.moments(mixes, baseline)
+            first += means.T @ predictor.probabilities
+            second += (variances + means**2).T @ predictor.probabilities
         return np.stack([first, second - first**2])
 
     def _score_sd(self, task_sd: Array) -> Array:

@@ -7,7 +7,7 @@ import pytest
 
 from mixkit import arms
 from mixkit.api.build_arm import plan_build, save_held_out
-from mixkit.arms.select import validation as scoring
+from mixkit.arms.held_out import scored_text as scoring
 from mixkit.config import Arm, Project
 from mixkit.errors import MixkitError
 from tests.arms.corpora import build, documents, project_of, read, sizes_in, texts_in, write
@@ -63,7 +63,7 @@ def test_identical_files_build_and_do_not_smuggle_the_slice_in(runtime, files):
     trained = {text for of in texts_in("arm").values() for text in of}
     for text in held.values():
         assert text.data
-        assert not text.repeated.any()
+        assert not text.in_corpus.any()
         assert not trained & set(text.data.decode().splitlines())
 
 

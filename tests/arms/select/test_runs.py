@@ -110,7 +110,7 @@ def test_search_arms_share_their_pieces_and_unused_ones_can_be_removed(runtime):
         weights = {name: random.Random(f"{run}{name}").uniform(1, 3) for name in "abc"}
         shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
         plan = arms.plan_arm(pool, shares, Arm(run_bytes="500kB"), runtime)
-        arms.write_arm(plan, f".mixkit/search/{run}", runtime, use_store=True)
+        arms.write_arm(plan, f".mixkit/search/{run}", runtime, share_pieces=True)
         assert share_error(f".mixkit/search/{run}", shares) <= 0.001
         assert not copies_in(f".mixkit/search/{run}")
 

@@ -9,8 +9,8 @@ import pytest
 
 from fault_injections.harmless import time_passes
 from mixkit import arms
+from mixkit.arms.held_out.scored_text import validation_slices
 from mixkit.arms.manifest import _checksum
-from mixkit.arms.select.validation import validation_slices
 from mixkit.config import Project
 from tests.arms.corpora import documents, project_of, read, shard, texts_in, write
 

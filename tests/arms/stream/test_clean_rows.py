@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import mixkit
+from mixkit.arms.held_out.sets import load_sets
 from mixkit.arms.select import pool
-from mixkit.arms.select.validation_sets import load_sets
 from mixkit.leaks import EvalIndex
 
 QUESTION = "Which of the seventeen lighthouse keepers first rowed across the frozen strait at midnight?"

@@ -6,7 +6,7 @@ from mixkit.arms.write import swap
 
 def commit(paths, text, *suffixes):
     with swap.claimed(paths):
-        staged = swap.stage(paths)
+        staged = swap.new_staging_folder(paths)
         sidecars = {suffix: paths.work / f"new{suffix}" for suffix in suffixes}
         for path in (staged / "data", *sidecars.values()):
             path.write_text(text)

@@ -31,7 +31,7 @@ def search(sampler, budget, law=losses):
 def test_a_search_starts_uniform_and_ends_by_measuring_a_mix_near_the_optimum():
     sampler = BayesianSampler(Space.within(DOMAINS))
     proposals = search(sampler, 10)
-    assert [proposals[0].stage, proposals[5].stage, proposals[-1].stage] == [
+    assert [proposals[0].source, proposals[5].source, proposals[-1].source] == [
         "uniform",
         "propose",
         "confirm",

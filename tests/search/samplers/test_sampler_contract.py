@@ -32,7 +32,7 @@ def search(sampler, budget, mixes=()):
 
 def test_the_first_mix_is_uniform_and_every_mix_keeps_to_the_bounds(make):
     space = Space.within(DOMAINS, lower={"d": 0.2}, upper={"a": 0.3}, pins={"c": 0.15})
-    assert make(space).ask(measured([]), 7).stage == "uniform"
+    assert make(space).ask(measured([]), 7).source == "uniform"
     mixes = search(make(space), 7)
     assert mixes[0] == pytest.approx(space.uniform())
     for a, b, c, d in mixes:

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mixkit.errors import MixkitError
+from mixkit.search.cross_validation import rank_correlation
 from mixkit.search.surrogates import Z90, Runs, Surrogate
 from mixkit.search.surrogates.laws import LogLinear, Transfer
 from mixkit.search.surrogates.names import mentions, related_groups
 from mixkit.search.tables.reader import read_runs
-from mixkit.search.validation import rank_correlation
 
 TRUTHS = {
     "power": lambda mixes, rng: (mixes[:, :3] + 0.02) ** -0.3,

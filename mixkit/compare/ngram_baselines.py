@@ -13,28 +13,28 @@ from mixkit.arms.select.slices import FileSlice, by_file, count_holding
 from mixkit.runtime import Runtime
 from mixkit.seeds import generator
 
-Baseline = Literal["none", "uniform", "unigram", "counter"]
+BaselineName = Literal["none", "uniform", "unigram", "counter"]
 
 _CHUNKS, _CHUNKED_FILES = 64, 16
 
 
 @dataclass(frozen=True)
-class Ladder:
+class NgramBaselines:
     """Three baselines, in bits per byte."""
 
     uniform: float
     unigram: float
     counter: float
 
-    def highest_beaten(self, bpb: float) -> Baseline:
+    def highest_beaten(self, bpb: float) -> BaselineName:
         if bpb < self.counter:
             return "counter"
         return "unigram" if bpb < self.unigram else "uniform" if bpb < self.uniform else "none"
 
 
-def held_out_ladders(
+def held_out_baselines(
     pool: DataPool, texts: Mapping[str, bytes], protocol: AnchorProtocol, runtime: Runtime
-) -> dict[str, Ladder]:
+) -> dict[str, NgramBaselines]:
     """Score each text with a counter that has counted as much of the domain's other text as an anchor's."""
     size = protocol.window * 3 // 4
     chunk = max(size // _CHUNKS, 1)
@@ -44,10 +44,10 @@ def held_out_ladders(
         rng = generator(pool.project.seed, "ladder", name)
         drawn = draw_chunks(pool.domains[name].slices, size, chunking, Boundary.WORD, rng, runtime)
         jobs.append((by_file(drawn[: count_holding(drawn, size)]), text))
-    return dict(zip(texts, runtime.map(_ladder, jobs, protocol, label="Measuring baselines"), strict=True))
+    return dict(zip(texts, runtime.map(_baselines, jobs, protocol, label="Measuring baselines"), strict=True))
 
 
-def _ladder(job: tuple[list[FileSlice], bytes], protocol: AnchorProtocol) -> Ladder:
+def _baselines(job: tuple[list[FileSlice], bytes], protocol: AnchorProtocol) -> NgramBaselines:
     counted, text = job
     scores = score(fit(b"".join(each.read() for each in counted), protocol), text, protocol)
-    return Ladder(UNIFORM_BPB, scores.unigram_bpb, scores.bpb)
+    return NgramBaselines(UNIFORM_BPB, scores.unigram_bpb, scores.bpb)

@@ -36,7 +36,8 @@ def detect_read_options(
 
     only_text = [i for i, file in enumerate(files) if not file.format.is_linkable]
     files = [
-        it if it.format.is_linkable else _as_text_rows(it, tokenizer or trainer.tokenizer) for it in files
+        file if file.format.is_linkable else _as_text_rows(file, tokenizer or trainer.tokenizer)
+        for file in files
     ]
     for i in only_text:
         results[i] = files[i]

@@ -16,10 +16,10 @@ from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import earlier_stages
 from mixkit.arms.stream.resume import scratch_folder
 from mixkit.arms.write import swap
-from mixkit.arms.write.drops import stage_review
+from mixkit.arms.write.drops import write_drops
 from mixkit.arms.write.guards import check_replaceable
 from mixkit.arms.write.markdown import markdown_text
-from mixkit.arms.write.pieces import shared_place, using_store, write_missing
+from mixkit.arms.write.pieces import shared_place, using_shared_pieces, write_missing
 from mixkit.arms.write.set_aside import set_aside, users_work
 from mixkit.arms.write.stream import write_stream
 from mixkit.corpus import require_unchanged
@@ -32,58 +32,60 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ESTIMATE_ERROR = 4  # a build that needs this many times the free space is refused before it starts
 
 
-def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, use_store: bool = False) -> Manifest:
+def write_arm(plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False) -> Manifest:
     """Put the arm at `destination`, whole or not at all.
 
-    Pieces are regular files in the tree. With `use_store` they are links into the state folder.
+    Pieces are regular files in the arm. With `share_pieces` they are links into the state folder.
     """
-    with written(plan, destination, runtime, use_store) as manifest:
+    with written(plan, destination, runtime, share_pieces) as manifest:
         return manifest
 
 
 @contextmanager
 def written(
-    plan: ArmPlan, destination: PathLike, runtime: Runtime, use_store: bool = False, mend: bool = False
+    plan: ArmPlan, destination: PathLike, runtime: Runtime, share_pieces: bool = False, repair: bool = False
 ) -> Iterator[Manifest]:
     """Do as `write_arm`, and keep other builds of the same arm waiting until the context ends.
 
-    What the user has changed in the old tree is set aside. With `mend`, so is all else that would be refused.
+    What the user has changed in the old arm is set aside. With `repair`, so is all that would be refused.
     """
     paths, state = ArmPaths.of(destination), Path(os.path.realpath(runtime.state))
     sources = {f"the domain {name}": domain.settings.sources for name, domain in plan.domains.items()}
     check_apart(
-        paths.tree, sources | {f"the eval set {k}": each.path for k, each in plan.evals.items()}, state
+        paths.folder, sources | {f"the eval set {k}": each.path for k, each in plan.evals.items()}, state
     )
-    if os.path.realpath(paths.tree) in earlier_stages(plan.settings.after):
+    if os.path.realpath(paths.folder) in earlier_stages(plan.settings.after):
         remedy = Message("Give this stage a folder of its own with ", Setting("out"), ".")
-        raise MixkitError("is an earlier stage of this arm, which would replace it.", remedy, path=paths.tree)
+        raise MixkitError(
+            "is an earlier stage of this arm, which would replace it.", remedy, path=paths.folder
+        )
     with swap.claimed(paths), ExitStack() as later:
-        check_replaceable(paths, mend)
+        check_replaceable(paths, repair)
         for domain in plan.domains.values():
             for each in domain.objects[:1]:
-                add_user(each.source, paths.tree)
+                add_user(each.source, paths.folder)
 
         def commit(staged: Path, sidecars: Mapping[str, Path]) -> None:
-            if not use_store:  # a search's arms are its own
+            if not share_pieces:  # a search's arms are its own
                 set_aside(paths, users_work(paths, plan.index, runtime), runtime)
             swap.commit(paths, staged, sidecars)
 
         try:
-            if not use_store and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.tree):
+            if not share_pieces and plan.disk_bytes > _ESTIMATE_ERROR * free_bytes(paths.folder):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if plan.stream:
                 with scratch_folder(paths.scratch, plan.stream.key, later) as scratch:
-                    staged = swap.stage(paths)
+                    staged = swap.new_staging_folder(paths)
                     manifest, index = write_stream(plan, paths, scratch, staged, runtime)
-                    sidecars = stage_review(plan, paths) | {ROW_INDEX: index}
-                    commit(staged, sidecars | _stage_manifests(manifest, paths))
+                    sidecars = write_drops(plan, paths) | {ROW_INDEX: index}
+                    commit(staged, sidecars | _write_manifests(manifest, paths))
             else:
-                with using_store(state, paths.tree) if use_store else nullcontext():
-                    staged = swap.stage(paths)
-                    files = _fill(plan, staged, paths.tree, state if use_store else None, runtime)
+                with using_shared_pieces(state, paths.folder) if share_pieces else nullcontext():
+                    staged = swap.new_staging_folder(paths)
+                    files = _fill(plan, staged, paths.folder, state if share_pieces else None, runtime)
                     manifest = _manifest(plan, files)
-                    sidecars = {} if use_store else stage_review(plan, paths)
-                    commit(staged, sidecars | _stage_manifests(manifest, paths))
+                    sidecars = {} if share_pieces else write_drops(plan, paths)
+                    commit(staged, sidecars | _write_manifests(manifest, paths))
         except OSError as error:
             if error.errno not in _NO_ROOM:
                 raise
@@ -91,7 +93,7 @@ def written(
                 f"{os.strerror(error.errno)}. What was there is unchanged. The arm needs "
                 f"about {format_size(plan.disk_bytes)}.",
                 Message("Free some space, or give a smaller ", Setting("size"), "."),
-                path=paths.tree,
+                path=paths.folder,
             ) from error
         yield manifest
 
@@ -110,14 +112,15 @@ def free_bytes(path: Path) -> int:
 
 
 def _fill(
-    plan: ArmPlan, staged: Path, tree: Path, store: Path | None, runtime: Runtime
+    plan: ArmPlan, staged: Path, tree: Path, shared_in: Path | None, runtime: Runtime
 ) -> dict[str, list[ArmFile]]:
     """Write the pieces and the links into `staged`. The links are spelled for the tree's final place."""
     for domain in plan.domains.values():
         (staged / domain.folder).mkdir()
     pieces = [piece for domain in plan.domains.values() for piece in domain.pieces]
     places = {
-        piece.key: shared_place(store, piece) if store else f"{staged}/{piece.path}" for piece in pieces
+        piece.key: shared_place(shared_in, piece) if shared_in else f"{staged}/{piece.path}"
+        for piece in pieces
     }
     read_back = write_missing(plan, {places[piece.key]: piece for piece in pieces}, runtime)
 
@@ -136,17 +139,17 @@ def _fill(
                 target = held.file.path
                 if link := target != path:
                     os.symlink(
-                        os.path.basename(target) if file.is_piece and not store else spell(target), path
+                        os.path.basename(target) if file.is_piece and not shared_in else spell(target), path
                     )
                 files[name].append(_record(file, held, link))
                 advance(1)
     return files
 
 
-def _stage_manifests(manifest: Manifest, paths: ArmPaths) -> dict[str, Path]:
+def _write_manifests(manifest: Manifest, paths: ArmPaths) -> dict[str, Path]:
     staged = {suffix: paths.work / f"new{suffix}" for suffix in (MANIFEST, MARKDOWN)}
-    stored.write_text(staged[MANIFEST], manifest_text(manifest, paths.tree.parent))
-    stored.write_text(staged[MARKDOWN], markdown_text(manifest, paths.tree.parent))
+    stored.write_text(staged[MANIFEST], manifest_text(manifest, paths.folder.parent))
+    stored.write_text(staged[MARKDOWN], markdown_text(manifest, paths.folder.parent))
     return staged
 
 

@@ -28,7 +28,11 @@ def with_true_formats(files: Sequence[SourceFile], runtime: Runtime) -> list[Sou
             memo=Memo("container", str),
             key=lambda file: file.key and f"{file.key} {file.name}",
         )
-        if not (found := {file.path: it for file, it in zip(some, containers, strict=True) if it}):
+        if not (
+            found := {
+                file.path: container for file, container in zip(some, containers, strict=True) if container
+            }
+        ):
             return list(files)
     return [
         replace(file, format=replace(file.format, container=found[file.path])) if file.path in found else file

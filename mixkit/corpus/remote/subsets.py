@@ -12,10 +12,10 @@ from mixkit.corpus.labels.attributes import AttributeFile
 from mixkit.corpus.reader import source_file
 from mixkit.corpus.remote.catalog import Catalog, kind_of
 from mixkit.corpus.remote.excerpts import excerpt_size, write_excerpt
-from mixkit.remote import Entry, RemoteObject, Stored
+from mixkit.remote import Entry, RemoteObject, StoredEntry
 from mixkit.units import count
 
-_SAMPLED_PART, _SAMPLED_FILES = 16, 16
+_SAMPLED_ONE_IN, _SAMPLED_FILES = 16, 16
 
 
 class SampleSize(NamedTuple):
@@ -25,11 +25,11 @@ class SampleSize(NamedTuple):
     most: int
 
     def of(self, catalog: Catalog) -> int:
-        return max(self.least, min(self.most, catalog.disk_bytes // _SAMPLED_PART))
+        return max(self.least, min(self.most, catalog.disk_bytes // _SAMPLED_ONE_IN))
 
 
 @dataclass(frozen=True)
-class Part:
+class Subset:
     """A choice of a catalog's files, by their places in it."""
 
     catalog: Catalog
@@ -58,32 +58,42 @@ class Part:
     def entries(self) -> list[Entry]:
         """List what the store must hold."""
         catalog = self.catalog
-        beside = (it for place in self.places for it in catalog.attributes.get(catalog.files[place].path, ()))
+        beside = (
+            source
+            for place in self.places
+            for source in catalog.attributes.get(catalog.files[place].path, ())
+        )
         return [
             *(Entry(catalog.with_indexes(at), self.excerpt_bytes(at), write_excerpt) for at in self.places),
-            *(Entry((catalog.objects[it.file.path],)) for it in beside if it.file.path in catalog.objects),
+            *(
+                Entry((catalog.objects[source.file.path],))
+                for source in beside
+                if source.file.path in catalog.objects
+            ),
         ]
 
 
-class Fetched:
+class FetchedSubset:
     """A part on disk."""
 
-    def __init__(self, part: Part, stored: Sequence[Stored]) -> None:
-        catalog = part.catalog
-        self.part, self.catalog = part, catalog
+    def __init__(self, subset: Subset, stored: Sequence[StoredEntry]) -> None:
+        catalog = subset.catalog
+        self.subset, self.catalog = subset, catalog
         self.objects: tuple[RemoteObject, ...] = tuple(
-            sorted({it for each in stored for it in each.objects}, key=lambda it: it.url)
+            sorted({remote for each in stored for remote in each.objects}, key=lambda remote: remote.url)
         )
         copies = {each.url: each.source for each in self.objects}
-        self.places = {copies[catalog.files[place].path]: place for place in sorted(part.places)}
+        self.places = {copies[catalog.files[place].path]: place for place in sorted(subset.places)}
         """By the path of each copy, its file's place in the catalog."""
-        self.portions = {each.objects[0].source: each.part for each in stored}
+        self.fractions = {each.objects[0].source: each.fraction for each in stored}
         """By path, how much of its object a copy holds."""
         self.files = [_opened(catalog.files[place], path) for path, place in self.places.items()]
         self.attributes: dict[str, tuple[AttributeFile, ...]] = {
             copies[url]: tuple(
-                it._replace(file=_opened(it.file, copies[it.file.path])) if it.file.path in copies else it
-                for it in own
+                source._replace(file=_opened(source.file, copies[source.file.path]))
+                if source.file.path in copies
+                else source
+                for source in own
             )
             for url, own in catalog.attributes.items()
             if url in copies
@@ -93,15 +103,19 @@ class Fetched:
 
     @property
     def is_whole(self) -> bool:
-        return len(self.places) == len(self.catalog.files) and all(it == 1 for it in self.portions.values())
+        return len(self.places) == len(self.catalog.files) and all(
+            fraction == 1 for fraction in self.fractions.values()
+        )
 
     def scaled(self, files: Iterable[SourceFile], amounts: Iterable[float]) -> int:
         """Estimate the domain's total of something, from the amount of it in each of these copies."""
-        return round(sum(self.weights[file.path] * it for file, it in zip(files, amounts, strict=True)))
+        return round(
+            sum(self.weights[file.path] * amount for file, amount in zip(files, amounts, strict=True))
+        )
 
     def bytes_covered(self, file: SourceFile) -> float:
         """Give the bytes of its object that a copy holds, or its rows' part of those."""
-        size = self.catalog.sizes[self.places[file.path]] * self.portions[file.path]
+        size = self.catalog.sizes[self.places[file.path]] * self.fractions[file.path]
         return size * file.rows.share if file.rows else size
 
     def walk(self) -> Walk:
@@ -134,7 +148,7 @@ class Fetched:
             fetched[kind_of(catalog.files[place])] += catalog.sizes[place]
         rest = catalog.disk_bytes / max(sum(catalog.format_bytes[kind] for kind in fetched), 1)
         return {
-            path: rest * catalog.format_bytes[kind] / fetched[kind] / self.portions[path]
+            path: rest * catalog.format_bytes[kind] / fetched[kind] / self.fractions[path]
             for path, place in self.places.items()
             for kind in [kind_of(catalog.files[place])]
         }
@@ -143,7 +157,7 @@ class Fetched:
 class _Copies(Walk):
     """Stands in for the walk of a folder, for the rules that look into files."""
 
-    def __init__(self, fetched: Fetched) -> None:
+    def __init__(self, fetched: FetchedSubset) -> None:
         listed, self._names = fetched.catalog.walk, {file.path: file.name for file in fetched.files}
         self.files, self.left_out, self.problems = list(fetched.files), list(listed.left_out), []
         self.named = {each.source for each in fetched.objects if each.url in listed.named}

@@ -7,7 +7,7 @@ from typing import Any
 from mixkit.benchmarks import names
 from mixkit.benchmarks.choices import Choices, choices_in, choices_in_text, find_choices, guess_choices
 from mixkit.benchmarks.fields import fields_of
-from mixkit.benchmarks.items import Item, Label, Record, Role, as_text, text_key
+from mixkit.benchmarks.items import ChoiceLabel, Item, Record, Role, as_text, text_key
 from mixkit.benchmarks.labels import FROM_0, FROM_1, is_label, is_letter, is_withheld, read_label
 from mixkit.config import EvalSet
 
@@ -131,7 +131,7 @@ def _named_choices(record: Record, settings: EvalSet) -> Choices | None:
 
 def _answer(
     row: Record, stated: Record | None, choices: Choices, question: str
-) -> tuple[Choices, str | None, Label | None]:
+) -> tuple[Choices, str | None, ChoiceLabel | None]:
     """Find the choices, and either the answer's text or the label that points to it."""
     if choices.right is not None and not stated and row.keys().isdisjoint(_PLAIN_ANSWERS - {*choices.fields}):
         right = choices.texts[choices.right]

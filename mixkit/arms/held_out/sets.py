@@ -22,7 +22,7 @@ from mixkit.config import HeldOutSettings
 from mixkit.corpus import Span
 from mixkit.corpus.formats.plain import starts_character
 from mixkit.errors import MixkitError
-from mixkit.leaks.repeats import mask_of
+from mixkit.leaks.held_out_overlap import mask_of
 from mixkit.runtime import Memo, Runtime, Stamp
 from mixkit.seeds import fingerprint
 
@@ -32,7 +32,7 @@ _FRONTS = Memo("held-out text", list[bytes])
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidationSet:
+class HeldOutSet:
     """One domain's held-out text, as it was drawn."""
 
     id: str
@@ -52,7 +52,7 @@ class ValidationSet:
     """The digests of the files that the corpus had. A copy of the text in one of these is a repeat."""
     recovered: bool = False
     """Whether it was taken from a manifest, which cannot say if the text has been handed out."""
-    repeats: tuple[int, ...] | None = None
+    overlap: tuple[int, ...] | None = None
     """The starts and stops of the repeats in `text`, in turn. Set when the text is first handed out to be
     scored. From then on, what is scored is final, and arms leave out the copies that new files bring."""
 
@@ -66,8 +66,8 @@ class ValidationSet:
         return [self.text[start:stop] for start, stop in pairwise(self.bounds)]
 
     @cached_property
-    def repeated(self) -> NDArray[np.bool_]:
-        return mask_of([self.repeats or ()], len(self.text))
+    def in_corpus(self) -> NDArray[np.bool_]:
+        return mask_of([self.overlap or ()], len(self.text))
 
 
 def held_out_id(sources: Iterable[HeldOut]) -> str:
@@ -96,9 +96,7 @@ def slices_of(sources: Iterable[HeldOut], files: Iterable[FileSlice]) -> list[Fi
     return [each.only(spans[digest]) for digest, each in present.items()]
 
 
-def read_sets(
-    blanks: Sequence[tuple[ValidationSet, Sequence[FileSlice]]], runtime: Runtime
-) -> list[ValidationSet]:
+def read_sets(blanks: Sequence[tuple[HeldOutSet, Sequence[FileSlice]]], runtime: Runtime) -> list[HeldOutSet]:
     """Give each set the text of its slices: the same fraction of each span, within `max_size` in all."""
     jobs = [
         (number, each, min(1, blank.settings.max_size / total(slices)))
@@ -144,7 +142,7 @@ def _front(job: tuple[int, FileSlice, float]) -> list[bytes]:
     return texts
 
 
-def load_sets(state: Path, ids: Iterable[str] = ("",)) -> list[ValidationSet]:
+def load_sets(state: Path, ids: Iterable[str] = ("",)) -> list[HeldOutSet]:
     """Load the records in a state folder, or those with these ids, the project's own first."""
 
     wanted, records = tuple(ids), []
@@ -157,12 +155,12 @@ def load_sets(state: Path, ids: Iterable[str] = ("",)) -> list[ValidationSet]:
 
 
 @lru_cache(maxsize=1024)
-def _load(path: str, stamp: tuple[int, ...]) -> ValidationSet:
+def _load(path: str, stamp: tuple[int, ...]) -> HeldOutSet:
     """Load a record once for each `stamp` of its file: the gate needs them for every run of a search."""
-    return stored.load(Path(path), ValidationSet, _KIND, _VERSION)
+    return stored.load(Path(path), HeldOutSet, _KIND, _VERSION)
 
 
-def save_set(kept: ValidationSet, runtime: Runtime) -> None:
+def save_set(kept: HeldOutSet, runtime: Runtime) -> None:
     name = f"{kept.id}-{fingerprint(kept.domain, kept.settings, kept.raw)[:8]}.json"
     with suppress(OSError):  # with a read-only state folder, the manifests keep the draw
         stored.save(runtime.state / _FOLDER / name, kept, _KIND, _VERSION)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Batch, Positions
 from mixkit.jit import kernel
-from mixkit.overlap.sample import Sampled
+from mixkit.overlap.sample import SampledDocument
 from mixkit.overlap.shingles import HashSet, Shingles
 
 _HELD = 0.55
@@ -20,7 +20,7 @@ _OWN_TEXT = 0.04
 """A document with a smaller share of shingles that are not boilerplate has no text of its own."""
 
 
-class CopyFinder(NamedTuple):
+class DuplicateShingles(NamedTuple):
     """The shingles by which the copies of a domain's sampled documents are known.
 
     Boilerplate, which many sampled documents have, is not among them: a site's pages share their menus, and
@@ -37,7 +37,7 @@ class CopyFinder(NamedTuple):
     """True for the copies of a text so common that the sample itself has an earlier one."""
 
     @classmethod
-    def of(cls, documents: Sequence[Sampled]) -> "CopyFinder":
+    def of(cls, documents: Sequence[SampledDocument]) -> "DuplicateShingles":
         sizes = np.array([len(each.sketch) for each in documents])
         hashes = np.concatenate([each.sketch for each in documents])
         owner = np.repeat(np.arange(len(documents)), sizes)
@@ -57,29 +57,29 @@ class CopyFinder(NamedTuple):
         return cls(sought, owner[order], bounds, needed, places, known)
 
 
-class CopySearch:
+class DuplicateSearch:
     """Goes through some documents of a domain, and marks in `is_copy` the sampled ones that copy them."""
 
-    def __init__(self, finder: CopyFinder) -> None:
-        self.finder, self.is_copy = finder, finder.known.copy()
+    def __init__(self, known_by: DuplicateShingles) -> None:
+        self.known_by, self.is_copy = known_by, known_by.known.copy()
         self._documents = 0
         # The last document that had each shingle, and that had any of each sampled one, and how many.
-        self._seen = np.zeros(len(finder.sought.hashes), np.int64)
-        self._counts = np.zeros((len(finder.known), 2), np.int64)
+        self._seen = np.zeros(len(known_by.sought.hashes), np.int64)
+        self._counts = np.zeros((len(known_by.known), 2), np.int64)
 
-    def add(self, part: int, batch: Batch, shingles: Shingles) -> None:
+    def add(self, partition: int, batch: Batch, shingles: Shingles) -> None:
         self._documents -= batch.continues
-        places = self.finder.sought.places(shingles.hashes)
+        places = self.known_by.sought.places(shingles.hashes)
         starts = batch.offsets[:-1] + batch.start * (not batch.continues)
         state = self._seen, self._counts, self.is_copy
-        _count(self.finder, part, starts, places, shingles.bounds, self._documents + 1, *state)
+        _count(self.known_by, partition, starts, places, shingles.bounds, self._documents + 1, *state)
         self._documents += len(starts)
 
 
 @kernel
 def _count(
-    finder: CopyFinder,
-    part: int,
+    known_by: DuplicateShingles,
+    partition: int,
     starts: Positions,
     shingles: Positions,
     bounds: Positions,
@@ -95,10 +95,10 @@ def _count(
             if shingle < 0 or seen[shingle] == number:
                 continue
             seen[shingle] = number
-            for place in range(finder.bounds[shingle], finder.bounds[shingle + 1]):
-                owner = finder.owners[place]
+            for place in range(known_by.bounds[shingle], known_by.bounds[shingle + 1]):
+                owner = known_by.owners[place]
                 counts[owner, 1] = counts[owner, 1] * (counts[owner, 0] == number) + 1
                 counts[owner, 0] = number
-                if counts[owner, 1] >= finder.needed[owner]:
-                    sampled_at = finder.places[owner, 0], finder.places[owner, 1]
-                    is_copy[owner] |= sampled_at > (part, starts[document])
+                if counts[owner, 1] >= known_by.needed[owner]:
+                    sampled_at = known_by.places[owner, 0], known_by.places[owner, 1]
+                    is_copy[owner] |= sampled_at > (partition, starts[document])

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mixkit.arms.held_out.sets import HeldOutSet
 from mixkit.arms.select.chunks import look_up
 from mixkit.arms.select.slices import FileSlice
-from mixkit.arms.select.validation_sets import ValidationSet
 from mixkit.corpus import FileScan, SourceFile, Span, TextUnits, refuse, scan
 from mixkit.leaks.held_out import HeldOutMatcher
 from mixkit.runtime import Runtime
@@ -20,47 +20,49 @@ _BOILERPLATE_COPIES = 4
 _UNIT_FACTOR, _UNIT_BYTES = 4, 1000
 
 
-class Copy(NamedTuple):
+class HeldOutCopy(NamedTuple):
     """A span of a file that has the text of a span of a validation set."""
 
     span: Span
     row: int
-    of: int
+    set_index: int
     """The set's index."""
     original: Span
     scored: bool
     """False for a copy of text that is left out of the scores as a repeat."""
 
 
-def is_scored(repeated: NDArray[np.bool_], span: Span) -> bool:
+def is_scored(in_corpus: NDArray[np.bool_], span: Span) -> bool:
     """Say whether much of a span is scored. The edges of a repeat can always be off by a few words."""
-    return span.size - int(np.count_nonzero(repeated[span.start : span.stop])) >= min(
+    return span.size - int(np.count_nonzero(in_corpus[span.start : span.stop])) >= min(
         span.size / 2, _MOSTLY_SCORED
     )
 
 
 def scan_for_copies(
-    sets: Sequence[ValidationSet],
+    sets: Sequence[HeldOutSet],
     files: Sequence[SourceFile],
     runtime: Runtime,
     scan: Callable[[Sequence[SourceFile], Runtime, HeldOutMatcher], list[FileScan]] = scan,
-) -> list[tuple[FileScan, list[Copy]]]:
+) -> list[tuple[FileScan, list[HeldOutCopy]]]:
     """Scan each file for the text of these sets, in one cached pass."""
     starts = np.array(list(accumulate((len(each.text) for each in sets), initial=0)))
 
-    def copies(found: FileScan) -> Iterator[Copy]:
+    def copies(found: FileScan) -> Iterator[HeldOutCopy]:
         for match in found.matches:
             place = Span(*map(int, match.detail))
             number = int(starts.searchsorted(place.start, "right")) - 1
             original = place.shifted(-int(starts[number]))
-            yield Copy(match.span, match.row, number, original, is_scored(sets[number].repeated, original))
+            yield HeldOutCopy(
+                match.span, match.row, number, original, is_scored(sets[number].in_corpus, original)
+            )
 
     matcher = HeldOutMatcher([text for each in sets for text in each.texts])
     return [(found, list(copies(found))) for found in scan(files, runtime, matcher)]
 
 
-def find_copies(
-    sets: Sequence[ValidationSet], files: Sequence[FileSlice], runtime: Runtime
+def find_held_out_copies(
+    sets: Sequence[HeldOutSet], files: Sequence[FileSlice], runtime: Runtime
 ) -> list[list[FileSlice]]:
     """For each set, find the text that an arm must leave out of the files that the set does not know.
 
@@ -77,23 +79,23 @@ def find_copies(
         (each, copy)
         for each, (_, copies) in zip(new, results, strict=True)
         for copy in copies
-        if each.scan.digest not in known[copy.of]
+        if each.scan.digest not in known[copy.set_index]
     ]
     times = Counter[tuple[int, Span]]()
     for _, copy in found:  # the scan joins the equal copies in neighbouring rows
-        times[copy.of, copy.original] += max(1, copy.span.size // (_UNIT_FACTOR * copy.original.size))
+        times[copy.set_index, copy.original] += max(1, copy.span.size // (_UNIT_FACTOR * copy.original.size))
     wanted = [
         (each, copy)
         for each, copy in found
-        if (copy.scored and sets[copy.of].repeats is not None)
-        or times[copy.of, copy.original] <= _BOILERPLATE_COPIES
+        if (copy.scored and sets[copy.set_index].overlap is not None)
+        or times[copy.set_index, copy.original] <= _BOILERPLATE_COPIES
     ]
     around = look_up(((each, {copy.span.start, copy.span.stop - 1}) for each, copy in wanted), runtime)
     spans: list[dict[str, list[Span]]] = [{} for _ in sets]
     for each, copy in wanted:
         units = around[each.file.id]
         widened = _widened(copy.span, units[copy.span.start], units[copy.span.stop - 1])
-        spans[copy.of].setdefault(each.file.id, []).append(widened)
+        spans[copy.set_index].setdefault(each.file.id, []).append(widened)
     return [[each.only(own[each.file.id]) for each in new if each.file.id in own] for own in spans]
 
 

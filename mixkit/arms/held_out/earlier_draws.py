@@ -7,17 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from mixkit.arms.known import known_arms
-from mixkit.arms.layouts import converts
-from mixkit.arms.manifest import Manifest, load_manifest
-from mixkit.arms.paths import manifest_path
-from mixkit.arms.select.converted import draw_as_unconverted
-from mixkit.arms.select.copies import find_copies
-from mixkit.arms.select.held_out import draw_held_out
-from mixkit.arms.select.remote_files import HeldOutFiles
-from mixkit.arms.select.slices import FileSlice, total
-from mixkit.arms.select.validation_sets import (
-    ValidationSet,
+from mixkit.arms.held_out.converted import draw_as_unconverted
+from mixkit.arms.held_out.copies import find_held_out_copies
+from mixkit.arms.held_out.draw import draw_held_out
+from mixkit.arms.held_out.sets import (
+    HeldOutSet,
     as_held_out,
     held_out_id,
     id_in,
@@ -27,15 +21,21 @@ from mixkit.arms.select.validation_sets import (
     save_set,
     slices_of,
 )
+from mixkit.arms.known import known_arms
+from mixkit.arms.layouts import converts
+from mixkit.arms.manifest import Manifest, load_manifest
+from mixkit.arms.paths import manifest_path
+from mixkit.arms.select.remote_files import HeldOutFiles
+from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime
-from mixkit.runtime.together import run_together
+from mixkit.runtime.shared_reads import run_together
 
 _STILL_THERE = 0.25  # of a set's text, by which a domain whose files have all changed is still the same one
 
 
-class Draws:
+class HeldOutDraws:
     """The draws that a project has made, from its state folder and from its arms' manifests.
 
     The arms `like` decide for the domains that they hold. Other arms are also looked for beside `near`.
@@ -55,7 +55,7 @@ class Draws:
         sets += (self._recorded(arm, name) for arm in self.like for name in arm.domains)
         return {(each.domain, held.source) for each in sets for held in each.sources}
 
-    def choose(self, files: Mapping[str, Sequence[FileSlice]], convert: bool) -> dict[str, ValidationSet]:
+    def choose(self, files: Mapping[str, Sequence[FileSlice]], convert: bool) -> dict[str, HeldOutSet]:
         """Find or draw the set of each domain that can spare any text, and keep the new ones."""
         chosen, blanks = {}, []
         draws = run_together(lambda name: self._find_or_draw(name, files[name], convert), list(files))
@@ -70,7 +70,7 @@ class Draws:
             save_set(chosen[each.domain], self.runtime)
         return chosen
 
-    def _known(self, found: ValidationSet, files: Sequence[FileSlice]) -> Iterator[str]:
+    def _known(self, found: HeldOutSet, files: Sequence[FileSlice]) -> Iterator[str]:
         """Yield the digests of the files that the domain had at the draw, or that an arm holds in full.
 
         For a recovered draw, those are the files that are older than the first manifest that records it.
@@ -92,11 +92,11 @@ class Draws:
             if each.scan.digest in held or each.file.stamp.ctime_ns <= drawn_at
         )
 
-    def fitting(self, name: str, convert: bool) -> list[ValidationSet]:
+    def fitting(self, name: str, convert: bool) -> list[HeldOutSet]:
         """List the kept sets that were drawn for a domain of this name, with the project's settings."""
         return [each for each in self.kept if each.domain == name and self._fits(each, convert)]
 
-    def _fits(self, kept: ValidationSet, convert: bool) -> bool:
+    def _fits(self, kept: HeldOutSet, convert: bool) -> bool:
         return (kept.settings, kept.raw) == (
             self.project.held_out,
             () if convert else self.project.trainer.raw,
@@ -104,7 +104,7 @@ class Draws:
 
     def _find_or_draw(
         self, name: str, files: Sequence[FileSlice], convert: bool
-    ) -> tuple[ValidationSet | None, list[FileSlice]]:
+    ) -> tuple[HeldOutSet | None, list[FileSlice]]:
         """Return a set, which lacks its text if it is new, and its slices."""
         if arm := next((each for each in self.like if name in each.domains), None):
             kept = [each for each in self.kept if each.id == id_in(arm.domains[name])]
@@ -112,7 +112,7 @@ class Draws:
         elif not (found := self._find(name, files, convert)):  # type: ignore[assignment]
             drawn = self._draw(name, files, convert)
             sources, raw = tuple(map(as_held_out, drawn)), () if convert else self.project.trainer.raw
-            found = ValidationSet(
+            found = HeldOutSet(
                 id="",
                 domain=name,
                 settings=self.project.held_out,
@@ -143,7 +143,7 @@ class Draws:
             return draw_as_unconverted(files, self.project.trainer, unconverted, self.runtime)
         return draw_held_out(files, self.project.held_out, self.runtime, budget)
 
-    def _find(self, name: str, files: Sequence[FileSlice], convert: bool) -> ValidationSet | None:
+    def _find(self, name: str, files: Sequence[FileSlice], convert: bool) -> HeldOutSet | None:
         """Find the first draw from these files: under the domain's name, or a whole one under another."""
         digests = {each.scan.digest for each in files}
         for sets in (self.kept, self._in_manifests()) if self.project.held_out.share else ():
@@ -155,11 +155,11 @@ class Draws:
                     ):
                         return each
         for each in self.fitting(name, convert):
-            if total(find_copies([each], files, self.runtime)[0]) >= _STILL_THERE * len(each.text):
+            if total(find_held_out_copies([each], files, self.runtime)[0]) >= _STILL_THERE * len(each.text):
                 return each
         return None
 
-    def _in_manifests(self) -> Iterator[ValidationSet]:
+    def _in_manifests(self) -> Iterator[HeldOutSet]:
         """Yield the draws that only manifests record. One of version 1 is taken to have today's settings."""
         kept = {each.id for each in self.kept}
         for _, arm in self._arms:
@@ -175,13 +175,13 @@ class Draws:
                 manifests.append((manifest_path(tree).stat().st_mtime_ns, load_manifest(tree)))
         return manifests
 
-    def _recorded(self, arm: Manifest, name: str) -> ValidationSet:
+    def _recorded(self, arm: Manifest, name: str) -> HeldOutSet:
         return recorded_set(arm, name, self.project)
 
 
-def recorded_set(arm: Manifest, name: str, project: Project) -> ValidationSet:
+def recorded_set(arm: Manifest, name: str, project: Project) -> HeldOutSet:
     """Describe the draw that a manifest records for a domain. It lacks the text."""
-    return ValidationSet(
+    return HeldOutSet(
         id=id_in(arm.domains[name]),
         domain=name,
         settings=arm.held_out or project.held_out,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mixkit.corpus import Batch, Match, Partition, SourceFile, Span, partitions_of, read, scan_small_files
 from mixkit.runtime import Memo, Runtime
-from mixkit.runtime.together import run_together
+from mixkit.runtime.shared_reads import run_together
 from mixkit.seeds import code_digest, fingerprint
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class _Source(NamedTuple):
         return _FILE_BYTES + (self.partition.on_disk or self.file.stamp).size
 
 
-def find_repeats(
+def find_overlap(
     texts: Mapping[K, bytes],
     files: Sequence[SourceFile],
     own_spans: Mapping[str, Sequence[Span]],

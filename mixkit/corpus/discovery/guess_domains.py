@@ -36,7 +36,8 @@ def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut
         return {own_name: (folder,)}, []
     folders = {name for name in names if os.path.isdir(os.path.join(folder, name))}
     is_clear = all(
-        clutter(it, it in folders) or (it in folders and not _SIDE_FOLDER.fullmatch(it)) for it in names
+        clutter(name, name in folders) or (name in folders and not _SIDE_FOLDER.fullmatch(name))
+        for name in names
     )
     left_out = [] if is_clear else _beside_the_data(folder, folders)
     if "documents" in folders:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixkit import stored
+from mixkit.arms.held_out.sets import load_sets, save_set
 from mixkit.arms.remote_sources import in_earlier_arms
 from mixkit.arms.select.pool import DataPool, DomainPool, list_sources, read_domains
 from mixkit.arms.select.slices import FileSlice, same_text
-from mixkit.arms.select.validation_sets import load_sets, save_set
 from mixkit.corpus import Span
 from mixkit.errors import MixkitError
-from mixkit.leaks.repeats import edges_of, find_repeats
+from mixkit.leaks.held_out_overlap import edges_of, find_overlap
 from mixkit.runtime import Runtime
 
 _CHEAP_BYTES = 1_000_000_000
@@ -28,13 +28,13 @@ class HeldOutText:
 
     data: bytes
     """Empty where a domain is too small to give up a line."""
-    repeated: NDArray[np.bool_]
+    in_corpus: NDArray[np.bool_]
     """True for each byte that the corpus also holds elsewhere. Leave these out of a score."""
 
     @property
     def fresh(self) -> bytes:
         """The text without those bytes."""
-        return np.frombuffer(self.data, np.uint8)[~self.repeated].tobytes()
+        return np.frombuffer(self.data, np.uint8)[~self.in_corpus].tobytes()
 
 
 def held_out_text(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
@@ -49,7 +49,7 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
     So repeats are sought in all of the project's domains, and in a file that is held out in another domain:
     an arm over fewer domains may hold those. Of a remote domain, the files of every built arm count.
     """
-    drawn = {name: domain.validation for name, domain in pool.domains.items() if domain.validation}
+    drawn = {name: domain.held_out_set for name, domain in pool.domains.items() if domain.held_out_set}
     unsettled = [
         name for name, domain in pool.domains.items() if name in drawn and _final(domain, runtime) is None
     ]
@@ -61,7 +61,9 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
     if unsettled:
         digests = {each.scan.digest for each in files}
         files += {
-            it.scan.digest: it for it in in_earlier_arms(pool, runtime) if it.scan.digest not in digests
+            file.scan.digest: file
+            for file in in_earlier_arms(pool, runtime)
+            if file.scan.digest not in digests
         }.values()
     texts = _marked(pool, files, _own_held_out(pool), runtime)
     for name in unsettled:
@@ -69,7 +71,7 @@ def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutT
         found = pool.domains[name].held_out + pool.domains[name].own_copies
         moved_to = {each.scan.digest for each in found} - sources  # these must be searched for each arm
         known = tuple(each.scan.digest for each in files if each.scan.digest not in moved_to)
-        save_set(replace(drawn[name], known=known, repeats=tuple(edges_of(texts[name].repeated))), runtime)
+        save_set(replace(drawn[name], known=known, overlap=tuple(edges_of(texts[name].in_corpus))), runtime)
     return texts
 
 
@@ -80,11 +82,11 @@ def validation_slices(pool: DataPool, runtime: Runtime) -> dict[str, list[FileSl
 
 
 def _scored_slices(domain: DomainPool, text: HeldOutText) -> list[FileSlice]:
-    if not (kept := domain.validation):
+    if not (kept := domain.held_out_set):
         return []
     spans: dict[str, list[Span]] = {each.digest: [] for each in kept.sources}
     for (digest, part), at in zip(kept.parts, kept.bounds, strict=False):
-        edges = edges_of(~text.repeated[at : at + part.size])
+        edges = edges_of(~text.in_corpus[at : at + part.size])
         spans[digest] += (
             Span(*pair).shifted(part.start) for pair in zip(edges[::2], edges[1::2], strict=True)
         )
@@ -96,24 +98,26 @@ def _scored_slices(domain: DomainPool, text: HeldOutText) -> list[FileSlice]:
     return [each for each in slices if each.size]
 
 
-def repeated_shares(pool: DataPool, runtime: Runtime) -> dict[str, float] | None:
+def held_out_overlap(pool: DataPool, runtime: Runtime) -> dict[str, float] | None:
     """Measure how much of each domain's held-out text is repeated. None if that needs a long new pass."""
     domains = pool.domains.values()
     if sum(domain.text_bytes for domain in domains) > _CHEAP_BYTES and any(
-        domain.validation and _final(domain, runtime) is None for domain in domains
+        domain.held_out_set and _final(domain, runtime) is None for domain in domains
     ):
         return None
     return _shares(_marked(pool, _files(pool), _own_held_out(pool), runtime))
 
 
-def describe_repeats(shares: Mapping[str, float]) -> str:
-    if repeated := [f"{name} {max(share, 0.001):.1%}" for name, share in shares.items() if share]:
-        return f"The corpus repeats some held-out text elsewhere, which is not scored: {', '.join(repeated)}."
+def describe_overlap(shares: Mapping[str, float]) -> str:
+    if in_corpus := [f"{name} {max(share, 0.001):.1%}" for name, share in shares.items() if share]:
+        return (
+            f"The corpus repeats some held-out text elsewhere, which is not scored: {', '.join(in_corpus)}."
+        )
     return "The corpus repeats none of the held-out text."
 
 
 def _shares(texts: Mapping[str, HeldOutText]) -> dict[str, float]:
-    return {name: float(text.repeated.mean()) for name, text in texts.items() if text.data}
+    return {name: float(text.in_corpus.mean()) for name, text in texts.items() if text.data}
 
 
 def _files(pool: DataPool) -> list[FileSlice]:
@@ -130,18 +134,18 @@ def _own_held_out(pool: DataPool) -> list[FileSlice]:
 
 def _final(domain: DomainPool, runtime: Runtime) -> NDArray[np.bool_] | None:
     """The repeats of a domain's text if it has been handed out, which may be since the pool was loaded."""
-    if not (kept := domain.validation):
+    if not (kept := domain.held_out_set):
         return None
-    records = [kept] if kept.repeats is not None else load_sets(runtime.state, [kept.id])
+    records = [kept] if kept.overlap is not None else load_sets(runtime.state, [kept.id])
     same = (each for each in records if (each.domain, each.text) == (kept.domain, kept.text))
-    return next((each.repeated for each in same if each.repeats is not None), None)
+    return next((each.in_corpus for each in same if each.overlap is not None), None)
 
 
 def _marked(
     pool: DataPool, files: Sequence[FileSlice], withheld: Sequence[FileSlice], runtime: Runtime
 ) -> dict[str, HeldOutText]:
     """Mark the repeats: the final ones, or else those in `files` outside `withheld`, in one cached pass."""
-    drawn = {name: domain.validation for name, domain in pool.domains.items() if domain.validation}
+    drawn = {name: domain.held_out_set for name, domain in pool.domains.items() if domain.held_out_set}
     final = {name: _final(pool.domains[name], runtime) for name in drawn}
     parts = {
         (name, number): text
@@ -151,11 +155,13 @@ def _marked(
     }
     own = {each.file.id: each.spans for each in withheld}
     partitions = {each.file.id: each.scan.partitions for each in files}
-    repeats = find_repeats(parts, [each.file for each in files], own, runtime, partitions) if parts else {}
+    overlap = find_overlap(parts, [each.file for each in files], own, runtime, partitions) if parts else {}
     texts = dict.fromkeys(pool.domains, HeldOutText(b"", np.zeros(0, np.bool_)))
     for name, kept in drawn.items():
         if (mask := final[name]) is None:
-            mask = np.concatenate([texts[name].repeated, *(repeats[name, k] for k in range(len(kept.parts)))])
+            mask = np.concatenate(
+                [texts[name].in_corpus, *(overlap[name, k] for k in range(len(kept.parts)))]
+            )
         texts[name] = HeldOutText(kept.text, mask)
     return texts
 

@@ -39,7 +39,7 @@ def _row_group_points(file: SourceFile, text_bytes: int) -> list[SeekPoint]:
     *starts, size = accumulate((group.text_bytes for group in groups), initial=0)
     scale = text_bytes / max(1, size)
     return sorted(
-        SeekPoint(it.on_disk, round(scale * start)) for it, start in zip(groups, starts, strict=True)
+        SeekPoint(group.on_disk, round(scale * start)) for group, start in zip(groups, starts, strict=True)
     )
 
 

@@ -22,7 +22,7 @@ _HEADS_COST = 400_000_000
 """Every file's start is read if that costs no more than so many bytes of JSON Lines."""
 
 
-def find_copies(files: Sequence[SourceFile], runtime: Runtime) -> dict[str, str]:
+def find_identical_files(files: Sequence[SourceFile], runtime: Runtime) -> dict[str, str]:
     """Map the path of each copy to the name of the file that is kept: the one that is quickest to read.
 
     Only files whose text starts alike are read whole.
@@ -56,7 +56,9 @@ def _candidates(files: Sequence[SourceFile]) -> list[SourceFile]:
         if cost <= _HEADS_COST and (len(files) <= 256 or not all(file.verbatim for file in files)):
             return _may_be_equal(files)
     sizes = Counter(file.stamp.size for file in files)
-    by_size = sorted((file for file in files if sizes[file.stamp.size] > 1), key=lambda it: -it.stamp.size)
+    by_size = sorted(
+        (file for file in files if sizes[file.stamp.size] > 1), key=lambda file: -file.stamp.size
+    )
     chosen = {file.path: file for file in by_size[:MOST_COMPARED]}
     if len({file.format for file in files}) > 1:
         namesakes = defaultdict(list)

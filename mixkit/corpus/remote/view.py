@@ -9,9 +9,9 @@ from pathlib import Path
 
 from mixkit.config import Domain, Project
 from mixkit.corpus.remote.catalog import Catalog
-from mixkit.corpus.remote.parts import Fetched, Part, SampleSize
+from mixkit.corpus.remote.subsets import FetchedSubset, SampleSize, Subset
 from mixkit.errors import Message, MixkitError, Setting
-from mixkit.remote import RemoteObject, Services, Store, Stored
+from mixkit.remote import RemoteObject, Services, Store, StoredEntry
 from mixkit.remote.cleaning import keep_from_cleaning
 from mixkit.remote.patterns import among
 from mixkit.runtime import Runtime
@@ -29,53 +29,58 @@ _FOR_LABELS = SampleSize(500_000, 2_000_000)
 _WIDEST_SAMPLE, _WIDENING, _LISTINGS = 500_000_000, 4, 8
 
 
-class Fetching(Runtime):
+class RemoteView(Runtime):
     """A view of a runtime in which a remote domain is a sample of it, until a part is chosen."""
 
     def __init__(self, runtime: Runtime, size: SampleSize = FOR_TEXT, samples_only: bool = False) -> None:
         self.services, self.catalogs, self.samples_only = Services(), dict[Domain, Catalog](), False
         vars(self).update(vars(runtime))  # another view hands on its clients and its listings
         self.size, self.samples_only = size, samples_only or self.samples_only
-        self.parts: dict[Domain, Part] = {}
-        self._fetched: dict[Part, Fetched] = {}
+        self.subsets: dict[Domain, Subset] = {}
+        self._fetched: dict[Subset, FetchedSubset] = {}
 
-    def fetch(self, domains: Mapping[str, Domain]) -> dict[str, Fetched]:
+    def fetch(self, domains: Mapping[str, Domain]) -> dict[str, FetchedSubset]:
         """Fetch what is read of the remote ones among these domains, side by side."""
         remote = {name: domain for name, domain in domains.items() if domain.is_remote}
         self.list_all(remote.values())
         for domain in remote.values():
-            catalog, part = self.catalogs[domain.objects], self.parts.get(domain.objects)
-            if not part or 0 < part.sample_bytes < self._sample_bytes(domain):
-                self.parts[domain.objects] = Part.sample(catalog, self._sample_bytes(domain))
-        parts = {name: self.parts[domain.objects] for name, domain in remote.items()}
-        if wanted := {part: part.entries() for part in parts.values() if part not in self._fetched}:
+            catalog, subset = self.catalogs[domain.objects], self.subsets.get(domain.objects)
+            if not subset or 0 < subset.sample_bytes < self._sample_bytes(domain):
+                self.subsets[domain.objects] = Subset.sample(catalog, self._sample_bytes(domain))
+        subsets = {name: self.subsets[domain.objects] for name, domain in remote.items()}
+        if wanted := {subset: subset.entries() for subset in subsets.values() if subset not in self._fetched}:
             _check_store(self.store, domains)
             if self.store not in self.locks and (lock := keep_from_cleaning(self.store)):
                 self.locks[self.store] = lock
-            names = dict.fromkeys(remote[name].split_from(name) for name in parts if parts[name] in wanted)
-            is_sample = all(0 < part.sample_bytes < part.catalog.disk_bytes for part in wanted)
+            names = dict.fromkeys(
+                remote[name].split_from(name) for name in subsets if subsets[name] in wanted
+            )
+            is_sample = all(0 < subset.sample_bytes < subset.catalog.disk_bytes for subset in wanted)
             found = iter(
                 Store(self.store, self.reporter, self.services).fetch(
                     [entry for entries in wanted.values() for entry in entries],
                     f"{'a sample of' if is_sample else 'what is needed of'} {listed(list(names))}",
-                    allowed=not self.samples_only or all(part.sample_bytes for part in wanted),
+                    allowed=not self.samples_only or all(subset.sample_bytes for subset in wanted),
                 )
             )
             self._fetched |= {
-                part: Fetched(part, list(islice(found, len(it)))) for part, it in wanted.items()
+                subset: FetchedSubset(subset, list(islice(found, len(entries))))
+                for subset, entries in wanted.items()
             }
-        return {name: self._fetched[part] for name, part in parts.items()}
+        return {name: self._fetched[subset] for name, subset in subsets.items()}
 
     def list_all(self, domains: Iterable[Domain]) -> None:
-        new = [each for each in dict.fromkeys(it.objects for it in domains) if each not in self.catalogs]
+        new = [
+            each for each in dict.fromkeys(domain.objects for domain in domains) if each not in self.catalogs
+        ]
         with ThreadPoolExecutor(_LISTINGS) as pool:
             self.catalogs |= zip(
-                new, pool.map(lambda it: Catalog(it, self.services.objects), new), strict=True
+                new, pool.map(lambda domain: Catalog(domain, self.services.objects), new), strict=True
             )
 
     def choose(self, domain: Domain, places: Iterable[int]) -> None:
         """Read these whole files of a domain from now on."""
-        self.parts[domain.objects] = Part(self.catalogs[domain.objects], tuple(sorted(places)))
+        self.subsets[domain.objects] = Subset(self.catalogs[domain.objects], tuple(sorted(places)))
 
     def pin(self, domain: Domain, objects: Sequence[RemoteObject]) -> Catalog:
         """Take a domain to be these objects, unlisted."""
@@ -89,17 +94,19 @@ class Fetching(Runtime):
             catalog = self.pin(domain, objects)
             sources = [catalog.objects[file.path].source for file in catalog.files]
             self.choose(domain, (at for at, source in enumerate(sources) if source in copies))
-            part = self.parts[domain.objects]
-            self._fetched[part] = Fetched(part, [Stored(entry.objects, 1) for entry in part.entries()])
-            return bool(part.places)
+            subset = self.subsets[domain.objects]
+            self._fetched[subset] = FetchedSubset(
+                subset, [StoredEntry(entry.objects, 1) for entry in subset.entries()]
+            )
+            return bool(subset.places)
         return False
 
     def widen(self, domain: Domain) -> bool:
         """Make a domain's sample larger, in search of rows that it lacks. False where it cannot grow."""
-        part = self.parts.get(domain.objects)
-        if not part or not 0 < part.sample_bytes < min(part.catalog.disk_bytes, _WIDEST_SAMPLE):
+        subset = self.subsets.get(domain.objects)
+        if not subset or not 0 < subset.sample_bytes < min(subset.catalog.disk_bytes, _WIDEST_SAMPLE):
             return False
-        self.parts[domain.objects] = Part.sample(part.catalog, _WIDENING * part.sample_bytes)
+        self.subsets[domain.objects] = Subset.sample(subset.catalog, _WIDENING * subset.sample_bytes)
         return True
 
     def _sample_bytes(self, domain: Domain) -> int:
@@ -118,11 +125,11 @@ def _check_store(store: Path, domains: Mapping[str, Domain]) -> None:
                 raise MixkitError(cause, Message("Give another ", Setting("store"), "."), path=store)
 
 
-def fetching(runtime: Runtime) -> Fetching:
-    return runtime if isinstance(runtime, Fetching) else Fetching(runtime)
+def remote_view(runtime: Runtime) -> RemoteView:
+    return runtime if isinstance(runtime, RemoteView) else RemoteView(runtime)
 
 
-def for_anchors(project: Project, runtime: Runtime, windows: Iterable[int] = ()) -> Fetching:
+def for_anchors(project: Project, runtime: Runtime, windows: Iterable[int] = ()) -> RemoteView:
     """Give a view whose samples hold a window of each size."""
     largest = max([project.anchors.window, *windows])
-    return Fetching(runtime, FOR_TEXT._replace(least=max(FOR_TEXT.least, largest * 5 // 4)))
+    return RemoteView(runtime, FOR_TEXT._replace(least=max(FOR_TEXT.least, largest * 5 // 4)))

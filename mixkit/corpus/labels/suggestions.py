@@ -49,7 +49,7 @@ class LabelField:
         return f"{field} has {self.values:,} values in a sample, such as {examples}."
 
 
-class _Sampled(NamedTuple):
+class _LabelSource(NamedTuple):
     """A shard, or one of its attribute files, with the path that reached that."""
 
     domain: str
@@ -61,13 +61,13 @@ def label_fields(
     domains: Mapping[str, tuple[Domain, Sequence[SourceFile]]], runtime: Runtime
 ) -> dict[str, tuple[LabelField, ...]]:
     """Offer a few fields of each domain's rows and attribute files, the likeliest first."""
-    sampled = [each for name, own in domains.items() for each in _sampled(name, *own)]
+    sampled = [each for name, own in domains.items() for each in _label_sources(name, *own)]
     found = runtime.map(
         _first_rows,
         [each.source for each in sampled],
         label="Looking for labels",
         memo=Memo("labels", list[dict[str, str]]),
-        key=lambda it: it.file.key and f"{it.file.key} {it.field}",
+        key=lambda source: source.file.key and f"{source.file.key} {source.field}",
     )
     rows: dict[tuple[str, str | None, str], list[dict[str, str]]] = {}
     for each, own in zip(sampled, found, strict=True):
@@ -87,13 +87,13 @@ def _order(ranked: tuple[int, LabelField]) -> tuple[int, int, str]:
     return ranked[0], len(ranked[1].split_by), ranked[1].split_by
 
 
-def _sampled(name: str, domain: Domain, files: Sequence[SourceFile]) -> Iterator[_Sampled]:
-    with_rows = [it for it in files if it.format.is_linkable and not it.plain]
+def _label_sources(name: str, domain: Domain, files: Sequence[SourceFile]) -> Iterator[_LabelSource]:
+    with_rows = [file for file in files if file.format.is_linkable and not file.plain]
     some = with_rows[:: len(with_rows) // _FILES + 1]
-    yield from (_Sampled(name, None, AttributeFile(file, "")) for file in some)
+    yield from (_LabelSource(name, None, AttributeFile(file, "")) for file in some)
     for path in domain.attributes or attributes_near(with_rows):
         matched = match_attributes([path], with_rows)
-        yield from (_Sampled(name, path, each) for file in some for each in matched[file.path])
+        yield from (_LabelSource(name, path, each) for file in some for each in matched[file.path])
 
 
 def _first_rows(source: AttributeFile) -> list[dict[str, str]]:
@@ -124,12 +124,12 @@ def _likely(rows: Sequence[Mapping[str, str]], attributes: str | None) -> Iterat
         if len(counts) < 2 or 2 * counts.total() < len(rows) or _NO_LABEL.fullmatch(name):
             continue
         is_few = len(counts) <= min(_MOST_VALUES, counts.total() / _ROWS_A_VALUE)
-        is_numeric, is_score = all(re.fullmatch(NUMBER, it) for it in counts), bool(_SCORE.search(name))
+        is_numeric, is_score = all(re.fullmatch(NUMBER, value) for value in counts), bool(_SCORE.search(name))
         examples = [value for value, _ in counts.most_common(_EXAMPLES)]
         if is_few and (is_score or attributes or _LABEL.search(name) or not is_numeric):
             split_by, rank = field, 1 if is_score else 0 if _LABEL.search(name) else 3
         elif is_numeric and (is_score or attributes):
-            split_by, rank, examples = f"{field}:q4", 2, [f"{float(it):.3g}" for it in examples]
+            split_by, rank, examples = f"{field}:q4", 2, [f"{float(value):.3g}" for value in examples]
         else:
             continue
         yield rank, LabelField(split_by, len(counts), tuple(examples), attributes)

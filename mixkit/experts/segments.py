@@ -1,7 +1,7 @@
-"""Cut the tasks' scored bytes into the chunks on which experts are compared.
+"""Cut the tasks' scored bytes into the segments on which experts are compared.
 
-Long chunks, of about a line, show which domain is of the task's kind. That matters most to large models. A
-counter overstates the gaps between domains, so 64 bytes count as 16. Short chunks, of about a token, show
+Long segments, of about a line, show which domain is of the task's kind. That matters most to large models. A
+counter overstates the gaps between domains, so 64 bytes count as 16. Short segments, of about a token, show
 that one line may need several domains: its digits from one, its words from another.
 """
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Positions, Span
-from mixkit.leaks.repeats import edges_of
+from mixkit.leaks.held_out_overlap import edges_of
 from mixkit.space import Array
 
 T = TypeVar("T")
@@ -25,11 +25,11 @@ LONG_BYTES, _LONG_SHARPNESS = 64, 16.0
 _SHORT_BYTES, _SHORT_WEIGHT = 4, 0.25
 _GOLDEN = 0.6180339887
 _MOST_BYTES, _MOST_TASK_BYTES = 1 << 21, 1 << 18
-_PIECE_BYTES = 1024
+_BLOCK_BYTES = 1024
 _LEAST_ITEMS = 32
 
 
-class _Run(NamedTuple):
+class _Block(NamedTuple):
     """Scored bytes that are kept or left out together: some of one long answer, or several short ones."""
 
     item: int
@@ -37,13 +37,13 @@ class _Run(NamedTuple):
     size: int
 
 
-class Chunks(NamedTuple):
+class Segments(NamedTuple):
     """Some ranges of the scored bytes."""
 
     starts: Positions
     sizes: Positions
     items: Positions
-    """Chunks with one number are of one item, so they are held back or resampled together."""
+    """Segments with one number are of one item, so they are held back or resampled together."""
     weights: Array
     """Each one's part of its task's loss."""
     sharpness: Array
@@ -51,14 +51,14 @@ class Chunks(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class TaskChunks:
+class TaskSegments:
     """All the tasks as one text to score, in which each answer follows the end of its prompt."""
 
     text: bytes
     scored: NDArray[np.bool_]
-    chunks: Chunks
+    segments: Segments
     bounds: tuple[int, ...]
-    """The index of each task's first chunk, and then the number of chunks."""
+    """The index of each task's first segment, and then the number of segments."""
 
     @classmethod
     def of(cls, texts: Sequence[ScoredText]) -> Self:
@@ -66,63 +66,67 @@ class TaskChunks:
         most_bytes = min(_MOST_BYTES >> (len(texts) - 1).bit_length(), _MOST_TASK_BYTES)
         parts, by_task, scored_bytes = list[bytes](), [], 0
         for text in texts:
-            runs = evenly(list(_runs(text)), most_bytes, lambda run: run.size)
-            for start, stop in (span for run in runs for span in run.spans):
+            blocks = evenly(list(_blocks(text)), most_bytes, lambda block: block.size)
+            for start, stop in (span for block in blocks for span in block.spans):
                 parts += text.data[max(start - ORDER + 1, 0) : start], text.data[start:stop]
-            by_task.append(_chunks(runs, scored_bytes, most_bytes))
-            scored_bytes += sum(run.size for run in runs)
+            by_task.append(_segments(blocks, scored_bytes, most_bytes))
+            scored_bytes += sum(block.size for block in blocks)
         scored = np.repeat(np.tile([False, True], len(parts) // 2), list(map(len, parts)))
         bounds = tuple(accumulate((len(each.starts) for each in by_task), initial=0))
         return cls(b"".join(parts), scored, _joined(by_task), bounds)
 
     def bits_per_byte(self, bits: Array) -> Array:
-        """Average the bits of `text` over each chunk."""
-        totals, (starts, sizes, *_) = np.append(0, bits[self.scored].cumsum()), self.chunks
+        """Average the bits of `text` over each segment."""
+        totals, (starts, sizes, *_) = np.append(0, bits[self.scored].cumsum()), self.segments
         return np.asarray((totals[starts + sizes] - totals[starts]) / sizes)
 
     def task_means(self, values: Array) -> Array:
-        """Average a value of each chunk over each task."""
-        return np.add.reduceat(values * self.chunks.weights, self.bounds[:-1])
+        """Average a value of each segment over each task."""
+        return np.add.reduceat(values * self.segments.weights, self.bounds[:-1])
 
 
-def _chunks(runs: Sequence[_Run], start: int, most_bytes: int) -> Chunks:
-    """Divide one task into long chunks, and place short ones in each: more, where the task is small."""
-    counts = [max(round(run.size / LONG_BYTES), 1) for run in runs]
-    sizes = np.array([(run.size + k) // n for run, n in zip(runs, counts, strict=True) for k in range(n)])
-    starts, items = start + sizes.cumsum() - sizes, np.repeat([run.item for run in runs], counts)
+def _segments(blocks: Sequence[_Block], start: int, most_bytes: int) -> Segments:
+    """Divide one task into long segments, and place short ones in each: more, where the task is small."""
+    counts = [max(round(block.size / LONG_BYTES), 1) for block in blocks]
+    sizes = np.array(
+        [(block.size + k) // n for block, n in zip(blocks, counts, strict=True) for k in range(n)]
+    )
+    starts, items = start + sizes.cumsum() - sizes, np.repeat([block.item for block in blocks], counts)
     weights = sizes / sizes.sum()
-    long = Chunks(starts, sizes, items, (1 - _SHORT_WEIGHT) * weights, np.full(len(sizes), _LONG_SHARPNESS))
+    long = Segments(starts, sizes, items, (1 - _SHORT_WEIGHT) * weights, np.full(len(sizes), _LONG_SHARPNESS))
     each = int(np.clip(2 * most_bytes // sizes.sum(), 1, LONG_BYTES // _SHORT_BYTES))
     within = np.repeat(np.arange(len(sizes)), each)
     places = (np.tile(np.arange(each), len(sizes)) + within * _GOLDEN % 1) / each  # evenly, from a new start
     short_sizes = np.minimum(sizes[within], _SHORT_BYTES)
     short_starts = starts[within] + (places * (sizes[within] - short_sizes + 1)).astype(np.int64)
     short_weights = _SHORT_WEIGHT * weights[within] / each
-    return _joined([long, Chunks(short_starts, short_sizes, items[within], short_weights, short_sizes * 1.0)])
+    return _joined(
+        [long, Segments(short_starts, short_sizes, items[within], short_weights, short_sizes * 1.0)]
+    )
 
 
-def _joined(parts: Sequence[Chunks]) -> Chunks:
-    return Chunks._make(map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[Segments]) -> Segments:
+    return Segments._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _runs(text: ScoredText) -> Iterator[_Run]:
+def _blocks(text: ScoredText) -> Iterator[_Block]:
     """Split long answers, and join short ones. Text of few items is divided as if it had more."""
     edges = edges_of(text.mask)
     longest_item = max(int(text.mask.sum()) // _LEAST_ITEMS, LONG_BYTES)
-    step = min(_PIECE_BYTES, longest_item)
+    step = min(_BLOCK_BYTES, longest_item)
     item, spans, size = 0, list[Span](), 0
     for first, last in zip(edges[::2], edges[1::2], strict=True):
-        pieces = -(-(last - first) // step)
-        for number in range(pieces):
-            start, stop = (first + (last - first) * each // pieces for each in (number, number + 1))
+        cuts = -(-(last - first) // step)
+        for number in range(cuts):
+            start, stop = (first + (last - first) * each // cuts for each in (number, number + 1))
             spans.append(Span(start, stop))
             size += stop - start
             if 4 * size >= 3 * LONG_BYTES:
-                yield _Run(item, spans, size)
+                yield _Block(item, spans, size)
                 item += stop == last or (stop - first) // longest_item > (start - first) // longest_item
                 spans, size = [], 0
     if spans:
-        yield _Run(item, spans, size)
+        yield _Block(item, spans, size)
 
 
 def evenly(parts: Sequence[T], most_bytes: int, size: Callable[[T], int]) -> list[T]:
