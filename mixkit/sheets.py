@@ -57,7 +57,7 @@ def read_sheet(path: str | os.PathLike[str]) -> Sheet:
         if len(cells) < width or any(cells[width:]):
             raise MixkitError(
                 f"{path}, line {line}: has {len(cells)} cells, but line {first} names {width} columns.",
-                "Mend or remove the row, name every column, and quote cells that hold the separator.",
+                "Fix or remove the row, name every column, and quote cells that hold the separator.",
             )
     columns: dict[str, list[str]] = {}
     for index, name in enumerate(names[:width]):

@@ -24,15 +24,15 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
         yield Caution(
             "small-domain",
             f"With less text than a {format_size(protocol.window)} window, BPB and unseen rate "
-            f"read high beside a larger domain's. All prices are at {format_size(price_window)} windows.",
+            f"are higher than they would be with more. All prices use {format_size(price_window)} windows.",
             "Pin the smallest, or leave it out, to price the others on more text.",
         )
     if anchor.modes:
         low, high = (f"{mode.share:.0%} of its bytes at {mode.bpb:.2f} BPB" for mode in anchor.modes)
         yield Caution(
             "two-modes",
-            f"It has two modes: {low}, and {high}. The mean describes neither.",
-            "Split the domain, or judge a model on each mode.",
+            f"It holds two kinds of text: {low}, and {high}. The mean describes neither.",
+            "Split the domain, or judge a model on each kind.",
         )
     if anchor.unseen < NOTHING_UNSEEN:
         yield Caution(
@@ -43,7 +43,7 @@ def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window
     if anchor.is_noise:
         yield Caution(
             "not-learned",
-            f"The counter does no better than byte frequencies ({anchor.bpb:.2f} BPB against "
+            f"The n-gram model does no better than byte frequencies ({anchor.bpb:.2f} BPB against "
             f"{anchor.unigram_bpb:.2f}), as on base64 or hashes, so its high price means nothing.",
             "An anchored arm leaves it out, unless you pin its share.",
         )

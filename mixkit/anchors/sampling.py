@@ -92,7 +92,7 @@ def map_groups(
             function,
             every,
             *shared,
-            label="Measuring",
+            label="Measuring anchors",
             cost=lambda window_group: window_group.cost,
             group=lambda each: each.source[0].group and (each.source[0].group, places[id(each)]),
         )
@@ -161,5 +161,7 @@ def _snippet_modes(
     snippets: Mapping[K, list[bytes]], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[K, tuple[Mode, ...]]:
     enough = {name: texts for name, texts in snippets.items() if len(texts) >= _FEWEST_SNIPPETS}
-    scores = runtime.map(score_snippets, list(enough.values()), protocol, label="Looking for modes")
+    scores = runtime.map(
+        score_snippets, list(enough.values()), protocol, label="Checking for two kinds of text"
+    )
     return {name: modes for name, modes in zip(enough, map(find_modes, scores), strict=True) if modes}

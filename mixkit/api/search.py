@@ -101,7 +101,7 @@ def search_mixture(
 def _check_outputs(report: Path, recommendation: Path) -> None:
     """Refuse to write the recommendation over the report, or over a file of another kind."""
     if report.name == RECOMMENDATION_NAME:
-        raise MixkitError("the recommendation has that name.", "Give the report another.", path=report)
+        raise MixkitError("the recommendation has that name.", "Give the log another.", path=report)
     if os.path.lexists(recommendation):
         try:
             load_recommendation(recommendation)

@@ -141,7 +141,7 @@ def _check(groups: Mapping[str, Sequence[str]], at: float, runs: Sequence[PathLi
     if not 0 <= at <= 1:
         raise MixkitError(f"expected a weight from 0 to 1, not {at}.", setting="at")
     if len(runs) > 2:
-        raise MixkitError("expected a report, or a table of ratios and one of metrics.", setting="runs")
+        raise MixkitError("expected a search's log, or a table of ratios and one of metrics.", setting="runs")
 
 
 def _front(model: _LossModel, means: Array, weights: Array) -> Array:

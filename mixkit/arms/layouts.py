@@ -93,7 +93,7 @@ def layout_for(trainer: Trainer, arm: Arm) -> Layout | None:
     if not layout:
         if arm.tokens:
             remedy = Message("Name the trainer, as in ", Setting("trainer.name", "stream"), ".")
-            raise MixkitError("a folder of links is weighed in bytes.", remedy, setting="tokens")
+            raise MixkitError("a folder of links is measured in bytes.", remedy, setting="tokens")
         return None
     if layout.trainer == "stream" and arm.format == "jsonl":
         return replace(layout, training="shard_{:05d}.jsonl")

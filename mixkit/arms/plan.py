@@ -234,7 +234,7 @@ def _size_notes(plan: ArmPlan) -> Iterator[str]:
             "the shares would hold only with a cut inside a line."
         )
     if limiter and (unused := 1 - plan.domains[limiter].passes / arm.max_epochs) > _SIZE_NOTED:
-        smaller = f"The arm is {unused:.0%} smaller than {limiter} allows, which spares cutting its text."
+        smaller = f"The arm is {unused:.0%} smaller than {limiter} allows, so that its files stay whole."
         yield Message(smaller, " For the rest, give ", Setting("size"), ".")
 
 
@@ -255,7 +255,7 @@ def _estimate_notes(pool: DataPool, arm: Arm) -> Iterator[str]:
 def _format_notes(domains: Iterable[Sequence[PlannedFile]], trainer: Trainer) -> Iterator[str]:
     kinds = {format_of(file.path).family for files in domains for file in files}
     if len(kinds) > 1 and not trainer.extensions:
-        mixed = f"The tree mixes formats ({', '.join(sorted(kinds))}). For a trainer that reads only one, "
+        mixed = f"The arm mixes formats ({', '.join(sorted(kinds))}). For a trainer that reads only one, "
         yield Message(mixed, "such as Hugging Face datasets, build it with ", Setting("format"), ".")
 
 

@@ -137,7 +137,7 @@ def _unclear_label(name: str, file: EvalFile, number: int, item: Item) -> Mixkit
         return MixkitError(cause, f"Set first_index = 0 or 1 under [tasks.{name}].", path=file.path)
     cause = f"{label}, which is none of its {len(item.choices)} choices as the other rows count them."
     return MixkitError(
-        cause, f"Mend the row, or name `choices` and `label` under [tasks.{name}].", path=file.path
+        cause, f"Fix the row, or name `choices` and `label` under [tasks.{name}].", path=file.path
     )
 
 

@@ -130,7 +130,7 @@ def _next_step(result: EstimatedMix, out: str) -> None:
     if not result.scale.target_bytes:
         terminal.note(
             Message(
-                "No run size bounds this mix, so its arm ends where its scarcest domain does. Give ",
+                "No run size was given, so this mix may need more of a small domain than it has. Give ",
                 Setting("target_bytes"),
                 " for a mix that fills your run.",
             )

@@ -40,7 +40,7 @@ def anchored_mix(project: Project, listings: Mapping[str, Listing], runtime: Run
         anchors = measure_domains(listings, project.anchors, project.seed, runtime)
         prices = anchored_prices(anchors, space.domains)
     except MixkitError as error:
-        runtime.reporter.note(Message("There is no g x q baseline. ", error.cause))
+        runtime.reporter.note(Message("There is no anchored baseline. ", error.cause))
         return None
     return space.project(space.mix(prices))
 

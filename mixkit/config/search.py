@@ -131,7 +131,7 @@ class SearchSettings(Settings):
         if self.larger_sizes and self.proxy_runs < _FEWEST_TO_CONFIRM:
             remedy = Message("Give ", Setting("proxy_runs", _FEWEST_TO_CONFIRM), " or more.")
             raise MixkitError(
-                "the search is too short to measure its own lift.", remedy, setting="confirm_at"
+                "the search is too short to measure its own gain.", remedy, setting="confirm_at"
             )
         if self.trainer is not None and self.proxy != "counter":
             raise MixkitError(

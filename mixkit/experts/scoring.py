@@ -67,7 +67,7 @@ def estimate_losses(
         list(samples.values()),
         segments,
         matchers,
-        label="Training experts",
+        label="Fitting an n-gram model to each domain",
         memo=Memo(f"experts {inputs} {[matcher.key for matcher, _ in matchers]}", _ExpertScores),
         key=lambda each: each.key,
         group=_sharing_reads(samples.values(), runtime),

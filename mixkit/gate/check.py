@@ -24,7 +24,7 @@ class Need(Enum):
     def lacking(self, evidence: Evidence) -> str | None:
         """Why a check with this need cannot run, if it cannot."""
         if self in (Need.BUILT, Need.MANIFEST) and not evidence.manifest and not evidence.manifest_error:
-            return "the tree has no manifest"
+            return "the folder has no manifest"
         if self is Need.MANIFEST and evidence.manifest_error:
             return "the manifest cannot be used"
         if self is Need.EVALS and not evidence.index:

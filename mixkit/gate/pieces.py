@@ -50,7 +50,7 @@ def true_pieces(
     results = runtime.map(
         _compare,
         jobs,
-        label="Comparing pieces",
+        label="Checking cut files",
         cost=lambda job: job[0].stamp.size,
         group=lambda job: job[0].group,
     )

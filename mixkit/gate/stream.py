@@ -117,7 +117,7 @@ def read_stream(
         _measure,
         [(file, content.scans[name].documents, content.scans[name].empty) for name, file in files.items()],
         counter,
-        label="Reading the order",
+        label="Checking the order",
         memo=Memo(f"documents {counter and counter.digest}", _Measured, lambda found: found.readable),
         key=lambda job: job[0].key,
     )

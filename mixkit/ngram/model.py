@@ -104,10 +104,10 @@ def train(
     """
     data = _array(text)
     if not 1 <= order <= MAX_ORDER:
-        raise MixkitError(f"The counter's order is from 1 to {MAX_ORDER}, not {order}.")
+        raise MixkitError(f"The n-gram order is from 1 to {MAX_ORDER}, not {order}.")
     if len(data) > MAX_TEXT:
         raise MixkitError(
-            f"The counter takes up to {format_size(MAX_TEXT)} of text, not {format_size(len(data))}.",
+            f"An n-gram model takes up to {format_size(MAX_TEXT)} of text, not {format_size(len(data))}.",
             "Give it less.",
         )
     counted = _count(data, order, repeats)

@@ -57,7 +57,7 @@ def ladders(anchors: Anchors) -> Markup:
 def hardness_against_novelty(anchors: Anchors) -> Markup:
     names = largest_first({name: domain.price for name, domain in anchors.domains.items()})
     points = np.array([(anchors.domains[name].unseen, anchors.domains[name].bpb) for name in names])
-    axes = plot(WIDE, 3.4 + min(len(names), MOST_ROWS) / 20, "q: share of n-grams unseen", "g: bits per byte")
+    axes = plot(WIDE, 3.4 + min(len(names), MOST_ROWS) / 20, "unseen rate", "bits per byte")
     axes.plot(*points.T, "o", color=BLUE, clip_on=False)
     axes.margins(0.12, 0.18)
     q, g = np.meshgrid(np.linspace(*axes.get_xlim(), 60), np.linspace(*axes.get_ylim(), 60))

@@ -18,8 +18,8 @@ from mixkit.search.setup import proxy_name
 from mixkit.search.surrogates import intervals
 from mixkit.units import count, format_size
 
-_NOT_CARRIED = "The size of the lift does not carry over, unless larger runs confirm it."
-_EXTRAPOLATED = "The lift there is extrapolated from larger runs of this proxy."
+_NOT_CARRIED = "The size of the gain may differ."
+_EXTRAPOLATED = "The gain there is extrapolated from larger runs of this proxy."
 
 
 def conclude(
@@ -103,22 +103,22 @@ def _improvement_correlation(records: Sequence[RunRecord]) -> float | None:
 def _verdict(outcome: Outcome, baseline: str) -> str:
     lift, contrast = outcome.lift, outcome.contrast
     if len(outcome.scored) == 1:
-        return "Only one mix was scored, so any lift is within the noise: nothing was compared."
+        return "Only one mix was scored, so any gain is within the noise: nothing was compared."
     if outcome.is_baseline:
-        return f"No mix was shown to beat the {baseline} one: any lift is within the noise."
+        return f"No mix was shown to beat the {baseline} one: any gain is within the noise."
     figure = f"{lift.overall.mean:.3g} (90% interval {lift.overall.low:.3g} to {lift.overall.high:.3g})"
     if lift.basis == "modelled" or not contrast:
         return (
-            f"The modelled lift over the {baseline} mix, {figure}, is within the noise: "
+            f"The modelled gain over the {baseline} mix, {figure}, is within the noise: "
             "too few runs of the two mixes succeeded to measure it."
         )
     evidence = (
         f"{count(len(contrast.mix), 'run')} of this mix and {len(contrast.baseline)} of the {baseline} mix"
     )
     if lift.overall.high < 0:
-        return f"This mix is worse than the {baseline} mix: its lift is {figure}, as measured by {evidence}."
+        return f"This mix is worse than the {baseline} mix: its gain is {figure}, as measured by {evidence}."
     if lift.within_noise:
-        return f"The lift over the {baseline} mix, {figure}, is within the noise of {evidence}."
+        return f"The gain over the {baseline} mix, {figure}, is within the noise of {evidence}."
     return f"At the proxy's scale, this mix beats the {baseline} mix by {figure}, as measured by {evidence}."
 
 
@@ -132,8 +132,8 @@ def _scale(search: Search, best: RunRecord, is_carried: bool) -> Scale:
         builder.run_bytes,
         settings.target_bytes,
         builder.repeats(best.ratio),
-        f"Measured with the {proxy} on {format_size(builder.run_bytes)} a run. Carrying it to {target} "
-        "assumes that small proxies rank mixes as large models do. "
+        f"The proxy was the {proxy.replace('counter', 'model')}, on {format_size(builder.run_bytes)} a run. "
+        f"Using its mix for {target} assumes that large models rank mixes alike. "
         + (_EXTRAPOLATED if is_carried else _NOT_CARRIED),
         settings.max_epochs,
         sum(builder.available_bytes.values()),

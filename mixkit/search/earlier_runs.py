@@ -51,7 +51,7 @@ def read_earlier(
         notes.append(f"The earlier runs in {paths[0]} are these very runs, and count once.")
         return None
     if len(paths) > 2:
-        remedy = "Give a report, or a table of ratios and one of metrics."
+        remedy = "Give a search's log, or a table of ratios and one of metrics."
         raise MixkitError(f"{len(paths)} files are too many.", remedy, setting="earlier_runs")
     from mixkit.search.tables.reader import is_report, read_runs  # loads polars
     from mixkit.search.tables.table import read_table

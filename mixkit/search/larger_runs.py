@@ -31,7 +31,7 @@ def full_scale_lift(
     if not settings.confirm_at:
         return None
     if outcome.is_baseline:
-        reporter.note("The baseline is recommended, so there is no lift to confirm with larger runs.")
+        reporter.note("The baseline is recommended, so there is no gain to confirm with larger runs.")
         return None
     sizes, ratio = _measured(search, outcome), outcome.best.ratio
     for number, (steps, preset) in enumerate(settings.larger_sizes, 1):
@@ -61,7 +61,7 @@ def full_scale_lift(
             if any(record.ok for record in made):
                 sizes += _measured(larger, Outcome.of(search.space, search.surrogate, made, is_given=True))
     if len(sizes) < 2:
-        reporter.note("Too few runs succeeded to carry the lift to full scale.")
+        reporter.note("Too few runs succeeded to extrapolate the gain.")
         return None
     return extrapolate(sizes, settings.target_bytes or sizes[-1].size, generator(search.seed, "full scale"))
 

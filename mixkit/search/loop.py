@@ -179,5 +179,5 @@ def _all_failed(search: Search, records: Sequence[RunRecord]) -> AllRunsFailed:
             tail = f"\nThe end of its log, {last.log}:\n\n{file.read().decode(errors='replace').strip()}\n\n"
     cause = f"No run has succeeded, and {len(records)} failed. Run {last.run}: "
     more = Message(" with more ", Setting("proxy_runs")) if len(records) >= search.settings.proxy_runs else ""
-    remedy = Message("Mend the cause, then run the search again", more, ".")
+    remedy = Message("Fix the cause, then run the search again", more, ".")
     return AllRunsFailed(Message(cause, last.error or "", tail), remedy)

@@ -84,7 +84,9 @@ def read_report(path: str | os.PathLike[str]) -> list[RunRecord]:
         with open(path, "rb") as file:
             return _parse(file, path)[0]
     except OSError as error:
-        raise MixkitError(f"{error.strerror}.", "`mixkit search` writes a report.", path=path) from error
+        raise MixkitError(
+            f"{error.strerror}.", "`mixkit search` writes a log of its runs.", path=path
+        ) from error
 
 
 class Report:
@@ -150,7 +152,7 @@ def open_report(path: Path) -> Iterator[Report]:
         except BlockingIOError:
             hint = Message("To run several proxies at once, give one search ", Setting("parallel"), ".")
             remedy = Message("Wait for it, or give another ", _OUT, ". ", hint)
-            raise MixkitError("another search is writing this report.", remedy, path=path) from None
+            raise MixkitError("another search is writing this log.", remedy, path=path) from None
         try:
             yield Report(file, path)
         finally:
@@ -170,13 +172,13 @@ def _parse(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[list[RunRecord
                 if _is_torn(line, bool(records)) and not file.read(1):
                     break
                 if records or line.startswith(_OPENING):
-                    cause = f"line {number}: not a row of a search report ({error})."
-                    raise MixkitError(cause, "Mend or remove it.", path=path) from None
-                cause = "is not a search report, and was left as it is."
+                    cause = f"line {number}: not a row of a search's log ({error})."
+                    raise MixkitError(cause, "Fix or remove it.", path=path) from None
+                cause = "is not a search's log, and was left as it is."
                 raise MixkitError(cause, "Name another file.", path=path) from None
             if records.setdefault(record.run, record) is not record:
                 cause = f"line {number}: run {record.run} is there twice."
-                raise MixkitError(cause, "Give each search its own report.", path=path)
+                raise MixkitError(cause, "Give each search its own log.", path=path)
         whole_bytes += len(line)
     return list(records.values()), whole_bytes
 

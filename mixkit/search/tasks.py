@@ -33,7 +33,7 @@ def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -
         is_scored_otherwise = task.domain if by_text else project.search.trainer
         if is_scored_otherwise is None and not has_files(name, task) and name not in project.domains:
             raise MixkitError(
-                f"Task {name!r} is neither a pinned benchmark nor a domain.",
+                f"Task {name!r} is neither a built-in benchmark nor a domain.",
                 Message(suggest(name, [*BENCHMARKS, *project.domains]), " ", _give_a_file(name)),
             )
     return tasks

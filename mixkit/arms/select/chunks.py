@@ -201,7 +201,7 @@ def look_up(
     find = partial(
         runtime.map,
         _boundaries,
-        label="Finding cuts",
+        label="Choosing where to cut files",
         cost=lambda job: job[0].file.stamp.size,
         memo=_BOUNDARIES,
         group=lambda job: job[0].file.group,

@@ -39,7 +39,7 @@ def drop_leaks(
                 leaking.append((each, names, leaks))
     shared = total(files), index, project.waivers
     found = runtime.map(
-        _dropped, leaking, shared, label="Taking leaks out", cost=lambda job: job[0].file.stamp.size
+        _dropped, leaking, shared, label="Dropping leaked documents", cost=lambda job: job[0].file.stamp.size
     )
     return dropped + found
 

@@ -112,7 +112,7 @@ def price_shares(
         notes += [
             Message(
                 f"{name} is priced at almost nothing (share {shares[name]:.2g})"
-                f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram counter "
+                f"{'' if shares[name] else ', so the arm holds none of it'}: a 5-gram model "
                 f"{_NOT_LEARNED if anchors.domains[name].is_noise else _ALL_SEEN}. "
                 "To train on it, pin its share: ",
                 Setting("pin", {name: 0.05}),

@@ -73,7 +73,7 @@ def select_text(
         goal = goal_for(run * _RUN_MARGIN / math.ceil(run * _RUN_MARGIN / goal.size))
         notes.append(
             f"The arm is {format_size(goal.size)}, so that a run of {format_size(run)} reads all of it. "
-            "A larger one would give that run its shares only if much more of it were copied in small pieces."
+            "A larger one would give that run its shares only if much more of it were copied to small files."
         )
     least = math.ceil(goal.size / _RUN_MARGIN) if goal.size < largest else goal.min_size
     most = min(round(least * (1 + _ACCEPTED_DRIFT)), largest)

@@ -158,7 +158,7 @@ def _anchor_tables(anchors: Anchors) -> Iterator[str]:
     protocol, domains, size = anchors.protocol, anchors.domains.items(), format_size(anchors.price_window)
     yield from _table(
         f"Anchors ({protocol.counter}, order {protocol.order}, priced at {size})",
-        ("domain", "unigram BPB", "g (BPB)", "q (unseen)", "price", "verdict"),
+        ("domain", "unigram BPB", "BPB", "unseen rate", "price", "verdict"),
         (
             (
                 name,
@@ -173,7 +173,7 @@ def _anchor_tables(anchors: Anchors) -> Iterator[str]:
     )
     yield from _table(
         "Windows",
-        ("domain", "starts in", "at", "size", "g (BPB)", "q (unseen)"),
+        ("domain", "starts in", "at", "size", "BPB", "unseen rate"),
         (
             (name, window.file, window.offset, window.size, f"{window.bpb:.3f}", f"{window.unseen:.4f}")
             for name, domain in domains

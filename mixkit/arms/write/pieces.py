@@ -35,7 +35,7 @@ def write_missing(plan: ArmPlan, pieces: Mapping[str, PlannedFile], runtime: Run
         _write,
         list(jobs.values()),
         bool(plan.settings.format),
-        label="Writing pieces",
+        label="Writing cut files",
         cost=lambda job: job[0].file.stamp.size,
         group=lambda job: job[0].file.group,
     )

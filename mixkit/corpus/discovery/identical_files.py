@@ -33,7 +33,7 @@ def find_identical_files(files: Sequence[SourceFile], runtime: Runtime) -> dict[
         digests = runtime.map(
             digest,
             compared,
-            label="Looking for copies",
+            label="Looking for duplicate files",
             cost=lambda file, whole=digest is _digest_of_text: file.stamp.size if whole else 0,  # type: ignore[misc]
             memo=Memo(digest.__name__, str),
             key=lambda file: file.key,

@@ -92,7 +92,7 @@ def _look(
         function,
         [files[i] for i in indices],
         *fields,
-        label="Looking for the text",
+        label="Finding the text fields",
         cost=lambda file: min(file.stamp.size, _LOOK_BYTES) if function is sample_fields else 0,
         memo=Memo(f"{function.__name__} {fields}", shape, lambda result: not getattr(result, "error", None)),
         key=lambda file: file.key if file.format.known else file.key and f"{file.key} {file.name}",

@@ -24,7 +24,7 @@ def with_true_formats(files: Sequence[SourceFile], runtime: Runtime) -> list[Sou
         containers = runtime.map(
             _container,
             some,
-            label="Looking for the text",
+            label="Finding the text fields",
             memo=Memo("container", str),
             key=lambda file: file.key and f"{file.key} {file.name}",
         )

@@ -85,7 +85,7 @@ class Csv(TableHandler):
                     f"the row that ends on line {line} has {len(row)} cells, but the header has {len(names)}."
                 )
                 raise unreadable(
-                    file, "damage", cause, "Quote cells that hold the delimiter, or mend the row."
+                    file, "damage", cause, "Quote cells that hold the delimiter, or fix the row."
                 )
             yield row if len(row) == len(names) else (row + [""] * len(names))[: len(names)]
 

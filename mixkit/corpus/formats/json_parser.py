@@ -361,5 +361,5 @@ class Parser:
             return unreadable(self.file, "damage", f"{place} is not a JSON object: {shown}.", remedy)
         cause = f"{place} is not valid JSON at its byte {position - start + 1:,}, near {shown}."
         return unreadable(
-            self.file, "damage", cause, "Mend or remove it. In JSON Lines, each row is one line."
+            self.file, "damage", cause, "Fix or remove it. In JSON Lines, each row is one line."
         )

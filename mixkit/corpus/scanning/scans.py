@@ -45,7 +45,7 @@ def scan(
         tasks,
         matcher,
         hash_one_in,
-        label="Reading",
+        label="Reading the text",
         cost=_cost,
         memo=dataclasses.replace(plain, name=f"{plain.name} {hash_one_in}") if hash_one_in else plain,
         key=_key,

@@ -10,7 +10,7 @@ from mixkit.gate.tree import TOP
 
 @check("bad-manifest", Need.BUILT)
 def bad_manifest(evidence: Evidence) -> Assertions:
-    """The manifest of a built arm is there, unedited, and consistent with itself."""
+    """A built arm's manifest is present, unedited and consistent."""
     error, manifest = evidence.manifest_error, evidence.manifest
     yield bad_manifest.finding(TOP, f"{error.path}: {error.cause}", error.remedy) if error else None
     if not manifest:

@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("broken-link")
 def broken_link(evidence: Evidence) -> Assertions:
-    """Every link resolves: none dangles, and none is a loop."""
+    """Every link leads to a file."""
     wrong = evidence.tree.irregular_of("broken-link")
     for name in evidence.names:
         if detail := wrong.get(name):

@@ -10,7 +10,7 @@ from mixkit.stored import to_json
 
 @check("changed-settings", Need.MANIFEST)
 def changed_settings(evidence: Evidence) -> Assertions:
-    """The configuration's settings for the arm, its domains and its held-out text are those of the build."""
+    """The configuration has not changed for this arm since its build."""
     assert evidence.manifest
     if isinstance(evidence.project, Unconfigured):
         return

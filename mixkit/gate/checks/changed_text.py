@@ -10,7 +10,7 @@ from mixkit.units import count
 
 @check("changed-text", Need.MANIFEST, Need.TEXT)
 def changed_text(evidence: Evidence) -> Assertions:
-    """Every file has the text bytes, documents and digest that the manifest records."""
+    """Every file has the content that the manifest records."""
     for name, file in evidence.listed.items():
         if isinstance(file, Shard):
             if evidence.stream and (found := evidence.stream.checksums.get(name)):

@@ -9,7 +9,7 @@ from mixkit.gate.tree import TOP
 
 @check("changed-tokenizer", Need.MANIFEST)
 def changed_tokenizer(evidence: Evidence) -> Assertions:
-    """The tokenizer named now gives the same ids as the one that wrote or counted the arm's tokens."""
+    """Your tokenizer gives the same ids as the one that built the arm."""
     assert evidence.manifest
     stream, built = evidence.manifest.stream, evidence.manifest.trainer.tokenizer
     if stream and stream.tokenizer_digest and (name := evidence.tokenizer):

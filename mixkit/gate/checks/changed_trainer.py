@@ -8,7 +8,7 @@ from mixkit.gate.tree import TOP
 
 @check("changed-trainer", Need.MANIFEST)
 def changed_trainer(evidence: Evidence) -> Assertions:
-    """The configured trainer takes the same text from a file as the one that the arm was built for."""
+    """`[trainer]` reads the same text from each file as at the build."""
     assert evidence.manifest
     built, now = evidence.manifest.trainer, evidence.trainer
     settings = {"raw": (sorted(built.raw), sorted(now.raw)), "nested": (built.nested, now.nested)}

@@ -6,5 +6,5 @@ from mixkit.gate.evidence import Evidence
 
 @check("corrupt-file", Need.TEXT)
 def corrupt_file(evidence: Evidence) -> Assertions:
-    """Every file is what its name says, and decodes to its end."""
+    """Every file is in the format that its name says, and decodes to its end."""
     return corrupt_file.readable(evidence, "format", "damage", "limit")

@@ -7,7 +7,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("doubled-file")
 def doubled_file(evidence: Evidence) -> Assertions:
-    """No two names lead to the same file, unless the manifest records the repeat."""
+    """No file appears under two names, unless the manifest records the repeat."""
     listed = evidence.listed
     first_names: dict[tuple[int, int], str] = {}
     for name in sorted(evidence.stamps, key=listed.__contains__, reverse=True):  # blame the unlisted name

@@ -7,7 +7,7 @@ from mixkit.gate.tree import TOP
 
 @check("empty-domain")
 def empty_domain(evidence: Evidence) -> Assertions:
-    """Every domain has a folder, and that folder yields text."""
+    """Every domain has some text."""
     labelled = bool(evidence.stream and evidence.stream.labelled)
     if labelled or (evidence.manifest and evidence.manifest.stream):
         gone = {
@@ -20,7 +20,9 @@ def empty_domain(evidence: Evidence) -> Assertions:
     files = evidence.tree.files
     built = [domain.folder for domain in evidence.manifest.domains.values()] if evidence.manifest else []
     if not built and not files and not evidence.names:
-        yield empty_domain.finding(TOP, "The tree holds no file.", "Give the folder that the trainer reads.")
+        yield empty_domain.finding(
+            TOP, "The folder holds no file.", "Give the folder that the trainer reads."
+        )
     folders = dict.fromkeys([*built, *files])
     unknown = {name.partition("/")[0] if "/" in name or name in folders else TOP for name in evidence.unread}
     for folder in folders:

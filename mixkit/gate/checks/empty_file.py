@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("empty-file")
 def empty_file(evidence: Evidence) -> Assertions:
-    """Every file has bytes and, where it was read, text."""
+    """Every file has some text."""
     for name, stamp in evidence.stamps.items():
         scan = evidence.content.scans.get(name)
         if stamp.size and (not scan or scan.text_bytes):

@@ -20,7 +20,7 @@ _FIELD_FIX = (
 
 @check("eval-leak", Need.EVALS, Need.TEXT)
 def eval_leak(evidence: Evidence) -> Assertions:
-    """No document holds the text of an eval item, whole, in part, edited or reworded, or has its id."""
+    """No document holds an eval item's id or text, whole, in part or reworded."""
     content = evidence.content
     yield from (None for name in content.scans if not content.leaks.get(name))
     for name, leaks in content.leaks.items():

@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("eval-link", Need.EVALS)
 def eval_link(evidence: Evidence) -> Assertions:
-    """No path, chain of links or hard link reaches an eval file, or any file in an eval folder."""
+    """No path or link leads to an eval set's files."""
     fix = "Remove it from the arm, or build the arm with this eval set, which leaves such files out."
     for name in evidence.names:
         if link := evidence.eval_links.get(name):

@@ -14,7 +14,7 @@ _FIX = "Build the arm again. Until then, held-out scores are too good."
 
 @check("held-out-text", Need.MANIFEST, Need.TEXT)
 def held_out_text(evidence: Evidence) -> Assertions:
-    """No file holds held-out text that is scored: not a row, a long line or a passage of it."""
+    """No training file holds held-out text."""
     assert evidence.manifest
     held: dict[str, list[HeldOut]] = defaultdict(list)
     for domain in evidence.manifest.domains.values():

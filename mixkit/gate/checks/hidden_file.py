@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("hidden-file")
 def hidden_file(evidence: Evidence) -> Assertions:
-    """No file or folder has a name that starts with a dot."""
+    """No name starts with a dot, since only some loaders skip those."""
     message = "This is hidden, so some loaders skip it and others train on it."
     fix = "Remove it from the arm, or drop the leading dot if it is data."
     for name in evidence.names:

@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("identical-file", Need.TEXT, severity="warning")
 def identical_file(evidence: Evidence) -> Assertions:
-    """No file of a tree without a manifest is a copy of another."""
+    """In a folder without a manifest, no two files have the same text."""
     first_names: dict[str, str] = {}
     for name, scan in () if evidence.manifest else evidence.content.scans.items():
         first = first_names.setdefault(scan.digest, name)

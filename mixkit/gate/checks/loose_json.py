@@ -8,7 +8,7 @@ _FIX = "Build the arm with mixkit, which rewrites such rows with the same text."
 
 @check("loose-json", Need.TEXT)
 def loose_json(evidence: Evidence) -> Assertions:
-    """Every row of JSON is strict: without NaN, half a surrogate pair, a BOM or the like."""
+    """Every JSON row is strict: no NaN, lone surrogate or byte order mark."""
     scans = evidence.content.scans
     wrong = {
         name: f"{scan.loose}. Loaders drop such rows, or stop." for name, scan in scans.items() if scan.loose

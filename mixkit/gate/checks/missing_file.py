@@ -8,7 +8,7 @@ from mixkit.units import format_size
 
 @check("missing-file", Need.MANIFEST)
 def missing_file(evidence: Evidence) -> Assertions:
-    """Every file of the manifest is in the tree."""
+    """Every file in the manifest is in the arm."""
     stamps, irregular = evidence.stamps, evidence.tree.irregular
     for name, file in evidence.listed.items():
         if name in stamps or name in irregular or folder_of(name) in irregular:

@@ -18,7 +18,7 @@ _FIX = Message("Build the arm again, or accept the copies with ", Setting("dupli
 
 @check("repeated-document", Need.MANIFEST, Need.ALL_TEXT)
 def repeated_document(evidence: Evidence) -> Assertions:
-    """A stream that drops duplicates holds no document more often than its domain's epochs need."""
+    """A deduplicated stream repeats no document more than its epochs need."""
     stream, manifest = evidence.stream, evidence.manifest
     assert manifest
     if not stream or any(each.duplicates.dropped_bytes is None for each in manifest.domains.values()):

@@ -12,7 +12,7 @@ from mixkit.units import format_size
 
 @check("run-drift", Need.ALL_TEXT)
 def run_drift(evidence: Evidence) -> Assertions:
-    """A run of the given size gets the shares, within 0.02 on average over the trainer's shuffles."""
+    """A run of `--run-bytes` gets the shares within 0.02, on average over shuffles."""
     for size in evidence.run_sizes:
         if evidence.stream and not evidence.stream.labelled:
             return

@@ -14,7 +14,7 @@ _FIX = (
 
 @check("short-items", Need.EVALS, Need.TEXT, severity="warning")
 def short_items(evidence: Evidence) -> Assertions:
-    """At least half of the items in each eval file have a question that is long enough to be found."""
+    """At least half of each eval file's questions are long enough to look for."""
     assert evidence.index
     short = Counter(item.rpartition(":")[0] for item in evidence.index.too_short)
     for prefix, items in evidence.index.sizes.items():

@@ -6,7 +6,7 @@ from mixkit.gate.evidence import Evidence
 
 @check("special-file")
 def special_file(evidence: Evidence) -> Assertions:
-    """Every file is a regular file: not a FIFO, a socket or a device."""
+    """No file is a pipe, a socket or a device."""
     wrong = evidence.tree.irregular_of("special")
     for name in evidence.names:
         if detail := wrong.get(name):

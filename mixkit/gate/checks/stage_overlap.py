@@ -17,7 +17,7 @@ _FIX = "Build this stage again, after the earlier ones as they are now."
 
 @check("stage-overlap", Need.MANIFEST)
 def stage_overlap(evidence: Evidence) -> Assertions:
-    """A later stage repeats no text while some is unused, and the stages together keep to `max_epochs`."""
+    """A later stage takes unused text first, and all stages together keep to `max_epochs`."""
     assert evidence.manifest
     settings = evidence.manifest.settings
     try:

@@ -8,7 +8,7 @@ from mixkit.gate.tree import TOP
 
 @check("stray-file", severity="warning")
 def stray_file(evidence: Evidence) -> Assertions:
-    """A tree without a manifest holds no README or the like, and no file beside its domains' folders."""
+    """A folder without a manifest holds only data, all in domains' folders."""
     names, files = () if evidence.manifest or evidence.stream else evidence.stamps, evidence.tree.files
     causes = dict.fromkeys(files.get(TOP, ()) if len(files) > 1 else (), "This lies in no domain's folder")
     causes |= {name: "This does not look like data" for name in names if clutter(name)}

@@ -6,5 +6,5 @@ from mixkit.gate.evidence import Evidence
 
 @check("unclear-text", Need.TEXT)
 def unclear_text(evidence: Evidence) -> Assertions:
-    """Every file is text, or has the named text field, or a field that is clearly the text."""
+    """Every file is plain text or has a clear text field."""
     return unclear_text.readable(evidence, "field", "not-text")

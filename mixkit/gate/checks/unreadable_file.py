@@ -10,7 +10,7 @@ _FIX = "Let the trainer's user read it and every folder on the way to it, or rem
 
 @check("unreadable-file")
 def unreadable_file(evidence: Evidence) -> Assertions:
-    """Every file and folder can be opened by the user who runs the gate."""
+    """Every file and folder can be opened."""
     tree, problems = evidence.tree, evidence.content.problems
     causes = tree.irregular_of("forbidden")
     causes |= {name: problem.cause for name, problem in problems.items() if problem.kind == "access"}

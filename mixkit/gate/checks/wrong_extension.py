@@ -10,7 +10,7 @@ _FIX = "Give it the ending of its format, add its ending to trainer.extensions, 
 
 @check("wrong-extension")
 def wrong_extension(evidence: Evidence) -> Assertions:
-    """The trainer profile accepts the name of every file."""
+    """The trainer accepts every file's extension."""
     if evidence.trainer_name != "folder":  # `wrong-layout` knows what these trainers read
         return iter(())
     trainers = dict.fromkeys([evidence.trainer, *([evidence.manifest.trainer] if evidence.manifest else [])])

@@ -7,7 +7,7 @@ from mixkit.gate.tree import TOP
 
 @check("wrong-index", Need.MANIFEST, Need.TEXT)
 def wrong_index(evidence: Evidence) -> Assertions:
-    """A stream's row index is the one that was built, and has each document's true size and domain."""
+    """A stream's row index matches its shards."""
     if stream := evidence.stream:
         yield wrong_index.finding(TOP, stream.index.problem, REBUILD) if stream.index.problem else None
         wrong = dict.fromkeys(stream.unlike_index, "Its documents are not those that the row index lists.")

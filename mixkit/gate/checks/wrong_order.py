@@ -8,7 +8,7 @@ from mixkit.gate.tree import TOP
 
 @check("wrong-order", Need.ALL_TEXT)
 def wrong_order(evidence: Evidence) -> Assertions:
-    """Each rank has every share within 0.01 from its first tenth on, and within 0.02 in each tenth."""
+    """Each rank gets every share within 0.01 after its first tenth, and within 0.02 in each tenth."""
     if not (evidence.stream and evidence.stream.labelled):
         return
     from mixkit.gate.stream_shares import rank_shares

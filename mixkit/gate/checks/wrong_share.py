@@ -9,7 +9,7 @@ _ROUNDING = 1e-9
 
 @check("wrong-share", Need.MANIFEST, Need.ALL_TEXT)
 def wrong_share(evidence: Evidence) -> Assertions:
-    """The counted shares are within 0.001 of those asked for, in total variation over bytes or tokens."""
+    """The shares are within 0.001 of those asked for, in total variation."""
     counted, asked = evidence.amounts, evidence.asked
     off, total = total_variation(counted, asked), sum(counted.values()) or 1
     worst = max(

@@ -124,7 +124,7 @@ class _Builder:
         self.pending, self.pending_characters = [], 0
         if len(self.symbols) > _MOST_SYMBOLS:
             raise MixkitError(
-                "The eval sets hold over 4 billion letters.", "Choose the fields to look for with `field`."
+                "The eval sets hold over 4 billion characters.", "Choose the fields to look for with `field`."
             )
 
     def finish(self) -> tuple[PassageTable, ItemTable]:

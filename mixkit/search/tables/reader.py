@@ -60,7 +60,7 @@ def read_runs(
     if metrics is None and is_report(ratios):
         if maximize or minimize:
             remedy = Message("Leave out ", MAXIMIZE if maximize else MINIMIZE, ".")
-            raise MixkitError("a report records each metric's direction.", remedy, path=ratios)
+            raise MixkitError("a search's log records each metric's direction.", remedy, path=ratios)
         return _from_report(os.fspath(ratios), choose)
     notes: list[str] = []
     left = read_table(ratios)
