@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from mixkit.cli import progress
 from mixkit.cli.main import program
 from mixkit.runtime import Runtime
 
@@ -24,6 +25,12 @@ settings.load_profile("seeded")
 def _own_folder(tmp_path, monkeypatch):
     """Every test runs in an empty folder, with its own `.mixkit/`."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _no_progress_lines(monkeypatch):
+    """A command's output does not depend on how fast the machine is."""
+    monkeypatch.setattr(progress, "PIPE_SILENCE_S", float("inf"))
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -127,7 +127,7 @@ def estimate_mixture(
             stored.refuse_to_replace(Path(out), _KIND, _VERSION)
         problem = prepare_problem(project, tasks, evals, runtime)
         asked = None if predict is None else _read_mixes(predict, problem.space.domains, runtime)
-        with one_thread():
+        with runtime.reporter.progress("Optimising the mix", 0), one_thread():
             result = _conclude(problem)
             predictions = () if asked is None else _losses(problem.estimate, asked, problem.weights)
         if out is not None:

@@ -243,7 +243,7 @@ def _without_one_mix_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> 
     if lone:
         notes.append(
             f"Left out the runs of size {listed([f'{size:.3g}' for size in lone])}: one mix shows no "
-            f"lift. The largest size that is fitted is {read.sizes[kept].max():.3g}."
+            f"gain. The largest size that is fitted is {read.sizes[kept].max():.3g}."
         )
     return read.runs.take(kept), read.sizes[kept]
 

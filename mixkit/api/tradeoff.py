@@ -105,7 +105,7 @@ def trade_off(
         )
         means /= means.sum(1, keepdims=True)
         weights = np.union1d(_WEIGHTS, [at])
-        with one_thread():
+        with runtime.reporter.progress("Optimising the mixes", 0), one_thread():
             mixes = _front(model, means, weights)
             *losses, uniform = model.losses(np.vstack([mixes, model.space.uniform()])) @ means.T
         points = tuple(

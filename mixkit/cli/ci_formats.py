@@ -6,9 +6,8 @@ from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
 
-import click
-
 from mixkit.cli.flags import inert, spelled
+from mixkit.cli.terminal import write
 from mixkit.cli.verdicts import arm_name, by_check, entries, show_summary, shown, with_commands
 from mixkit.errors import MixkitError
 from mixkit.gate import Verdict
@@ -49,7 +48,7 @@ def show_annotated(verdict: Verdict) -> None:
 
 def _annotate(severity: str, path: str, check: str, message: str) -> None:
     file, message = inert(printable(path)).translate(_PROPERTY_ESCAPES), inert(printable(message))
-    click.echo(f"::{severity} file={file},title={check}::{message.translate(_MESSAGE_ESCAPES)}")
+    write(f"::{severity} file={file},title={check}::{message.translate(_MESSAGE_ESCAPES)}")
 
 
 def withdraw_junit(path: str) -> None:

@@ -22,18 +22,18 @@ def command(unused_days: int, store: str | None, as_json: bool) -> None:
       mixkit clean --unused-days 7
     """
     from mixkit.api.clean import clean_state
-    from mixkit.cli.terminal import TerminalReporter, next_step, print_json, say
+    from mixkit.cli.progress import STATUS
+    from mixkit.cli.terminal import TerminalReporter, print_json, say
     from mixkit.runtime import Runtime
     from mixkit.units import count, format_size
 
-    with Runtime(store=store, reporter=TerminalReporter()) as runtime:
+    with STATUS.shown(), Runtime(store=store, reporter=TerminalReporter()) as runtime:
         cleaned = clean_state(unused_days, runtime=runtime)
     if as_json:
         print_json(cleaned)
         return
     fetched = f"{count(cleaned.fetched_files, 'fetched file')}, " if cleaned.fetched_files else ""
     say(
-        f"Freed {format_size(cleaned.freed_bytes)}: {fetched}{count(cleaned.pieces, 'piece')} and "
+        f"Freed {format_size(cleaned.freed_bytes)}: {fetched}{count(cleaned.pieces, 'cut file')} and "
         f"{count(cleaned.cache_entries + cleaned.eval_indexes, 'cached result')}."
     )
-    next_step("see what the project holds", "mixkit", "report")

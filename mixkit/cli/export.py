@@ -79,7 +79,7 @@ def command(
     if as_json:
         terminal.print_json(export)
         return
-    click.echo(printable(export.text, keep_lines=True))
+    terminal.write(printable(export.text, keep_lines=True))
     if export.unit != "bytes":
         for name, domain in export.domains.items():
             terminal.say(

@@ -208,10 +208,14 @@ def with_runtime(command: Callable[..., None]) -> Callable[..., None]:
     @store_option
     @functools.wraps(command)
     def run(jobs: int | None, cluster: str | None, store: str | None, **options: Any) -> None:
+        from mixkit.cli.progress import STATUS
         from mixkit.cli.terminal import TerminalReporter
         from mixkit.runtime import Runtime
 
-        with Runtime(jobs=jobs, cluster=cluster, reporter=TerminalReporter(), store=store) as runtime:
+        with (
+            STATUS.shown(),
+            Runtime(jobs=jobs, cluster=cluster, reporter=TerminalReporter(), store=store) as runtime,
+        ):
             command(runtime=runtime, **options)
 
     return run

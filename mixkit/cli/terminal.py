@@ -11,26 +11,22 @@ import shlex
 import shutil
 import sys
 import textwrap
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import click
 
 from mixkit.cli.flags import inert, spelled
 from mixkit.cli.options import DOMAIN_FLAGS
+from mixkit.cli.progress import STATUS
 from mixkit.errors import Message
 from mixkit.runtime import Reporter
 from mixkit.stored import to_builtins, to_json
 from mixkit.units import printable
 from mixkit.urls import redacted
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
 _PIPE_WIDTH = 10_000  # a pipe gets whole lines, for grep
-_PIPE_PROGRESS_S = 10.0
 
 
 def say(text: str = "", *, color: str | None = None, err: bool = False, wrap: bool = True) -> None:
@@ -44,7 +40,13 @@ def say(text: str = "", *, color: str | None = None, err: bool = False, wrap: bo
             break_long_words=False,
             break_on_hyphens=False,
         )
-    click.secho(inert(text), fg=color, err=err)
+    write(inert(text), fg=color, err=err)
+
+
+def write(text: str, **style: Any) -> None:
+    """Print text as it is, clear of the status line."""
+    with STATUS.hidden():
+        click.secho(text, **style)
 
 
 def note(text: str) -> None:
@@ -53,7 +55,7 @@ def note(text: str) -> None:
 
 def next_step(why: str, *command: object) -> None:
     """End a command by naming the next one, quoted so that it can be pasted."""
-    click.secho(printable(f"Next, {why}: {shell_line(*command)}"), dim=True, err=True)
+    write(printable(f"Next, {why}: {shell_line(*command)}"), dim=True, err=True)
 
 
 def shell_line(*command: object) -> str:
@@ -106,7 +108,7 @@ def new_report() -> list[str]:
 
 
 def print_json(value: object) -> None:
-    click.echo(inert(to_json(to_builtins(value, spelled), 2), r"\u005b"))
+    write(inert(to_json(to_builtins(value, spelled), 2), r"\u005b"))
 
 
 def table(
@@ -127,61 +129,21 @@ def table(
         drawn.add_row(*(Text(inert(printable(str(cell)))) for cell in row))
     if title:
         say(title)
-    Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(drawn)
+    with STATUS.hidden():
+        Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(drawn)
     say()
 
 
 class TerminalReporter(Reporter):
-    """Bars on a terminal; through a pipe, a line now and then for work that takes long."""
+    """Prints each note once, and shows progress on the status line."""
 
     def __init__(self) -> None:
-        self._bars: Progress | None = None
+        self._said: set[str] = set()
 
     def note(self, message: str) -> None:
-        if self._bars and self._bars.tasks:
-            self._bars.console.print(printable(spelled(message)), markup=False, highlight=False, emoji=False)
-        else:
+        if message not in self._said:
+            self._said.add(message)
             say(message, err=True)
 
-    @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:
-        if not sys.stderr.isatty():
-            yield _progress_lines(label, total)
-            return
-        bars = self._bars = self._bars or _new_bars()
-        task = bars.add_task(printable(label), total=total)
-        bars.start()
-        try:
-            yield lambda amount: bars.advance(task, amount)
-        finally:
-            bars.remove_task(task)
-            if not bars.tasks:
-                bars.stop()
-
-
-def _new_bars() -> Progress:
-    from rich import progress
-    from rich.console import Console
-
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(bar_width=24),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-
-
-def _progress_lines(label: str, total: float) -> Callable[[float], None]:
-    done, shown_at = 0.0, time.monotonic()
-
-    def advance(amount: float) -> None:
-        nonlocal done, shown_at
-        done += amount
-        if time.monotonic() - shown_at > _PIPE_PROGRESS_S:
-            say(f"{label}: {done / max(total, 1):.0%}", err=True)
-            shown_at = time.monotonic()
-
-    return advance
+    def progress(self, label: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
+        return STATUS.step(label, total)

@@ -1,8 +1,8 @@
 """How work tells the user what it is doing."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 
 class Reporter:
@@ -11,7 +11,6 @@ class Reporter:
     def note(self, message: str) -> None:
         logging.getLogger("mixkit").info("%s", message)
 
-    @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:
-        """Yield a function to call with each amount of `total` that gets done."""
-        yield lambda amount: None
+    def progress(self, label: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
+        """Give a function to call with each amount of `total` that gets done. 0 is an unknown total."""
+        return nullcontext(lambda amount: None)

@@ -34,7 +34,7 @@ def doremi_mix(
         )
     )
     runtime.reporter.note(f"DoReMi trains two models. Its log is {log_path(folder)}.")
-    with runtime.reporter.progress("DoReMi", 1):
+    with runtime.reporter.progress("Training DoReMi's two models", 0):
         found = run_proxy(
             DoReMi(proxy, reference), equal, project.search.proxy_steps, project.seed, folder, runtime
         )

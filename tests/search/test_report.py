@@ -58,7 +58,7 @@ def test_a_report_saved_by_an_editor_reads_the_same():
 )
 def test_another_kind_of_file_is_left_alone(content):
     REPORT.write_bytes(content)
-    with pytest.raises(MixkitError, match="not a search.s log"):
+    with pytest.raises(MixkitError, match="not a search's log"):
         append(row(1))
     assert REPORT.read_bytes() == content
 

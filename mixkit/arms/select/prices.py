@@ -186,7 +186,7 @@ def anchored_prices(anchors: Anchors, names: Sequence[str]) -> dict[str, float]:
     if not any(prices.values()):
         raise MixkitError(
             "Every domain has an anchored price of 0: "
-            "the counter has seen all of its text before, or learns nothing from it.",
+            "the n-gram model has seen all of its text before, or learns nothing from it.",
             Message("Give ", Setting("shares"), ", or use ", Setting("price", "size"), "."),
         )
     return prices

@@ -267,7 +267,8 @@ def try_listing(
 def _list(
     name: str, domain: Domain, remote: FetchedSubset | None, trainer: Trainer, runtime: Runtime
 ) -> tuple[Listing, list[Problem]]:
-    walk = remote.walk() if remote else Walk(domain)
+    with runtime.reporter.progress(f"Listing the files of {name}", 0):
+        walk = remote.walk() if remote else Walk(domain)
     runtime.workers.require_visible([file.path for file in walk.files])
     if beside := {
         identity(file) for files in list_attributes(() if remote else domain.attributes) for file in files

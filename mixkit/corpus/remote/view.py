@@ -73,7 +73,7 @@ class RemoteView(Runtime):
         new = [
             each for each in dict.fromkeys(domain.objects for domain in domains) if each not in self.catalogs
         ]
-        with ThreadPoolExecutor(_LISTINGS) as pool:
+        with self.reporter.progress("Listing remote files", 0), ThreadPoolExecutor(_LISTINGS) as pool:
             self.catalogs |= zip(
                 new, pool.map(lambda domain: Catalog(domain, self.services.objects), new), strict=True
             )

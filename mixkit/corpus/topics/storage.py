@@ -44,7 +44,7 @@ def topic_model(
         from mixkit.corpus.topics.sample import sample_documents
 
         sample = sample_documents(files, seed, runtime)
-        with runtime.reporter.progress("Finding topics", 1):
+        with runtime.reporter.progress(f"Finding topics in {name}", 0):
             model = TopicModel(path, *fit_topics(name, sample, count, seed))
         some = tuple(described[:: len(files) // _RECORDED_FILES + 1])
         if not os.path.lexists(path):  # another command may have stored its model, and used it, by now

@@ -1,6 +1,6 @@
 """Build an index's tables. Each eval set is read twice: to sample its boilerplate, then for its passages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, groupby
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import xxhash
 
 from mixkit.benchmarks.eval_files import EvalReader
 from mixkit.benchmarks.items import Item, Role
-from mixkit.benchmarks.sets import EvalFile
+from mixkit.benchmarks.sets import EvalFile, set_name
 from mixkit.config import EvalSet
 from mixkit.corpus.batch import Positions
 from mixkit.errors import MixkitError
@@ -37,16 +37,17 @@ def build_tables(
     sets: Mapping[str, EvalSet], files: Sequence[EvalFile], reporter: Reporter
 ) -> tuple[PassageTable, ItemTable]:
     builder = _Builder()
-    with reporter.progress("Indexing eval sets", sum(file.stamp.size for file in files)) as advance:
-        for name, group in groupby(files, lambda file: file.set):
-            reader = EvalReader(name, sets[name], list(group))
-            builder.start_set(sample_set(reader))
+    for name, group in groupby(files, lambda file: file.set):
+        reader = EvalReader(name, sets[name], list(group))
+        with reporter.progress(f"Reading eval set {set_name(name)}", 0):
+            builder.start_set(sample := sample_set(reader))
+        with reporter.progress(f"Indexing eval set {set_name(name)}", sample.total) as advance:
             for file in reader.files:
                 if not reader.only_answers(file):
-                    builder.add_items(file.id_prefix, reader.items(file))
-                advance(file.stamp.size)
+                    builder.add_items(file.id_prefix, reader.items(file), advance)
             builder.flush()
-    return builder.finish()
+    with reporter.progress("Sorting the eval index", 0):
+        return builder.finish()
 
 
 class SetSample(NamedTuple):
@@ -56,6 +57,8 @@ class SetSample(NamedTuple):
     boilerplate: Boilerplate
     characters: int
     """An estimate for the whole set."""
+    total: int
+    """The items of the whole set."""
 
 
 def sample_set(reader: EvalReader) -> SetSample:
@@ -63,7 +66,7 @@ def sample_set(reader: EvalReader) -> SetSample:
     characters = sum(len(field.text) for item in sample for field in item.fields)
     items = list({item.fields: item for item in sample if item.fields}.values())
     items = items[:: 1 + characters // _CHARACTERS_AT_ONCE]
-    return SetSample(items, find_boilerplate(items), characters * total // len(sample))
+    return SetSample(items, find_boilerplate(items), characters * total // len(sample), total)
 
 
 class _Builder:
@@ -89,7 +92,7 @@ class _Builder:
         groups = np.repeat(self.boilerplate.groups, list(map(len, found)))
         self.common = shingles.common_grams(_normalized(starts)[0], groups, self.boilerplate.threshold)
 
-    def add_items(self, prefix: str, items: Iterator[Item]) -> None:
+    def add_items(self, prefix: str, items: Iterator[Item], advance: Callable[[float], None]) -> None:
         first = len(self.items.own_ids)
         ids, short = [], {}
         for number, item in enumerate(items, first):
@@ -101,6 +104,7 @@ class _Builder:
                 short[number] = "\n".join(field.text for field in item.fields)
             ids.append(item.ids)
             self.items.questions.append(question_text(item))
+            advance(1)
         self._add_runs(short)
         field = id_field(ids)
         self.items.own_ids += (row.get(field, "") for row in ids)
