@@ -139,7 +139,8 @@ def _load(
         notes.append(f"No share is given for {', '.join(others)}: left out.")
     tiny_labels.update(_tiny_labels(project, arm, [each for each in names if each not in tiny_labels], view))
     if tiny_labels:
-        left_out = f"Too small to be priced, and left out: {listed([each for each in names if each in tiny_labels])}."
+        tiny = [each for each in names if each in tiny_labels]
+        left_out = f"Too small to be priced, and left out: {listed(tiny)}."
         notes.append(Message(left_out, " To keep one, give it a ", Setting("pin"), "."))
         names = [each for each in names if each not in tiny_labels]
     if asked.recommendation and arm.tokens:

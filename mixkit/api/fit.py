@@ -1,18 +1,20 @@
 """Fit the surrogate to runs that a user already has."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mixkit.api.estimate import estimate_for
+from mixkit.api.estimate import estimate_for, sized_sources
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
 from mixkit.benchmarks.remote_sets import refresh_sets
+from mixkit.compare.bounds import allowed_mixes, epochs_of
 from mixkit.config import Project
-from mixkit.corpus import split_domains
+from mixkit.corpus import Unreadable, split_domains
 from mixkit.corpus.remote.view import RemoteView
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate
@@ -34,6 +36,7 @@ from mixkit.units import listed
 
 MOST_NEXT = 64
 _MOST_SIZES = 8
+_AT_THE_LIMIT = 0.995  # of `max_epochs`: an optimiser stops just short of a cap
 _POOLED = "The earlier runs are at the scale of these, and all were fitted together."
 _APART = "The earlier runs are at another scale, so they give the shape of each loss and not its level."
 
@@ -92,6 +95,10 @@ class PreparedFit(NamedTuple):
     smaller: dict[float, Posterior]
     """A fit for each size below that of `runs`."""
     size: float
+    project: Project
+    """With its domains split and its run's size in bytes, where it gives that size."""
+    sizes: dict[str, int]
+    """There, the text bytes of each of the runs' domains that the project has."""
 
 
 def fit_runs(
@@ -115,7 +122,7 @@ def fit_runs(
     `choose`, `maximize` and `minimize` name metrics, with `*` and `?` as in a shell. Without `choose`, the
     known losses and the metrics that have a direction are fitted. `predict` is a table of mixes. From the
     project come the tasks' weights, directions and domains, and the search's surrogate, bounds and
-    earlier runs.
+    earlier runs. Where it gives the real run's size, no share needs more than `max_epochs` of its domain.
     With `from_text`, the fit starts from the estimate on the project's domains and tasks, whose names are
     those of the tables' columns. Runs of several sizes are told apart by `size_column`, and the lift is
     carried to `target_size`, in that column's unit.
@@ -124,7 +131,7 @@ def fit_runs(
         raise MixkitError(f"expected 0 to {MOST_NEXT}, not {next_mixes}.", setting="next_mixes")
     rng = generator(project.seed, "fit")
     with using(runtime) as runtime, ExitStack() as stack:
-        runs, seen, surrogate, space, tried, notes, smaller, size = prepare_fit(
+        prepared = prepare_fit(
             project,
             ratios,
             metrics,
@@ -135,16 +142,13 @@ def fit_runs(
             size_column=size_column,
             runtime=runtime,
         )
+        runs, seen, surrogate, space, tried, notes, smaller, size, *_ = prepared
         if target_size is not None and not (smaller and target_size > 0):
             remedy = Message(
                 "Give the runs a column of sizes, and name it with ", Setting("size_column"), "."
             )
             raise MixkitError(
                 "it needs runs of two sizes or more, and must be above 0.", remedy, setting="target_size"
-            )
-        if project.search.target_bytes or project.search.target_tokens:
-            notes.append(
-                "A fit does not bound the mix by the run's size, so check its epochs when you build it."
             )
         asked = None if predict is None else read_mixes(predict, runs.domains, notes)
         validate = validate and len(runs) >= FEWEST_RUNS
@@ -180,7 +184,7 @@ def fit_runs(
         accuracy=accuracy,
         predictions=() if asked is None else _predicted(posterior, asked),
         next_mixes=tuple(NextMix(space.ratio(p.mix), p.predicted, p.expected_improvement) for p in proposals),
-        notes=tuple(notes),
+        notes=(*notes, *_epoch_notes(prepared, space.ratio(best))),
         full_scale=extrapolate(sizes, target_size or size, rng) if sizes else None,
     )
 
@@ -206,11 +210,17 @@ def prepare_fit(
     today = replace(_current_runs(read), files=[path for path in (ratios, metrics) if path])
     earlier = read_earlier(project, today, notes, choose, maximize, minimize, size_column)
     seen = np.vstack([runs.mixes, earlier.as_today().mixes]) if earlier else runs.mixes
-    space = _space(project, runs.domains, notes)
+    runtime, text_bytes = RemoteView(runtime), dict[str, int]()
+    if project.search.target_bytes or project.search.target_tokens:
+        with suppress(Unreadable):  # runs can be fitted away from their corpus, with a note
+            project, text_bytes = _sized(project, runs.domains, runtime)
+    space = _space(project, runs.domains, text_bytes, notes)
     weights = {name: task.weight for name, task in project.tasks.items()} | read.weights
     own = {name: str(task.domain) for name, task in project.tasks.items() if task.domain in runs.domains}
     estimate = _estimate(project, runs, notes, runtime) if from_text else None
-    surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate).with_earlier(earlier)
+    runs_repeat = any("repeats" in record.setup for record in read.records)
+    surrogate = Surrogate(project.search.surrogate, weights, own, estimate=estimate, runs_repeat=runs_repeat)
+    surrogate = surrogate.with_earlier(earlier)
     if runs.is_one_mix and len(surrogate.pooled_tasks(runs)) < len(runs.tasks):
         cause = "a fit needs runs of at least two different mixes"
         raise MixkitError(
@@ -227,8 +237,10 @@ def prepare_fit(
     for each in below:  # each size is the prior of the next
         smaller[each] = surrogate.fit(runs.take(sizes == each))
         surrogate = replace(surrogate, prior=smaller[each], earlier=None)
-    tried = narrowed(space, seen, notes)
-    return PreparedFit(runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size)
+    tried = _narrowed(space, seen, notes)
+    return PreparedFit(
+        runs.take(sizes == size), seen, surrogate, space, tried, notes, smaller, size, project, text_bytes
+    )
 
 
 def _without_one_mix_sizes(read: ReadRuns, path: PathLike, notes: list[str]) -> tuple[Runs, Array]:
@@ -260,10 +272,9 @@ def _current_runs(read: ReadRuns) -> CurrentRuns:
 
 def _estimate(project: Project, runs: Runs, notes: list[str], runtime: Runtime) -> Estimate:
     """Estimate the metrics that have text, or else each domain's held-out text, under the tables' names."""
-    runtime = RemoteView(runtime)
     refresh_sets(eval_sets(project, (), runtime.state), runtime)
     project = split_domains(project, runtime)
-    columns = {domain: column for column, domain in match_names(runs.domains, list(project.domains)).items()}
+    columns = _columns(project, runs.domains)
     if len(columns) < 2:
         cause = f"fewer than two domains are named as the runs' are: {listed(runs.domains)}."
         raise MixkitError(cause, "Give each the name of its column.", setting="domains")
@@ -288,21 +299,56 @@ def _predicted(posterior: Posterior, mixes: Array) -> tuple[Predicted, ...]:
     return tuple(map(Predicted, prediction.mean.tolist(), prediction.run_sd.tolist()))
 
 
-def _space(project: Project, domains: Sequence[str], notes: list[str]) -> Space:
-    """Apply the project's bounds, except on its domains that the runs, from other corpora, lack."""
-    columns = {name: column for column, name in match_names(domains, list(project.domains)).items()}
+def _space(project: Project, domains: Sequence[str], sizes: Mapping[str, int], notes: list[str]) -> Space:
+    """Apply the project's bounds to the runs' `domains`, and cap those with `sizes` at what they can supply.
+
+    Bounds on the project's domains that the runs, from other corpora, lack are passed over.
+    """
+    columns, settings = _columns(project, domains), project.search
     bounds = [
         {columns.get(name, name): share for name, share in each.items()}
-        for each in (project.search.floor, project.search.cap, project.search.pin)
+        for each in (settings.floor, settings.cap, settings.pin)
     ]
     foreign = {name for each in bounds for name in each if name in project.domains and name not in domains}
     if foreign:
         notes.append(f"The runs have no domain {', '.join(sorted(foreign))}, so its bounds were passed over.")
-    kept = ({name: share for name, share in each.items() if name not in foreign} for each in bounds)
-    return Space.within(domains, *kept).with_default_floor(project.search.default_floor, bounds[0])
+    floor, cap, pin = (
+        {name: share for name, share in each.items() if name not in foreign} for each in bounds
+    )
+    enough = math.ceil((settings.target_bytes or 0) / settings.max_epochs)
+    available = {name: sizes.get(name, enough) for name in domains}
+    return allowed_mixes(replace(settings, floor=floor, cap=cap, pin=pin), available)
 
 
-def narrowed(space: Space, mixes: Array, notes: list[str]) -> Space:
+def _columns(project: Project, domains: Sequence[str]) -> dict[str, str]:
+    """Find the runs' name for each of the project's domains that they have."""
+    return {name: column for column, name in match_names(domains, list(project.domains)).items()}
+
+
+def _sized(project: Project, domains: Sequence[str], runtime: Runtime) -> tuple[Project, dict[str, int]]:
+    """Measure the text of the runs' `domains` that the project has, and put the real run's size in bytes."""
+    project = split_domains(project, runtime)
+    if not (columns := _columns(project, domains)):
+        return project, {}
+    used = replace(project, domains={name: project.domains[name] for name in columns})
+    used, _, sizes = sized_sources(used, runtime)
+    return replace(project, search=used.search), {columns[name]: size for name, size in sizes.items()}
+
+
+def _epoch_notes(prepared: PreparedFit, ratio: Mapping[str, float]) -> Iterator[str]:
+    """Say which shares the real run's size has capped, and which it could not for want of their text."""
+    settings, sizes = prepared.project.search, prepared.sizes
+    if not (settings.target_bytes or settings.target_tokens):
+        return
+    epochs = epochs_of({name: ratio[name] for name in sizes}, settings, sizes)
+    if capped := [name for name in epochs if epochs[name] >= _AT_THE_LIMIT * settings.max_epochs]:
+        yield f"Capped at {settings.max_epochs:g} epochs of your run: {listed(capped)}."
+    if unknown := [name for name in ratio if name not in sizes]:
+        cause = f"The epochs of {listed(unknown)} are not limited, since their size is not known. Give "
+        yield Message(cause, Setting("domains", {"NAME": "PATH"}), " for each.")
+
+
+def _narrowed(space: Space, mixes: Array, notes: list[str]) -> Space:
     """Narrow the space to the shares that the runs tried. Only the user's bounds can force one outside."""
     lower, upper = np.clip([mixes.min(0), mixes.max(0)], space.lower, space.upper)
     if lower.sum() <= 1 <= upper.sum():

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mixkit import experts, stored
-from mixkit.api.estimate import RunSize, prepare_problem, sized_sources
-from mixkit.api.fit import narrowed, prepare_fit
+from mixkit.api.estimate import RunSize, prepare_problem
+from mixkit.api.fit import prepare_fit
 from mixkit.arms import check_output
 from mixkit.arms.paths import PathLike
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
-from mixkit.compare.bounds import allowed_mixes, repeat_discount
+from mixkit.compare.bounds import repeat_discount
 from mixkit.config import Project, SearchSettings, Task
 from mixkit.corpus import split_domains
 from mixkit.corpus.remote.view import RemoteView
@@ -175,20 +175,16 @@ def _fitted(
 ) -> _LossModel:
     ratios, metrics, runtime = paths[0], paths[1] if paths[1:] else None, RemoteView(runtime)
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
-    project, sizes = split_domains(project, runtime), dict[str, int]()
-    is_sized = project.search.target_bytes or project.search.target_tokens
-    if is_sized and project.domains:
-        project, _, sizes = sized_sources(project, runtime)
+    project = split_domains(project, runtime)
     prepared = prepare_fit(project, ratios, metrics, from_text=bool(project.domains), runtime=runtime)
-    runs, settings = prepared.runs, project.search
+    runs, settings = prepared.runs, prepared.project.search
     named = match_names(runs.domains, list(project.domains))
     space = replace(prepared.tried, domains=tuple(named.get(name, name) for name in runs.domains))
-    if is_sized:
-        if unknown := [name for name in space.domains if name not in sizes]:
-            cause = f"the run's size needs each domain's text, and there is none for {listed(unknown)}."
-            raise MixkitError(cause, "Give it, or leave out the run's size.", setting="domains")
-        sizes = {name: sizes[name] for name in space.domains}
-        space = narrowed(allowed_mixes(settings, sizes), prepared.seen, prepared.notes)
+    sizes = {named[name]: prepared.sizes[name] for name in runs.domains if name in prepared.sizes}
+    unknown = [name for name in space.domains if name not in sizes]
+    if unknown and (settings.target_bytes or settings.target_tokens):
+        cause = f"the run's size needs each domain's text, and there is none for {listed(unknown)}."
+        raise MixkitError(cause, "Give it, or leave out the run's size.", setting="domains")
     for note in prepared.notes:
         runtime.reporter.note(note)
     surrogate = replace(prepared.surrogate, discount=repeat_discount(settings, sizes))

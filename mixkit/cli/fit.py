@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mixkit.cli import options
-from mixkit.cli.tasks import PROBLEM_FLAGS, earlier_options, take_earlier, task_options, with_tasks
+from mixkit.cli.tasks import (
+    PROBLEM_FLAGS,
+    earlier_options,
+    run_bounds_options,
+    take_earlier,
+    task_options,
+    with_search,
+    with_tasks,
+)
 
 if TYPE_CHECKING:
     from mixkit.api.fit import Fit
@@ -17,6 +25,7 @@ if TYPE_CHECKING:
 
 _TASKS_SHOWN = 20
 _FEW = 3
+_BOUNDS = ("floor", "cap", "pin", "default_floor", "target_bytes", "target_tokens", "max_epochs")
 
 
 @click.command("fit")
@@ -48,7 +57,8 @@ _FEW = 3
     help="Start from the estimate.  [default: with --corpus or --task]",
 )
 @earlier_options
-@options.bounds_options
+@run_bounds_options
+@options.trainer_options
 @options.surrogate_option
 @options.seed_option
 @options.json_option
@@ -75,11 +85,10 @@ def command(
     """
     from mixkit.api.fit import fit_runs
     from mixkit.cli import terminal
-    from mixkit.config import override
 
     project = with_tasks(project, tasks, flags)
-    bounds = options.take_bounds(project, flags) | take_earlier(flags)
-    project = override(project, search=override(project.search, surrogate=surrogate, **bounds))
+    search = {name: flags.pop(name) for name in _BOUNDS}
+    project = with_search(project, search | take_earlier(flags) | {"surrogate": surrogate})
     validate = flags["predict"] is None if validate is None else validate
     flags["target_size"] = _size(flags["target_size"]) if flags["target_size"] else None
     if flags["from_text"] is None:
@@ -92,7 +101,15 @@ def command(
     else:
         _show(fit)
     earlier = [f"--earlier-runs={path}" for path in (ratios, metrics) if path]
-    same = terminal.repeated("corpus", "config", "seed", "surrogate", *PROBLEM_FLAGS)
+    same = terminal.repeated(
+        "corpus",
+        "config",
+        "seed",
+        "surrogate",
+        "trainer_name",
+        "tokenizer_name",
+        *dict.fromkeys((*PROBLEM_FLAGS, *_BOUNDS)),
+    )
     why = "search on from these runs" + ("" if project.domains else ", with a --corpus for each domain")
     terminal.next_step(why, "mixkit", "search", *earlier, *same, *terminal.new_report())
 

@@ -111,6 +111,21 @@ def test_the_recommendation_stays_where_runs_were_tried_and_keeps_to_pins(fit, m
     assert len({round(ratio["web"], 3) for ratio in upcoming}) == 3
 
 
+@pytest.mark.parametrize("run", [["--target-bytes=1MB"], ["--target-tokens=1M", "--tokenizer=bytes"]])
+def test_no_share_needs_more_epochs_than_the_real_run_allows(fit, run):
+    for name, lines in (("web", 10_000), ("books", 100_000)):
+        Path(f"{name}.txt").write_text("".join(f"{line:09}\n" for line in range(lines)))
+    corpora = ["--corpus=web=web.txt", "--corpus=books=books.txt", "--no-from-text", "--no-validate"]
+    assert fit(*corpora)["ratio"]["web"] > 0.5
+    found = fit(*corpora, *run, "--max-epochs=2", "--next=2")
+    most = 2 * 0.95 * 100_000 / 1_000_000  # a twentieth of the domain is held out
+    assert found["ratio"]["web"] == pytest.approx(most, abs=0.002)
+    assert all(each["ratio"]["web"] <= most + 0.002 for each in found["next_mixes"])
+    notes = " ".join(found["notes"])
+    assert "2 epochs of your run: web." in notes
+    assert "The epochs of forums are not limited" in notes
+
+
 def test_the_text_says_which_domain_helps_which_metric(cli, mixes):
     result = cli("fit", "ratios.csv", "metrics.csv", "--next", "1", "--predict", "ratios.csv", "--validate")
     helped = {words[0]: words[2] for words in map(str.split, result.stdout.splitlines()) if len(words) == 4}
