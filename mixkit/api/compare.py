@@ -130,8 +130,7 @@ def _run_proxy(
     with runtime.reporter.progress("Proxy runs", len(manifests)) as advance:
         for name, manifest in manifests.items():
             folder = runtime.state / "compare" / name
-            shares = {domain: held.achieved for domain, held in manifest.domains.items()}
-            arm = builder.arm(shares, builder.run_bytes, folder / "arm")
+            arm = builder.arm(manifest.byte_shares, builder.run_bytes, folder / "arm")
             try:
                 metrics = proxies.run_proxy(proxy, arm, settings.proxy_steps, project.seed, folder, runtime)
             finally:

@@ -254,6 +254,11 @@ class Manifest:
         return (file for domain in self.domains.values() for file in domain.files)
 
     @property
+    def byte_shares(self) -> dict[str, float]:
+        """Each domain's share of the text bytes. `achieved` is in tokens, where the arm was sized in them."""
+        return {name: domain.text_bytes / self.text_bytes for name, domain in self.domains.items()}
+
+    @property
     def copied_bytes(self) -> int:
         return sum(domain.copied_bytes for domain in self.domains.values())
 

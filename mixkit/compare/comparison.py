@@ -103,7 +103,7 @@ def compare(
     compared = {}
     for name, arm in arms.items():
         shares = {domain: held.achieved for domain, held in arm.domains.items()}
-        text = {domain: share for domain, share in shares.items() if domain not in not_text}
+        text = {domain: share for domain, share in arm.byte_shares.items() if domain not in not_text}
         scores = measured.get(name, {})
         theirs = measured.get(control, {}) if control not in (None, name) else {}
         standings = {
@@ -117,7 +117,7 @@ def compare(
             role=roles[name],
             text_bytes=arm.text_bytes,
             shares=shares,
-            all_domains=_blend(shares, ladders, standings),
+            all_domains=_blend(arm.byte_shares, ladders, standings),
             text_domains=_blend(text, ladders, standings) if text else None,
             standings=standings,
             against_control=differences,

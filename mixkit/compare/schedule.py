@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from mixkit.arms.drift import MAX_DRIFT, run_drift
+from mixkit.arms.drift import MAX_DRIFT, run_drift, total_variation
 from mixkit.arms.manifest import ArmDomain, Manifest
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.units import format_size
@@ -96,15 +96,27 @@ def schedule(
         _run(name, arms[name], roles[name], run_bytes, hours)
         for name in sorted(arms, key=lambda name: get_args(Role).index(roles[name]))
     )
-    notes = tuple(note for run in runs for note in _notes(run, run_bytes))
+    notes = tuple(note for run in runs for note in _notes(run, arms[run.arm], run_bytes))
     return RunPlan(steps, run_bytes, pace, hours * len(runs), runs, notes)
 
 
 def _run(name: str, arm: Manifest, role: Role, run_bytes: int, hours: float) -> PlannedRun:
-    sizes = {domain: [file.text_bytes for file in held.files] for domain, held in arm.domains.items()}
-    drift = run_drift(sizes, {domain: held.asked for domain, held in arm.domains.items()}, run_bytes)
-    uses = {domain: _use(held, round(run_bytes * held.achieved)) for domain, held in arm.domains.items()}
-    return PlannedRun(name, role, hours, arm.text_bytes, run_bytes / arm.text_bytes, drift.mean, uses)
+    uses = {
+        domain: _use(arm.domains[domain], round(run_bytes * share))
+        for domain, share in arm.byte_shares.items()
+    }
+    return PlannedRun(
+        name, role, hours, arm.text_bytes, run_bytes / arm.text_bytes, _drift(arm, run_bytes), uses
+    )
+
+
+def _drift(arm: Manifest, run_bytes: int) -> float:
+    """Simulate a run's shuffles of a folder. A stream is mixed already, so a run gets its shares."""
+    asked = {name: domain.asked for name, domain in arm.domains.items()}
+    if arm.stream:
+        return total_variation({name: domain.achieved for name, domain in arm.domains.items()}, asked)
+    sizes = {name: [file.text_bytes for file in domain.files] for name, domain in arm.domains.items()}
+    return run_drift(sizes, asked, run_bytes).mean
 
 
 def _use(domain: ArmDomain, read_bytes: int) -> DomainUse:
@@ -114,12 +126,15 @@ def _use(domain: ArmDomain, read_bytes: int) -> DomainUse:
     return DomainUse(read_bytes, min(read_bytes, distinct) / available, read_bytes / distinct)
 
 
-def _notes(run: PlannedRun, run_bytes: int) -> list[str]:
+def _notes(run: PlannedRun, arm: Manifest, run_bytes: int) -> list[str]:
     notes: list[str] = []
     if run.drift > MAX_DRIFT:
         drifts = f"a run of {format_size(run_bytes)} takes {run.drift:.0%} of its bytes from the wrong domain"
         fix = Setting("run_bytes", run_bytes)
         notes.append(Message(f"{run.arm}: {drifts} on average. Build the arm again with ", fix, "."))
+    if arm.stream and run_bytes < arm.steady_bytes:
+        steady = format_size(arm.steady_bytes)
+        notes.append(f"{run.arm}: its shares are checked from {steady} on, and this run is shorter.")
     if repeated := [
         f"{name} {use.epochs:.2f} times" for name, use in run.domains.items() if use.epochs > _NOTED_EPOCHS
     ]:

@@ -1,12 +1,15 @@
 import json
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from mixkit.api.build_arm import build_arm
 from mixkit.api.plan import plan_runs
+from mixkit.compare.schedule import Pace, schedule
+from mixkit.config import Arm
 from tests.arms.corpora import build, project_of
 
 
@@ -27,6 +30,20 @@ def test_the_worked_example_and_the_order_of_runs(cli, runtime):
         ("c-anchored", "control"),
         ("a-heavy", "bet"),
     ]
+
+
+def test_a_run_on_a_stream_gets_its_shares_in_bytes(runtime):
+    project = project_of(files=10, count=200, trainer={"name": "stream", "step_bytes": 1000})
+    manifest = build_arm(
+        project, Arm(shares={"a": 0.7, "b": 0.3}, size=100_000), "arm", runtime=runtime
+    ).manifest
+    plan = plan_runs(project, ["arm"], steps=101, step_ms=1)
+    assert plan.runs[0].drift < 0.001
+    assert not plan.notes
+    assert plan.runs[0].domains["a"].read_bytes == pytest.approx(70_700, rel=0.01)
+    assert "this run is shorter" in plan_runs(project, ["arm"], steps=1, step_ms=1).notes[0]
+    in_tokens = replace(manifest, domains={k: replace(d, achieved=0.5) for k, d in manifest.domains.items()})
+    assert schedule({"arm": in_tokens}, 101, 1000, Pace(1)).runs[0].domains == plan.runs[0].domains
 
 
 def test_repeats_come_from_a_small_arm_and_from_a_small_domain():
