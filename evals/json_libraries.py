@@ -51,7 +51,7 @@ def run_mixkit(parser: str) -> None:
 
     if parse := {"pyarrow": with_pyarrow, "polars": with_polars}.get(parser):
         from mixkit.corpus.formats import columns, json_files
-        from mixkit.corpus.formats.streams import open_stream
+        from mixkit.corpus.formats.opening import open_stream
 
         def tables(file: Any, id_fields: Sequence[str]) -> Iterator[tuple[Any, int]]:
             with open_stream(file) as stream:

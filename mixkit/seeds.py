@@ -1,6 +1,7 @@
 """Stable hashes and the random generators made from them."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,12 @@ def fingerprint(*values: object) -> str:
 def generator(seed: int, *purpose: object) -> np.random.Generator:
     """A generator for one purpose, so that adding a domain or a draw never shifts another."""
     return np.random.default_rng(int(fingerprint(seed, *purpose), 16))
+
+
+def name_hasher(seed: int, purpose: str) -> Callable[[str], int]:
+    """Make a seeded hash of names. Sorting by it is a shuffle in which a new name moves no other."""
+    salt = int(fingerprint(seed, purpose)[:16], 16)
+    return lambda name: xxhash.xxh3_64_intdigest(name.encode(errors="surrogatepass"), salt)
 
 
 def file_digest(path: Path) -> str:

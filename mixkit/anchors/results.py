@@ -1,10 +1,11 @@
 """What a measurement finds, as data that can be stored, and the file that keeps it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
 from mixkit import stored
+from mixkit.config import AnchorSettings
 from mixkit.config.anchors import CounterKind
 from mixkit.corpus import Caution, DomainSummary
 from mixkit.runtime import Runtime
@@ -27,6 +28,10 @@ class AnchorProtocol:
     windows: int
     front: bool
     seed: int
+
+    @property
+    def settings(self) -> AnchorSettings:
+        return AnchorSettings(**{each.name: getattr(self, each.name) for each in fields(AnchorSettings)})
 
 
 @dataclass(frozen=True)

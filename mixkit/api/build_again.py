@@ -71,9 +71,7 @@ def _as_built(manifest: Manifest, project: Project, configured: Project, changed
     given = {name: each for name, each in project.domains.items() if each != configured.domains.get(name)}
     recorded = manifest if isinstance(project, Unconfigured) else project
     trainer = override(manifest.trainer, name=project.trainer.name, tokenizer=project.trainer.tokenizer)
-    protocol = manifest.anchors and {
-        key: getattr(manifest.anchors.protocol, key) for key in vars(project.anchors)
-    }
+    anchors = manifest.anchors.protocol.settings if manifest.anchors else project.anchors
     return replace(
         project,
         domains=project.domains | domains | given,
@@ -81,7 +79,7 @@ def _as_built(manifest: Manifest, project: Project, configured: Project, changed
         waivers=recorded.waivers,
         leaks=replace(project.leaks, reworded=manifest.reworded) if recorded is manifest else project.leaks,
         trainer=replace(recorded.trainer, name=trainer.name, tokenizer=trainer.tokenizer),
-        anchors=now("anchors", replace(project.anchors, **protocol or {}), configured.anchors),
+        anchors=now("anchors", anchors, configured.anchors),
         held_out=now("held_out", manifest.held_out or project.held_out, configured.held_out),
         seed=project.seed if "seed" in changed or project.seed != configured.seed else manifest.seed,
     )

@@ -29,7 +29,7 @@ from mixkit.arms.select.pool import DataPool, load_pool
 from mixkit.arms.select.prices import anchored_domains, arm_domains, price_shares
 from mixkit.arms.select.selection import TooCoarse
 from mixkit.arms.stream.plan import unit_bytes
-from mixkit.arms.write.arm import free_bytes, remove_arm, write_arm, written
+from mixkit.arms.write.arm import remove_arm, write_arm, written
 from mixkit.arms.write.markdown import summary
 from mixkit.arms.write.pieces import remove_unused_pieces
 
@@ -52,7 +52,6 @@ __all__ = [
     "check_output",
     "converts",
     "describe_overlap",
-    "free_bytes",
     "held_out_for_any_arm",
     "held_out_overlap",
     "held_out_text",

@@ -160,10 +160,7 @@ def _differences(
     if arm.seed != project.seed:
         yield ChangedSetting("seed", arm.seed, project.seed, Project.seed)
     if arm.anchors:
-        built_with = {key: getattr(arm.anchors.protocol, key) for key in vars(project.anchors)}
-        yield from _compared(
-            "anchors.", replace(project.anchors, **built_with), project.anchors, Project().anchors
-        )
+        yield from _compared("anchors.", arm.anchors.protocol.settings, project.anchors, Project().anchors)
     names = None
     with suppress(MixkitError):  # it names a domain that is no longer there
         names = sorted(arm_domains(wanted, project.domains))

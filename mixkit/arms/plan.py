@@ -11,7 +11,7 @@ from mixkit.arms.layouts import checked_fraction, layout_for
 from mixkit.arms.manifest import Configured, Dropped, DuplicateCounts, HeldOut
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
-from mixkit.arms.select.remote_files import RemoteText
+from mixkit.arms.select.remote_files import RemoteText, objects_by_domain
 from mixkit.arms.select.selection import Epochs
 from mixkit.arms.select.sizing import repeat_notes, select_text
 from mixkit.arms.select.slices import FileSlice
@@ -164,8 +164,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         sizes = {name: [file.text.size for file in files[name]] for name in pools}
         steady, limited_by, notes = steady_bytes(sizes), selection.limited_by, selection.notes
     text_bytes = sum(map(sum, sizes.values()))
-    firsts = {pool.listings[name].remote: name for name in reversed(pools)}
-    objects = {name: fetched.objects for fetched, name in firsts.items() if fetched}
+    objects = objects_by_domain(pool.listings, list(pools))
     plan = ArmPlan(
         settings=arm,
         seed=project.seed,

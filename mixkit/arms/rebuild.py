@@ -12,12 +12,14 @@ from mixkit.arms.paths import PathLike
 from mixkit.arms.plan import ArmPlan, PlannedDomain, PlannedFile
 from mixkit.arms.remote_sources import for_rebuild, lacks_topics
 from mixkit.arms.select.pool import list_sources, read_domains
+from mixkit.arms.select.remote_files import objects_by_domain
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.select.stages import used_text
 from mixkit.arms.stream.plan import StreamDomain, StreamPlan
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.config import Domain, LeakSettings, Project
 from mixkit.corpus import Format, Listing, format_of
+from mixkit.corpus.batch import total_size
 from mixkit.corpus.remote.view import RemoteView
 from mixkit.corpus.tokenizer import load_tokenizer
 from mixkit.errors import Message, MixkitError, Setting
@@ -56,8 +58,7 @@ def replan(manifest: Manifest, project: Project, evals: Iterable[PathLike], runt
                 "Restore them, or give each domain's place with ", Setting("domains", {"NAME": "PATH"}), "."
             ),
         )
-    firsts = {listings[name].remote: name for name in reversed(manifest.domains)}
-    objects = {name: fetched.objects for fetched, name in firsts.items() if fetched}
+    objects = objects_by_domain(listings, list(manifest.domains))
     domains = {
         name: replace(_planned(domain, found[name]), settings=settings[name], objects=objects.get(name, ()))
         for name, domain in manifest.domains.items()
@@ -111,9 +112,7 @@ def _stream(manifest: Manifest, found: Mapping[str, Mapping[str, FileSlice]]) ->
         return None
 
     def held(domain: str, text: UsedText) -> FileSlice:
-        return found[domain][text.source]._replace(
-            spans=text.spans, size=sum(span.size for span in text.spans)
-        )
+        return found[domain][text.source]._replace(spans=text.spans, size=total_size(text.spans))
 
     domains = {
         name: StreamDomain(

@@ -260,8 +260,9 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
 
 
 def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> None:
-    from mixkit.arms import ArmPlan, describe_overlap, free_bytes, summary
+    from mixkit.arms import ArmPlan, describe_overlap, summary
     from mixkit.cli import terminal, verdicts
+    from mixkit.stored import free_bytes
     from mixkit.units import format_size
 
     _shares_table(f"{path} (dry run)" if isinstance(result, ArmPlan) else str(path), arm)

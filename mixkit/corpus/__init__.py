@@ -13,8 +13,8 @@ from mixkit.corpus.discovery.non_data import clutter, not_data
 from mixkit.corpus.discovery.read_options import detect_read_options
 from mixkit.corpus.discovery.walking import LeftOut, expand
 from mixkit.corpus.files import Format, Problem, ReadOptions, SourceFile, Unreadable, refuse
+from mixkit.corpus.formats.problems import require_unchanged
 from mixkit.corpus.formats.registry import accepts, format_of
-from mixkit.corpus.formats.streams import require_unchanged
 from mixkit.corpus.formats.strict_json import LooseRows
 from mixkit.corpus.formats.token_layouts import TokenFormat, is_token_index, write_tokens
 from mixkit.corpus.formats.tokens import token_counts

@@ -31,6 +31,11 @@ class Span(NamedTuple):
         return Span(self.start + by, self.stop + by)
 
 
+def total_size(spans: Iterable[Span]) -> int:
+    """Add up the spans' sizes. Where they overlap, each one counts."""
+    return sum(stop - start for start, stop in spans)
+
+
 def merged(spans: Iterable[Span]) -> list[Span]:
     """Return the same offsets as sorted spans that neither touch nor are empty."""
     joined: list[Span] = []

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.opening import open_stream
 from mixkit.corpus.formats.plain import seek_line
-from mixkit.corpus.formats.streams import open_stream, require_unchanged
+from mixkit.corpus.formats.problems import require_unchanged
 from mixkit.corpus.reader import partition_spans, with_offsets
 
 

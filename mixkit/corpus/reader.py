@@ -9,11 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, Unreadable
+from mixkit.corpus.formats.problems import no_access, require_unchanged
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import no_access, require_unchanged
 from mixkit.corpus.names import Record, leaves
 from mixkit.runtime import Stamp
 
@@ -85,6 +86,14 @@ def with_offsets(file: SourceFile, batches: Iterable[Batch], start: int) -> Iter
             yield dataclasses.replace(batch, start=start, continues=file.plain and start > 0)
             start += len(batch.data)
     require_unchanged(file)
+
+
+def text_digest(file: SourceFile) -> str:
+    """Hash a file's text in one pass. Unlike a scan's digest, this does not depend on its partitions."""
+    digest = xxhash.xxh3_128()
+    for batch in read(file):
+        digest.update(batch.data.data)
+    return digest.hexdigest()
 
 
 def read_records(path: str) -> Iterator[Record]:

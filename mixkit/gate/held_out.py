@@ -4,27 +4,22 @@ Until that text is handed out to be scored, the corpus may repeat it, and so may
 out of the scores. So a copy counts unless the sources, as they were built from, hold it in another place too.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from mixkit import corpus
-from mixkit.arms import ArmFile, HeldOut, Manifest, Shard, converts
+from mixkit.arms import ArmFile, Manifest, Shard
 from mixkit.arms.held_out.copies import HeldOutCopy, is_scored, scan_for_copies
-from mixkit.arms.held_out.earlier_draws import recorded_set
-from mixkit.arms.held_out.sets import HeldOutSet, id_in, load_sets, read_sets
+from mixkit.arms.held_out.sets import HeldOutSet, id_in, load_sets
 from mixkit.arms.manifest import UsedText
-from mixkit.arms.remote_sources import as_fetched
-from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.stream.clean_rows import load_clean_rows
-from mixkit.config import Project, Trainer
-from mixkit.corpus import FileScan, ReadOptions, SourceFile, Span
-from mixkit.errors import MixkitError
+from mixkit.corpus import FileScan, SourceFile, Span
+from mixkit.corpus.batch import total_size
 from mixkit.gate.content import Content
+from mixkit.gate.held_out_sources import HeldOutSources, is_partly_held_out
 from mixkit.gate.pieces import true_pieces
 from mixkit.gate.row_index import RowMask
 from mixkit.gate.shard_scans import ShardMatcher
@@ -79,7 +74,7 @@ def shard_matcher(
         if final:
             return text.digest not in held and all(text.digest in known for known in final)
         own = corpus.merged(held.get(text.digest, ()))
-        return not own or _size(corpus.merged([*own, *text.spans])) == _size([*own, *text.spans])
+        return not own or total_size(corpus.merged([*own, *text.spans])) == total_size([*own, *text.spans])
 
     used = [text for domain in domains for text in domain.used]
     if not len(clean := load_clean_rows(runtime.cache, index, used)):
@@ -88,10 +83,6 @@ def shard_matcher(
     apart = clean if chosen == used else load_clean_rows(runtime.cache, index, chosen)
     in_corpus = np.concatenate([np.zeros(0, np.bool_), *(each.in_corpus for each in kept.values())])
     return ShardMatcher(index, HeldOutMatcher(texts) if texts else None, clean, apart, in_corpus, bool(final))
-
-
-def _size(spans: Iterable[Span]) -> int:
-    return sum(span.size for span in spans)
 
 
 def search_held_out(
@@ -125,7 +116,7 @@ def search_held_out(
         for name, file in files.items()
         if wanted and name in content.scans and name not in validation and is_suspect(name)
     }
-    sources = _HeldOutSources(manifest, runtime)
+    sources = HeldOutSources(manifest, runtime)
     pieces = {
         name: (record, file, content.scans[name])
         for name, file in suspects.items()
@@ -175,91 +166,6 @@ def search_held_out(
     )
 
 
-class _HeldOutSources:
-    """The files that an arm's held-out text was drawn from, where they still have the recorded text."""
-
-    def __init__(self, manifest: Manifest, runtime: Runtime) -> None:
-        self.manifest, self.runtime = manifest, runtime
-        self.changed: set[str] = set()
-        self.is_incomplete = False
-        self.unconfirmed: set[str] = set()
-        """The domains with a source that is gone, whose copies cannot be told from repeats."""
-
-    @cached_property
-    def cut(self) -> list[FileSlice]:
-        """The held-out slices of the sources that gave up only a part of their text."""
-        return [each for name in self.manifest.domains for each in self.held_out(name, whole=False)]
-
-    def held_out(self, domain: str, whole: bool = True) -> list[FileSlice]:
-        """Give the held-out slices of the sources that can be opened. Their scans are only as recorded."""
-        built = self.manifest.domains[domain]
-        records = [each for each in built.held_out if whole or _is_part(each)]
-        files = self._open(domain, records)
-        return [
-            FileSlice.whole(files[each.source], FileScan(each.text_bytes, digest=each.digest)).only(
-                each.spans
-            )
-            for each in records
-            if each.source in files
-        ]
-
-    def _open(self, domain: str, records: Sequence[HeldOut]) -> dict[str, SourceFile]:
-        """Open the sources as the build read them, by path."""
-        built, is_converted = (
-            self.manifest.domains[domain],
-            converts(self.manifest.trainer, self.manifest.settings),
-        )
-        trainer = (
-            Trainer(tokenizer=self.manifest.trainer.tokenizer) if is_converted else self.manifest.trainer
-        )
-        if built.settings.chooses_rows:
-            return self._chosen_rows.get(domain, {}) if records else {}
-        readings = {} if is_converted else {file.source: file.reading for file in built.files}
-        plain = ReadOptions(fasta_headers=built.settings.fasta_headers)
-        opened = (corpus.source_file(each.source, readings.get(each.source, plain)) for each in records)
-        files = {file.path: file for file in opened if isinstance(file, SourceFile)}
-        unread = [file for path, file in files.items() if path not in readings]
-        detected, _ = corpus.detect_read_options(unread, trainer, self.runtime, built.settings.field)
-        return files | {file.path: file for file in detected if isinstance(file, SourceFile)}
-
-    @cached_property
-    def _chosen_rows(self) -> dict[str, dict[str, SourceFile]]:
-        """The sources of the domains that have only some rows of them."""
-        domains = {
-            name: domain for name, domain in self.manifest.domains.items() if domain.settings.chooses_rows
-        }
-        paths = {name: [each.source for each in domain.held_out] for name, domain in domains.items()}
-        view, readable = as_fetched(self.manifest, self.runtime)
-        settings = {name: readable[name] for name in domains if name in readable}
-        return corpus.reopen(settings, paths, self.manifest.trainer.tokenizer, view)
-
-    def read_sets(self, domains: Sequence[str]) -> dict[str, HeldOutSet]:
-        """Read the held-out text of those domains whose sources are all there, and unchanged."""
-        blanks = {name: recorded_set(self.manifest, name, Project()) for name in domains}
-        slices = {
-            name: [each for each in self.held_out(name) if (each.file.path, each.spans) in drawn]
-            for name, blank in blanks.items()
-            for drawn in [{(held.source, held.spans) for held in blank.sources}]
-        }
-        every = [each for own in slices.values() for each in own]
-        scans = corpus.scan([each.file for each in every], self.runtime)
-        self.changed = {
-            each.file.path for each, now in zip(every, scans, strict=True) if now.digest != each.scan.digest
-        }
-        whole = [
-            (blanks[name], list({each.scan.digest: each for each in own}.values()))
-            for name, own in slices.items()
-            if own and len(own) == len(blanks[name].sources) and not self.changed & {e.file.path for e in own}
-        ]
-        with suppress(MixkitError):  # one has changed just now
-            return {each.domain: each for each in read_sets(whole, self.runtime)}
-        return {}
-
-
-def _is_part(held: HeldOut) -> bool:
-    return _size(held.spans) < held.text_bytes
-
-
 def _scored_copies(
     files: Mapping[str, SourceFile],
     sets: Sequence[HeldOutSet],
@@ -295,7 +201,7 @@ def _scored_copies(
 
 
 def _without_overlap(
-    found: Mapping[str, list[HeldOutCopy]], sets: Sequence[HeldOutSet], sources: _HeldOutSources
+    found: Mapping[str, list[HeldOutCopy]], sets: Sequence[HeldOutSet], sources: HeldOutSources
 ) -> dict[str, list[HeldOutCopy]]:
     """Drop the copies of text that the sources of the held-out text also hold outside it."""
     runtime, domains = sources.runtime, sources.manifest.domains
@@ -309,7 +215,7 @@ def _without_overlap(
             unchanged.append((each.file, copies))
 
     sources.is_incomplete = len(unchanged) < sum(
-        _is_part(each) for domain in domains.values() for each in domain.held_out
+        is_partly_held_out(each) for domain in domains.values() for each in domain.held_out
     )
 
     def overlap(number: int) -> Iterator[Span]:

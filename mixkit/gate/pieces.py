@@ -8,6 +8,7 @@ from mixkit import corpus
 from mixkit.arms import ArmFile
 from mixkit.corpus import FileScan, SourceFile, Span
 from mixkit.corpus.ranges import overlaps, seek_points
+from mixkit.corpus.reader import text_digest
 from mixkit.leaks import EvalIndex
 from mixkit.runtime import Memo, Runtime
 from mixkit.seeds import fingerprint
@@ -78,16 +79,9 @@ def _compare(job: tuple[SourceFile, FileScan, Sequence[_Piece]]) -> list[bool]:
             )  # a cut's last byte is a newline
             digests[spans].update(batch.data.data[inside.start : inside.stop - ends_row])
             digests[spans].update(b"\n" * ends_row)
-        return [digests[spans].hexdigest() == _digest(file, scan) for file, spans, scan in pieces]
+        return [
+            digests[spans].hexdigest() == (text_digest(file) if scan.partitions else scan.digest)
+            for file, spans, scan in pieces
+        ]
     except corpus.Unreadable:  # one has changed just now
         return [False] * len(pieces)
-
-
-def _digest(file: SourceFile, found: FileScan) -> str:
-    """Hash a file's text in one run. A large file's scan hashes each partition by itself."""
-    if not found.partitions:
-        return found.digest
-    digest = xxhash.xxh3_128()
-    for batch in corpus.read(file):
-        digest.update(batch.data.data)
-    return digest.hexdigest()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from mixkit.remote.store import KEY, RECORD, locked
+from mixkit.remote.store import KEY, RECORD, file_lock
 from mixkit.seeds import fingerprint
 
 
@@ -43,7 +43,7 @@ def remove_unused(
     if not (objects := folder / "objects").is_dir():
         return 0, 0
     removed = freed = 0
-    with suppress(BlockingIOError), locked(objects / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB):
+    with suppress(BlockingIOError), file_lock(objects / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB):
         users = (each.readlink() for each in folder.glob("users/arm-*") if each.is_symlink())
         needed = {key for arm in {*arms, *users} for key in keys_of(arm)}
         for entry in objects.iterdir():

@@ -10,13 +10,13 @@ from mixkit.remote.objects import RemoteObject
 Lister = Callable[[str], Sequence[RemoteObject]]
 """Lists as `Services.objects` does."""
 
-_WILD = re.compile(r"[*?[]")
+WILDCARD = re.compile(r"[*?[]")
 
 
 def fixed_part(url: str) -> str:
     """Give a glob up to the slash before its first wildcard, and any other URL whole."""
     path = url.index("/", url.index("://") + 3) if url.count("/") > 2 else len(url)
-    found = _WILD.search(url, path)
+    found = WILDCARD.search(url, path)
     return url[: url.rindex("/", 0, found.start()) + 1] if found else url
 
 

@@ -9,7 +9,6 @@ import fcntl
 import hashlib
 import os
 import re
-import shutil
 import sys
 import threading
 import time
@@ -122,9 +121,7 @@ class Store:
         found = {entry: self._stored(entry) for entry in entries}
         if missing := [entry for entry in found if not found[entry]]:
             size = sum(entry.size - self._partial_bytes(entry) for entry in missing)
-            free = shutil.disk_usage(
-                next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
-            ).free
+            free = stored.free_bytes(self.folder)
             if not allowed:
                 raise NotFetched(len(missing), size, free, self.folder)
             amount = f"{format_size(size)} in {count(len(missing), 'file')}"
@@ -204,7 +201,7 @@ class Store:
     def _fetch(self, entry: Entry, advance: Advance) -> StoredEntry:
         advance(0)
         folder = self._folder(entry)
-        with locked(folder / "lock", fcntl.LOCK_EX):
+        with file_lock(folder / "lock", fcntl.LOCK_EX):
             if (folder / RECORD).exists() and (meanwhile := self._quietly_stored(entry)):
                 return meanwhile
             copies, fraction = [], None
@@ -271,7 +268,7 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 @contextmanager
-def locked(path: Path, kind: int) -> Iterator[IO[str]]:
+def file_lock(path: Path, kind: int) -> Iterator[IO[str]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, kind)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from mixkit.arms import DataPool, describe_overlap, held_out_text
+from mixkit.arms.held_out.scored_text import shares_in_corpus
 from mixkit.benchmarks.downloads import BENCHMARKS
 from mixkit.benchmarks.scored_text import ScoredText, task_text
 from mixkit.config import Project, Task
@@ -82,7 +83,7 @@ def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()
     domains = domains or [name for name, listing in pool.listings.items() if not listing.is_tiny]
     held = {name: text for name, text in held_out_text(pool, runtime).items() if name in domains}
     some = {name: text for name, text in held.items() if text.data}
-    if any((shares := {name: float(text.in_corpus.mean()) for name, text in some.items()}).values()):
+    if any((shares := shares_in_corpus(some)).values()):
         runtime.reporter.note(describe_overlap(shares))
     texts = {
         name: ScoredText(text.data, ~text.in_corpus)

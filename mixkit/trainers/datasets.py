@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mixkit.corpus import SourceFile
-from mixkit.corpus.formats.streams import BUFFER_BYTES, open_stream
+from mixkit.corpus.formats.compression import BUFFER_BYTES
+from mixkit.corpus.formats.opening import open_stream
 from mixkit.corpus.names import is_usual
 from mixkit.errors import MixkitError
 from mixkit.sheets import find_header

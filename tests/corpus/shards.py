@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from mixkit.config import Domain, Trainer
 from mixkit.corpus import ReadOptions, list_domains, load_tokenizer, read, source_file
-from mixkit.corpus.formats.streams import zstd
+from mixkit.corpus.formats.compression import zstd
 from mixkit.runtime import Runtime
 
 COMPRESSORS = {"gz": gzip.compress, "zst": zstd.compress, "zstd": zstd.compress}

@@ -12,7 +12,7 @@ import pytest
 from mixkit.config import Trainer, load_project
 from mixkit.corpus import Unreadable, expand, load_tokenizer, reader
 from mixkit.corpus.discovery import identical_files
-from mixkit.corpus.formats import streams
+from mixkit.corpus.formats import compression
 from tests.corpus.shards import documents, jsonl, listed, opened, put, text_of, write
 
 
@@ -214,7 +214,7 @@ def test_a_gzip_header_may_straddle_any_read(monkeypatch):
         member.write(jsonl([{"text": "one"}]))
     Path("a.jsonl.gz").write_bytes(out.getvalue() * 3)
     for size in range(len(out.getvalue()) - 8, 3 * len(out.getvalue())):
-        monkeypatch.setattr(streams, "_INPUT_BYTES", size)
+        monkeypatch.setattr(compression, "INPUT_BYTES", size)
         assert text_of(opened("a.jsonl.gz", "text")) == b"one\n" * 3
 
 

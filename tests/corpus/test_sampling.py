@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mixkit.corpus import Unreadable, read_ranges, size_domains, source_file, total
-from mixkit.corpus.formats.streams import zstd
+from mixkit.corpus.formats.compression import zstd
 from mixkit.corpus.sample import sizes
 from tests.corpus.shards import ROWS, jsonl, listed, put, text_of, write
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mixkit import LeakSettings, Project, load_manifest, rebuild_arm, verify_mixture
-from mixkit.corpus.formats.streams import BUFFER_BYTES
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.runtime import Runtime
 from tests.arms.corpora import build, documents, shard, texts_in
 from tests.leaks.test_reworded import LOOSE, MODEL, QUESTIONS, REWORDED, require_the_extra

@@ -105,7 +105,7 @@ def held_out_overlap(pool: DataPool, runtime: Runtime) -> dict[str, float] | Non
         domain.held_out_set and _final(domain, runtime) is None for domain in domains
     ):
         return None
-    return _shares(_marked(pool, _files(pool), _own_held_out(pool), runtime))
+    return shares_in_corpus(_marked(pool, _files(pool), _own_held_out(pool), runtime))
 
 
 def describe_overlap(shares: Mapping[str, float]) -> str:
@@ -116,7 +116,7 @@ def describe_overlap(shares: Mapping[str, float]) -> str:
     return "The corpus repeats none of the held-out text."
 
 
-def _shares(texts: Mapping[str, HeldOutText]) -> dict[str, float]:
+def shares_in_corpus(texts: Mapping[str, HeldOutText]) -> dict[str, float]:
     return {name: float(text.in_corpus.mean()) for name, text in texts.items() if text.data}
 
 

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from mixkit.arms.select.slices import FileSlice, total
 from mixkit.config import Domain, HeldOutSettings, Project
+from mixkit.corpus import Listing
 from mixkit.corpus.remote.subsets import FetchedSubset
 from mixkit.corpus.remote.view import RemoteView
+from mixkit.remote import RemoteObject
 from mixkit.remote.store import url_of
 
 _ENOUGH, _FETCHED = 1.02, 1.12
@@ -162,6 +164,14 @@ def _among(earlier: Iterable[tuple[str, str]], texts: Mapping[str, RemoteText]) 
             yield by_url[url]
         elif domain in texts:
             yield from (by_name[end] for end in path_ends(path) if end in by_name)
+
+
+def objects_by_domain(
+    listings: Mapping[str, Listing], names: Sequence[str]
+) -> dict[str, tuple[RemoteObject, ...]]:
+    """List the objects that were fetched, each under the first of the named domains that share it."""
+    firsts = {listings[name].remote: name for name in reversed(names)}
+    return {name: fetched.objects for fetched, name in firsts.items() if fetched}
 
 
 def path_ends(path: str) -> Iterator[str]:

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple, Self
 
-import xxhash
-
 from mixkit.corpus import FileScan, SourceFile, Span, merged, read_slice
-from mixkit.seeds import fingerprint
+from mixkit.seeds import name_hasher
 
 
 class FileSlice(NamedTuple):
@@ -93,7 +91,5 @@ def same_text(files: Iterable[FileSlice], slices: Iterable[FileSlice]) -> list[F
 
 def shuffled(slices: Iterable[FileSlice], seed: int, purpose: str) -> list[FileSlice]:
     """Order slices by a seeded hash of their files' names, so that adding a file never moves the others."""
-    salt = int(fingerprint(seed, purpose)[:16], 16)
-    return sorted(
-        slices, key=lambda each: xxhash.xxh3_64_intdigest(each.file.name.encode(errors="surrogatepass"), salt)
-    )
+    hash_name = name_hasher(seed, purpose)
+    return sorted(slices, key=lambda each: hash_name(each.file.name))

@@ -2,30 +2,29 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from mixkit import stored
-from mixkit.arms.manifest import SHARE_TOLERANCE, ArmDomain, ArmFile, Manifest, manifest_text, recast
+from mixkit.arms.manifest import Manifest, manifest_text
 from mixkit.arms.outputs import check_apart
-from mixkit.arms.paths import MANIFEST, MARKDOWN, ROW_INDEX, ArmPaths, PathLike, relative_from
-from mixkit.arms.plan import ArmPlan, PlannedFile
-from mixkit.arms.select.slices import FileSlice
+from mixkit.arms.paths import MANIFEST, MARKDOWN, ROW_INDEX, ArmPaths, PathLike
+from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.stages import earlier_stages
 from mixkit.arms.stream.resume import scratch_folder
 from mixkit.arms.write import swap
 from mixkit.arms.write.drops import write_drops
+from mixkit.arms.write.folder import fill_folder, folder_manifest
 from mixkit.arms.write.guards import check_replaceable
 from mixkit.arms.write.markdown import markdown_text
-from mixkit.arms.write.pieces import shared_place, using_shared_pieces, write_missing
+from mixkit.arms.write.pieces import using_shared_pieces
 from mixkit.arms.write.set_aside import set_aside, users_work
 from mixkit.arms.write.stream import write_stream
-from mixkit.corpus import require_unchanged
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.remote.cleaning import add_user
 from mixkit.runtime import Runtime
+from mixkit.stored import free_bytes
 from mixkit.units import format_size
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -82,8 +81,8 @@ def written(
             else:
                 with using_shared_pieces(state, paths.folder) if share_pieces else nullcontext():
                     staged = swap.new_staging_folder(paths)
-                    files = _fill(plan, staged, paths.folder, state if share_pieces else None, runtime)
-                    manifest = _manifest(plan, files)
+                    files = fill_folder(plan, staged, paths.folder, state if share_pieces else None, runtime)
+                    manifest = folder_manifest(plan, files)
                     sidecars = {} if share_pieces else write_drops(plan, paths)
                     commit(staged, sidecars | _write_manifests(manifest, paths))
         except OSError as error:
@@ -106,87 +105,8 @@ def remove_arm(arm: PathLike) -> None:
         swap.discard(paths)
 
 
-def free_bytes(path: Path) -> int:
-    """The free space where `path` would be made."""
-    return shutil.disk_usage(next(folder for folder in path.absolute().parents if folder.exists())).free
-
-
-def _fill(
-    plan: ArmPlan, staged: Path, tree: Path, shared_in: Path | None, runtime: Runtime
-) -> dict[str, list[ArmFile]]:
-    """Write the pieces and the links into `staged`. The links are spelled for the tree's final place."""
-    for domain in plan.domains.values():
-        (staged / domain.folder).mkdir()
-    pieces = [piece for domain in plan.domains.values() for piece in domain.pieces]
-    places = {
-        piece.key: shared_place(shared_in, piece) if shared_in else f"{staged}/{piece.path}"
-        for piece in pieces
-    }
-    read_back = write_missing(plan, {places[piece.key]: piece for piece in pieces}, runtime)
-
-    files: dict[str, list[ArmFile]] = {name: [] for name in plan.domains}
-    with runtime.reporter.progress(
-        "Linking", sum(len(each.files) for each in plan.domains.values())
-    ) as advance:
-        for name, domain in plan.domains.items():
-            spell = relative_from(tree / domain.folder)
-            for file in domain.files:
-                held, path = (
-                    read_back[places[file.key]] if file.is_piece else file.text,
-                    f"{staged}/{file.path}",
-                )
-                require_unchanged(file.text.file)
-                target = held.file.path
-                if link := target != path:
-                    os.symlink(
-                        os.path.basename(target) if file.is_piece and not shared_in else spell(target), path
-                    )
-                files[name].append(_record(file, held, link))
-                advance(1)
-    return files
-
-
 def _write_manifests(manifest: Manifest, paths: ArmPaths) -> dict[str, Path]:
     staged = {suffix: paths.work / f"new{suffix}" for suffix in (MANIFEST, MARKDOWN)}
     stored.write_text(staged[MANIFEST], manifest_text(manifest, paths.folder.parent))
     stored.write_text(staged[MARKDOWN], markdown_text(manifest, paths.folder.parent))
     return staged
-
-
-def _record(planned: PlannedFile, held: FileSlice, link: bool) -> ArmFile:
-    """Record one file. `held` is the piece that was written for it, or the source that it links to."""
-    return ArmFile(
-        path=planned.path,
-        source=planned.text.file.path,
-        text_bytes=held.scan.text_bytes,
-        documents=held.scan.documents,
-        disk_bytes=held.file.stamp.size,
-        digest=held.scan.digest,
-        reading=planned.reading,
-        link=link,
-        spans=planned.text.spans if planned.is_piece else (),
-        source_digest=planned.text.scan.digest if planned.is_piece else "",
-        repeat=planned.repeat,
-        origin=planned.origin,
-    )
-
-
-def _manifest(plan: ArmPlan, files: Mapping[str, list[ArmFile]]) -> Manifest:
-    """Make the manifest, with every total and achieved share counted from the files that were written."""
-    sizes = {name: sum(file.text_bytes for file in files[name]) for name in files}
-    domains = {
-        name: recast(
-            domain,
-            ArmDomain,
-            files=tuple(files[name]),
-            achieved=sizes[name] / sum(sizes.values()),
-            text_bytes=sizes[name],
-            documents=sum(file.documents for file in files[name]),
-            copied_bytes=sum(
-                {(file.source, file.spans): file.text_bytes for file in files[name] if file.spans}.values()
-            ),
-        )
-        for name, domain in plan.domains.items()
-    }
-    totals = {"text_bytes": sum(sizes.values()), "run_bytes": plan.settings.run_bytes, "stream": None}
-    return recast(plan, Manifest, domains=domains, tolerance=SHARE_TOLERANCE, **totals)

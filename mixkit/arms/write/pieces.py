@@ -10,7 +10,7 @@ from mixkit.arms.plan import ArmPlan, PlannedFile
 from mixkit.arms.select.slices import FileSlice
 from mixkit.arms.write.swap import locked
 from mixkit.corpus import FileScan, Piece, SourceFile, format_of, refuse, scan, write_pieces
-from mixkit.corpus.formats.streams import changed
+from mixkit.corpus.formats.problems import changed
 from mixkit.errors import MixkitError
 from mixkit.runtime import Runtime, Stamp
 from mixkit.seeds import code_digest, fingerprint

@@ -8,7 +8,7 @@ import numpy as np
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile
 from mixkit.corpus.formats.plain import starts_character
-from mixkit.corpus.formats.streams import changed
+from mixkit.corpus.formats.problems import changed
 from mixkit.corpus.ranges import overlaps, seek_points
 
 _WORD_BYTES = 128

@@ -8,10 +8,11 @@ from typing import IO, Any, NamedTuple, cast
 
 from mixkit.corpus.batch import Batch, Span, merged
 from mixkit.corpus.files import ReadOptions, SourceFile
+from mixkit.corpus.formats.compression import compressing
 from mixkit.corpus.formats.handler import Writer
 from mixkit.corpus.formats.plain import LINE_BYTES
+from mixkit.corpus.formats.problems import changed, unreadable
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import changed, compressing, unreadable
 from mixkit.corpus.names import TEXT_FIELD, Fields
 from mixkit.corpus.ranges import overlaps, seek_points
 from mixkit.errors import Message, Setting

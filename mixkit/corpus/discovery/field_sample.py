@@ -8,8 +8,9 @@ import numpy as np
 from mixkit.corpus import names
 from mixkit.corpus.discovery.text_fields import choose, missing_parts
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
+from mixkit.corpus.formats.opening import SNIFF_BYTES, first_bytes, open_stream
+from mixkit.corpus.formats.problems import require_unchanged
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import SNIFF_BYTES, first_bytes, open_stream, require_unchanged
 from mixkit.corpus.names import Fields
 
 _CONTROL = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])

@@ -8,7 +8,7 @@ import xxhash
 
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.ranges import read_text
-from mixkit.corpus.reader import read
+from mixkit.corpus.reader import text_digest
 from mixkit.corpus.sample.sizes import slowdown
 from mixkit.runtime import Memo, Runtime
 
@@ -87,10 +87,7 @@ def _digest_of_start(file: SourceFile) -> str:
 
 
 def _digest_of_text(file: SourceFile) -> str:
-    """Unlike a scan's digest, this does not depend on how the file is divided into partitions."""
-    digest = xxhash.xxh3_128()
+    """Return "" for a file that is damaged."""
     with suppress(Unreadable):
-        for batch in read(file):
-            digest.update(batch.data.data)
-        return digest.hexdigest()
+        return text_digest(file)
     return ""

@@ -13,8 +13,9 @@ from functools import partial
 from typing import NamedTuple
 
 from mixkit.corpus.files import Problem, SourceFile, disk_bytes
+from mixkit.corpus.formats.opening import first_bytes
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import first_bytes, signature
+from mixkit.corpus.formats.signatures import signature
 from mixkit.corpus.formats.token_layouts import is_token_index, may_hold_ids
 from mixkit.corpus.names import is_usual
 

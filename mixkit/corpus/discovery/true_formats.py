@@ -8,7 +8,10 @@ from itertools import islice
 
 from mixkit.corpus import names
 from mixkit.corpus.files import Format, SourceFile, Unreadable
-from mixkit.corpus.formats.streams import SNIFF_BYTES, Decompressed, decoding, signature
+from mixkit.corpus.formats.compression import Decompressed
+from mixkit.corpus.formats.opening import SNIFF_BYTES
+from mixkit.corpus.formats.problems import decoding
+from mixkit.corpus.formats.signatures import signature
 from mixkit.runtime import Memo, Runtime
 
 _SAMPLED_FILES = 64

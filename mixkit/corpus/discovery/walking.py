@@ -11,13 +11,15 @@ from mixkit.config import Domain
 from mixkit.corpus.discovery.non_data import cache_clutter, clutter, missing_data
 from mixkit.corpus.discovery.patterns import compile_globs
 from mixkit.corpus.files import Problem, ReadOptions, SourceFile, refuse
-from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, no_access
+from mixkit.corpus.formats.compression import BUFFER_BYTES
+from mixkit.corpus.formats.opening import first_bytes
+from mixkit.corpus.formats.problems import no_access
 from mixkit.corpus.reader import source_file
+from mixkit.remote.patterns import WILDCARD
 
 EXCLUDED = "excluded"
 
 _ESCAPED = re.compile(r"\[([*?[])\]")
-_WILD = re.compile(r"[*?[]")
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,14 @@ def _fixed_part(path: str) -> str:
     if os.path.lexists(path):
         return path if os.path.isdir(path) else os.path.dirname(path)
     parts = path.split("/")
-    wild = next((i for i, part in enumerate(parts) if _WILD.search(_ESCAPED.sub("", part))), len(parts) - 1)
+    wild = next(
+        (i for i, part in enumerate(parts) if WILDCARD.search(_ESCAPED.sub("", part))), len(parts) - 1
+    )
     return _ESCAPED.sub(r"\1", "/".join(parts[:wild])) or "/"
 
 
 def _absolute(path: str) -> str:
-    is_literal = os.path.isabs(path) or os.path.lexists(path) or not _WILD.search(path)
+    is_literal = os.path.isabs(path) or os.path.lexists(path) or not WILDCARD.search(path)
     path = os.path.join(os.getcwd() if is_literal else glob.escape(os.getcwd()), path)
     climbed, found, rest = path.rpartition("/../")
     if found and os.path.isdir(climbed):  # a link followed by .. does not lead back to the link's folder
@@ -104,7 +108,7 @@ class Walk:
         return os.path.exists(path)
 
     def _follow(self, path: str) -> None:
-        if os.path.lexists(path) or not _WILD.search(path):
+        if os.path.lexists(path) or not WILDCARD.search(path):
             self.named.add(path)
             self._folder(path, None) if os.path.isdir(path) else self._file(path)
             return

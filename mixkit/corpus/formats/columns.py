@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from mixkit.corpus.batch import Batch, Positions, Strings, no_ids, without_empty
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.handler import RowSample
-from mixkit.corpus.formats.streams import BUFFER_BYTES, misplaced_text, unreadable
+from mixkit.corpus.formats.problems import misplaced_text, unreadable
 from mixkit.corpus.names import OTHER_FIELDS, dotted, is_text, selected, selectors
 
 _BINARY = pa.large_binary()

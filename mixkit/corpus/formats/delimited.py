@@ -11,14 +11,9 @@ from typing import IO, Any
 
 from mixkit.corpus.batch import Span
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import (
-    BUFFER_BYTES,
-    MAX_DOCUMENT_BYTES,
-    not_utf8,
-    open_stream,
-    too_long,
-    unreadable,
-)
+from mixkit.corpus.formats.compression import BUFFER_BYTES
+from mixkit.corpus.formats.opening import open_stream
+from mixkit.corpus.formats.problems import MAX_DOCUMENT_BYTES, not_utf8, too_long, unreadable
 from mixkit.corpus.formats.tables import TableHandler, Tables
 from mixkit.corpus.names import Record, is_usual
 from mixkit.sheets import find_header

@@ -7,8 +7,10 @@ import numpy as np
 
 from mixkit.corpus.batch import Batch, Span, joined, no_ids
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.handler import TextRowsHandler
-from mixkit.corpus.formats.streams import BUFFER_BYTES, MAX_DOCUMENT_BYTES, open_stream, too_long, unreadable
+from mixkit.corpus.formats.opening import open_stream
+from mixkit.corpus.formats.problems import MAX_DOCUMENT_BYTES, too_long, unreadable
 
 _RAW_RECORDS = {"response": "raw pages", "resource": "raw pages", "metadata": "metadata"}
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<doc [^\n]*>\r?(?=\n)")

@@ -78,7 +78,7 @@ class FormatHandler(ABC):
     endings: tuple[str, ...]
     """In lower case and without the dot, the usual one first."""
     signature: str | None = None
-    """For a binary format, its name in `streams.signature`. Such a file is never compressed as a whole."""
+    """For a binary format, its name in `signatures.py`. Such a file is never compressed as a whole."""
     is_plain = False
     """Whether a file is one document, and not rows."""
     holds_tokens = False

@@ -13,8 +13,9 @@ import numpy as np
 from mixkit.corpus import names
 from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import ReadOptions, SourceFile
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.handler import FormatHandler, JoinedFiles, RowSample, Writer
-from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, open_stream
+from mixkit.corpus.formats.opening import first_bytes, open_stream
 from mixkit.corpus.formats.strict_json import rewritten
 from mixkit.corpus.names import Fields, Record, splits_of
 

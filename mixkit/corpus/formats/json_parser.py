@@ -16,17 +16,10 @@ from mixkit.corpus.batch import Batch, Bytes, Positions, Span, Strings, without_
 from mixkit.corpus.copying import gather
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats import json_kernels as kernels
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.json_kernels import ARRAY, LINES, NUMBER, PADDING, PLACE, POSITION, ROWS, VALUES
-from mixkit.corpus.formats.streams import (
-    BUFFER_BYTES,
-    MAX_DOCUMENT_BYTES,
-    line_start,
-    misplaced_text,
-    newlines_ahead,
-    not_utf8,
-    too_long,
-    unreadable,
-)
+from mixkit.corpus.formats.opening import line_start, newlines_ahead
+from mixkit.corpus.formats.problems import MAX_DOCUMENT_BYTES, misplaced_text, not_utf8, too_long, unreadable
 from mixkit.corpus.formats.strict_json import Loose, LooseRows, rewritten
 from mixkit.corpus.formats.utf8 import is_utf8
 from mixkit.corpus.names import OTHER_FIELDS, Record, selectors, text_elsewhere

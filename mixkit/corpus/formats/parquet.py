@@ -9,8 +9,9 @@ import numpy as np
 
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import SourceFile, Unreadable
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.handler import JoinedFiles, RowGroup, RowSample
-from mixkit.corpus.formats.streams import BUFFER_BYTES, unreadable
+from mixkit.corpus.formats.problems import unreadable
 from mixkit.corpus.formats.tables import TableHandler, Tables, open_binary
 from mixkit.corpus.names import OTHER_FIELDS, Fields, is_metadata, is_text, selected
 

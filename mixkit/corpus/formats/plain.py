@@ -8,8 +8,9 @@ import numpy as np
 
 from mixkit.corpus.batch import Batch, Span, plain_batch
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.formats.handler import FormatHandler, JoinedFiles, RowSample, Writer
-from mixkit.corpus.formats.streams import BUFFER_BYTES, line_start, open_stream
+from mixkit.corpus.formats.opening import line_start, open_stream
 from mixkit.corpus.names import Fields, Record
 
 LINE_BYTES = 1 << 24

@@ -9,8 +9,10 @@ from typing import IO, Any
 
 from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.compression import HEAD_BYTES
 from mixkit.corpus.formats.handler import FormatHandler, RowSample, Writer
-from mixkit.corpus.formats.streams import HEAD_BYTES, check_head, damaged, decoding, unreadable
+from mixkit.corpus.formats.problems import damaged, decoding, unreadable
+from mixkit.corpus.formats.signatures import check_head
 from mixkit.corpus.names import Fields, Record, splits_of, with_text
 
 Tables = Iterator[tuple[Any, int]]

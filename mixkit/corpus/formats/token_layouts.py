@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Positions
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import SNIFF_BYTES, check_head, first_bytes, signature, unreadable
+from mixkit.corpus.formats.opening import SNIFF_BYTES, first_bytes
+from mixkit.corpus.formats.problems import unreadable
+from mixkit.corpus.formats.signatures import check_head, signature
 from mixkit.corpus.tokenizer import Tokenizer, Tokens
 from mixkit.errors import MixkitError
 from mixkit.stored import replacing, write_text

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mixkit.corpus.batch import Batch, Positions, Span, no_ids, without_empty
 from mixkit.corpus.files import SourceFile, Unreadable
 from mixkit.corpus.formats.handler import TextRowsHandler
-from mixkit.corpus.formats.streams import MAX_DOCUMENT_BYTES, decoding, require_unchanged, unreadable
+from mixkit.corpus.formats.problems import MAX_DOCUMENT_BYTES, decoding, require_unchanged, unreadable
 from mixkit.corpus.formats.token_layouts import TokenLayout, check_index, index_paths, read_layout
 from mixkit.corpus.tokenizer import Tokenizer, load_tokenizer
 from mixkit.errors import Message, Setting

@@ -13,7 +13,7 @@ import numpy as np
 from mixkit.config import Domain
 from mixkit.corpus.discovery.walking import Walk
 from mixkit.corpus.files import Problem, SourceFile, Unreadable, refuse
-from mixkit.corpus.formats.streams import decoding, require_unchanged, unreadable
+from mixkit.corpus.formats.problems import decoding, require_unchanged, unreadable
 from mixkit.corpus.labels.values import BatchValues, Values, first_given, lookup_all
 from mixkit.corpus.names import Fields, Record, splits_of
 from mixkit.errors import MixkitError

@@ -10,7 +10,7 @@ import numpy as np
 from mixkit.config.labels import Split
 from mixkit.corpus.batch import Positions, Span
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import require_unchanged
+from mixkit.corpus.formats.problems import require_unchanged
 from mixkit.corpus.labels import where
 from mixkit.corpus.labels.attributes import ID_FIELD, AttributeFile, Attributes
 from mixkit.corpus.labels.values import BatchValues, Values, read_values

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Batch, Positions, Span, Strings
 from mixkit.corpus.files import SourceFile
+from mixkit.corpus.formats.compression import zstd
 from mixkit.corpus.formats.handler import FormatHandler, RowSample, Writer
-from mixkit.corpus.formats.streams import changed, zstd
+from mixkit.corpus.formats.problems import changed
 from mixkit.corpus.names import Fields, Record
 from mixkit.runtime.shared_reads import shared
 

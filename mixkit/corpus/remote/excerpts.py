@@ -8,8 +8,8 @@ from typing import IO, Any, cast
 import xxhash
 
 from mixkit.corpus.files import Format
+from mixkit.corpus.formats.compression import Decompressed, compressing
 from mixkit.corpus.formats.registry import format_of
-from mixkit.corpus.formats.streams import Decompressed, compressing
 from mixkit.errors import MixkitError
 from mixkit.remote import RemoteObject, Services
 

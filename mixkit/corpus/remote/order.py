@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-import xxhash
 
-from mixkit.seeds import fingerprint
+from mixkit.seeds import name_hasher
 
 
 def spread_order(names: Sequence[str], seed: int, purpose: str) -> list[int]:
     """Order the places of sorted names. The first two lie in different halves, the first four in different
     quarters, and so on. Each part gives its name of the lowest hash, so new files seldom change the choice.
     """
-    salt, total = int(fingerprint(seed, purpose)[:16], 16), len(names)
-    hashes = [xxhash.xxh3_64_intdigest(name.encode(errors="surrogatepass"), salt) for name in names]
+    hashes, total = list(map(name_hasher(seed, purpose), names)), len(names)
     by_hash, is_taken = np.argsort(np.array(hashes, np.uint64)), np.zeros(total, np.bool_)
     order: list[int] = []
     for level in range(total.bit_length() + 1):

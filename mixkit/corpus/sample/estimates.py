@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from mixkit.corpus.batch import Batch, Span
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
-from mixkit.corpus.formats.streams import Decompressed, declared_size, decoding
+from mixkit.corpus.formats.compression import Decompressed, declared_size
+from mixkit.corpus.formats.problems import decoding
 
 _PROBE_BYTES = 1 << 17
 _AGREEMENT = 1.4

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from mixkit.corpus.files import Format, Problem, SourceFile
-from mixkit.corpus.formats.streams import BUFFER_BYTES
+from mixkit.corpus.formats.compression import BUFFER_BYTES
 from mixkit.corpus.sample.estimates import FileSize, estimate, total
 from mixkit.corpus.scanning.scans import scan
 from mixkit.runtime import Memo, Runtime

@@ -5,7 +5,9 @@ from itertools import accumulate
 
 from mixkit.corpus.batch import Span
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.formats.streams import BUFFER_BYTES, MAX_DOCUMENT_BYTES, line_start, open_stream
+from mixkit.corpus.formats.compression import BUFFER_BYTES
+from mixkit.corpus.formats.opening import line_start, open_stream
+from mixkit.corpus.formats.problems import MAX_DOCUMENT_BYTES
 from mixkit.corpus.ranges import SeekPoint, read_spans, seek_points
 from mixkit.corpus.reader import read
 from mixkit.corpus.sample.estimates import FileSize

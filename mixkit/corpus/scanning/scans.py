@@ -10,7 +10,7 @@ import xxhash
 from mixkit.corpus.batch import Span
 from mixkit.corpus.duplicates.hashes import hashed_records, hashes_of
 from mixkit.corpus.files import SourceFile, Unreadable
-from mixkit.corpus.formats.streams import no_access, require_unchanged
+from mixkit.corpus.formats.problems import no_access, require_unchanged
 from mixkit.corpus.ranges import read_text
 from mixkit.corpus.reader import PARTITION_BYTES, split_on_disk
 from mixkit.corpus.scanning.file_scan import FileScan

@@ -15,7 +15,9 @@ import xxhash
 
 from mixkit.corpus.duplicates.hashes import HASHED, hashed_records
 from mixkit.corpus.files import SourceFile, Unreadable
-from mixkit.corpus.formats.streams import BUFFER_BYTES, first_bytes, signature
+from mixkit.corpus.formats.compression import BUFFER_BYTES
+from mixkit.corpus.formats.opening import first_bytes
+from mixkit.corpus.formats.signatures import signature
 from mixkit.corpus.scanning.file_scan import FileScan
 from mixkit.corpus.scanning.matches import Matcher
 
