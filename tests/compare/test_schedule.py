@@ -33,7 +33,7 @@ def test_the_worked_example_and_the_order_of_runs(cli, runtime):
 
 
 def test_a_run_on_a_stream_gets_its_shares_in_bytes(runtime):
-    project = project_of(files=10, count=200, trainer={"name": "stream", "step_bytes": 1000})
+    project = project_of(files=10, count=600, trainer={"name": "stream", "step_bytes": 1000})
     manifest = build_arm(
         project, Arm(shares={"a": 0.7, "b": 0.3}, size=100_000), "arm", runtime=runtime
     ).manifest
