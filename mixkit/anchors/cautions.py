@@ -10,6 +10,14 @@ from mixkit.units import format_size
 _FORMAT_GAP = 0.25
 _FORMAT_SHARE = 0.01
 
+USES = {
+    "steady": "baseline",
+    "ranking": "ranking only",
+    "two-modes": "two baselines",
+    "one-window": "unknown",
+}
+"""By a domain's verdict, what its BPB can be used as."""
+
 
 def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
     """Cautions about one domain's windows as a whole."""

@@ -22,16 +22,16 @@ _DOMAIN_BYTES = 2_500_000
 _TASK_ITEMS = 150
 _CONFIG = """\
 # Edit this file, then run the steps again from this folder:
-#   mixkit anchors && mixkit build-arm && mixkit search --out second.jsonl && mixkit report
+#   mixkit estimate && mixkit build-arm && mixkit search --out second.jsonl && mixkit report
 version = 1
 
 [domains]  # a file, a folder, a glob or a list of them
 python = { path = "corpus/python" }    # the standard library, as .jsonl.gz
 cpp = { path = "corpus/cpp" }          # Arrow's headers, as plain files
 science = { path = "corpus/science" }  # SciPy's documentation, inside a Parquet struct
-unicode = { path = "corpus/unicode.txt", text = false }  # a table: left out of text-only blends
+unicode = { path = "corpus/unicode.txt", text = false }  # a table: left out of text-only means
 
-[tasks]  # what the search scores; no arm may hold it
+[tasks]  # what the mix is for; no arm may hold it
 functions = { path = "tasks/functions.jsonl", weight = 2 }  # one item is planted in corpus/python
 science = {}  # a domain's name: its held-out text
 cpp = {}

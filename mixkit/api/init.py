@@ -1,4 +1,4 @@
-"""Write a first `mixkit.toml` from a look at a folder of corpora."""
+"""Write a first `mixkit.toml` from a look at a folder of corpora, on disk or at a URL."""
 
 import json
 import os
@@ -15,12 +15,15 @@ from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
 from mixkit.corpus.discovery.guess_domains import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
 from mixkit.corpus.labels.suggestions import LabelField, label_fields
+from mixkit.corpus.remote.guess_domains import group_objects
+from mixkit.corpus.remote.view import FOR_LABELS, RemoteView
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime, using
 from mixkit.trainer_names import TrainerName
 from mixkit.units import count, format_size, printable
+from mixkit.urls import is_url, public
 
 _EVAL_NAMES = re.compile(r"evals?|evaluations?|benchmarks?|tasks", re.IGNORECASE)
 _PIN = 0.05
@@ -30,7 +33,7 @@ _HEAD = """\
 # mixkit's settings. Paths are taken from the folder that holds this file.
 version = 1
 
-# A domain's path is a file, a folder, a glob or a list of them. Its other keys:
+# A domain's path is a file, a folder, a glob, a URL or a list of them. Its other keys:
 #   field = "document.html"   the field that holds the text; found from the data without it
 #   include = ["*.txt"]       read only these files
 #   exclude = ["drafts/"]     never read these
@@ -38,10 +41,21 @@ version = 1
 #   split_by = "meta.source"  make a domain NAME.VALUE for each value of this field
 #   where = "int_score >= 4"  keep only the rows that pass this SQL expression
 #   topics = 24               make a domain for each of so many topics, found in the text
-#   text = false              leave it out of text-only blends
+#   text = false              not natural text or code: leave it out of text-only means
 [domains]"""
+_TASKS = """
+# The benchmarks that the mix is for, whose text is kept out of every arm. Without any, the tasks are the
+# domains' held-out text.
+[tasks]
+# humaneval = {}   # gsm8k, humaneval and bfcl are downloaded
+# arc = { path = "tasks/arc_challenge", weight = 2 }
+
+# Your run's size, which keeps the mix from needing too many epochs of a small domain. Give one of these.
+[search]
+# target_bytes = "40GB"
+# target_tokens = "10B"   # needs the tokenizer, below"""
 _EVALS = """
-# Eval sets. Their text is kept out of every arm.
+# Other eval sets. Their text is kept out of every arm.
 [evals]
 # gsm8k = { path = "tasks/gsm8k_test.jsonl" }"""
 _TRAINER = """
@@ -57,7 +71,7 @@ _TRAINER = """
 # raw = ["jsonl"]   # it takes these as bytes, without extracting their text
 # nested = false    # it reads no Parquet column inside a struct or a list
 
-# An arm is one mixture, which `mixkit build-arm` builds as arms/NAME. Without size = "2GB" or
+# An arm is one mix, which `mixkit build-arm` builds as arms/NAME. Without size = "2GB" or
 # run_bytes = "25.6MB", it is the largest that repeats no text."""
 
 
@@ -74,7 +88,7 @@ class Initialized:
     skipped: tuple[str, ...]
     """The entries that hold no text, or whose names a TOML file cannot hold."""
     problems: tuple[Problem, ...]
-    """What must be mended before the other commands can run."""
+    """What must be fixed before the other commands can run."""
     trainer: TrainerName | None = None
     left_out: tuple[LeftOut, ...] = ()
     """The entries that only go with the data, such as scripts and test splits."""
@@ -90,7 +104,10 @@ def init_project(
     tokenizer: str | None = None,
     runtime: Runtime | None = None,
 ) -> Initialized:
-    """Write a commented configuration with the domains in `folder` and example arms. `out` must not exist."""
+    """Write a commented configuration with the domains in `folder` and example arms. `out` must not exist.
+
+    `folder` may be the URL of a bucket prefix or a Hugging Face data set, of which a small sample is fetched.
+    """
     path = Path(out)
     if os.path.lexists(path):
         remedy = Message("Move it, or give another ", Setting("out"), ".")
@@ -98,11 +115,18 @@ def init_project(
     profile = Trainer(name=trainer, tokenizer=tokenizer)
     if profile.tokenizer:
         load_tokenizer(profile.tokenizer)
-    entries, left_out = group_entries(os.fspath(folder))
-    usable = {name: paths for name, paths in entries.items() if "".join((name[:100], *paths)).isprintable()}
-    evals = {name: paths for name, paths in usable.items() if _EVAL_NAMES.fullmatch(name)}
-    asked = {name[:100]: Domain(paths) for name, paths in usable.items() if name not in evals}
     with using(runtime) as runtime:
+        runtime = view = RemoteView(runtime, FOR_LABELS)
+        folder = public(folder) if isinstance(folder, str) and is_url(folder) else os.fspath(folder)
+        with runtime.reporter.progress("Listing the files", 0):
+            entries, left_out = (
+                group_objects(folder, view.services.objects) if is_url(folder) else group_entries(folder)
+            )
+        usable = {
+            name: paths for name, paths in entries.items() if "".join((name[:100], *paths)).isprintable()
+        }
+        evals = {name: paths for name, paths in usable.items() if _EVAL_NAMES.fullmatch(name)}
+        asked = {name[:100]: Domain(paths) for name, paths in usable.items() if name not in evals}
         if path.name != CONFIG_NAME:  # no domain reads a file of that name
             check_output(path, Project(domains=asked), runtime.state, evals=chain(*evals.values()))
         listings, problems = try_listing(asked, profile, runtime) if asked else ({}, {})
@@ -117,7 +141,7 @@ def init_project(
             summaries[name], faults[name] = summary, found
     if not summaries:
         raise MixkitError(
-            "found no text.", "Give the folder that holds one folder or file a corpus.", path=folder
+            "found no text.", "Give the folder that holds one folder or file for each corpus.", path=folder
         )
     dna = tuple(name for name in summaries if looks_like_dna(listings[name].files))
     skipped = tuple(name for name in entries if name[:100] not in summaries and name not in evals)
@@ -137,14 +161,14 @@ def init_project(
     lines += _comment(f"Left out, since no text was found: {', '.join(skipped)}.") if skipped else ()
     for item in left_out:
         lines += _comment(f"Left out: {item.name} ({item.reason}).")
-    lines += [_EVALS, *(_entry(name, paths, path.parent) for name, paths in evals.items())]
+    lines += [_TASKS, _EVALS, *(_entry(name, paths, path.parent) for name, paths in evals.items())]
     lines.append(_trainer(profile, path.parent))
     lines += _arms([name for name in summaries if name not in dna], dna)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as written:
         written.write("\n".join(lines) + "\n")
-    to_mend = tuple(chain(*faults.values()))
-    return Initialized(path, summaries, dna, tuple(evals), skipped, to_mend, trainer, tuple(left_out), offers)
+    to_fix = tuple(chain(*faults.values()))
+    return Initialized(path, summaries, dna, tuple(evals), skipped, to_fix, trainer, tuple(left_out), offers)
 
 
 def _value(value: object) -> str:
@@ -164,6 +188,8 @@ def _comment(text: str) -> list[str]:
 
 def _path_from(folder: Path, path: str) -> str:
     """Make a path inside the configuration's folder relative, so that the two can move together."""
+    if is_url(path):
+        return path
     here, path = os.path.abspath(folder), os.path.abspath(path)
     shown = os.path.relpath(path, here) if f"{path}/".startswith(f"{here}/") else path
     return f"./{shown}" if shown.startswith("~") else shown
@@ -190,7 +216,7 @@ def _described(summary: DomainSummary, problems: Sequence[Problem], is_dna: bool
     size = ("" if summary.exact else "about ") + format_size(summary.text_bytes)
     fields = f", under {' and '.join(summary.fields)}" if summary.fields else ""
     yield from _comment(f"{size} of {'DNA' if is_dna else 'text'} in {count(summary.files, 'file')}{fields}")
-    for remark in (*summary.cautions, *(f"MEND FIRST: {problem}" for problem in problems[:_PROBLEMS_SHOWN])):
+    for remark in (*summary.cautions, *(f"FIX FIRST: {problem}" for problem in problems[:_PROBLEMS_SHOWN])):
         yield from _comment(str(remark))
 
 

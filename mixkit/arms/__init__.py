@@ -30,8 +30,8 @@ from mixkit.arms.select.prices import anchored_domains, arm_domains, price_share
 from mixkit.arms.select.selection import TooCoarse
 from mixkit.arms.stream.plan import unit_bytes
 from mixkit.arms.write.arm import remove_arm, write_arm, written
-from mixkit.arms.write.markdown import summary
 from mixkit.arms.write.pieces import remove_unused_pieces
+from mixkit.arms.write.summary import headline, remarks
 
 __all__ = [
     "MAX_DRIFT",
@@ -52,6 +52,7 @@ __all__ = [
     "check_output",
     "converts",
     "describe_overlap",
+    "headline",
     "held_out_for_any_arm",
     "held_out_overlap",
     "held_out_text",
@@ -62,12 +63,12 @@ __all__ = [
     "plan_arm",
     "price_shares",
     "read_manifest",
+    "remarks",
     "remove_arm",
     "remove_unused_pieces",
     "replan",
     "run_drift",
     "steady_bytes",
-    "summary",
     "total_variation",
     "unit_bytes",
     "write_arm",

@@ -1,30 +1,21 @@
 """Anchors as tables."""
 
 from mixkit.anchors import Anchors, DomainAnchor, MeanScores
-from mixkit.anchors.cautions import grouped
+from mixkit.anchors.cautions import USES, grouped
 from mixkit.anchors.statistics import STEADY_SPREAD
 from mixkit.cli import inspect, terminal
 from mixkit.errors import Message
 from mixkit.units import format_size
 
-_VERDICTS = {
-    "steady": "steady: a bar",
-    "ranking": "only for ranking",
-    "two-modes": "two modes",
-    "one-window": "one window: unknown",
-}
-
 
 def show(anchors: Anchors, each_window: bool = False) -> None:
-    inspect.show(dict(anchors.domains))
-    _ladder(anchors)
-    _spread(anchors.domains)
+    _baselines(anchors)
     _formats(anchors.domains)
     if each_window:
         _windows(anchors.domains)
     _sweep(anchors.domains)
     _scored_on(anchors.domains)
-    _ranking(anchors.domains)
+    inspect.show_left_out(anchors.domains)
     for names, finding in grouped({name: anchor.findings for name, anchor in anchors.domains.items()}):
         terminal.say(Message(f"{names}: {finding.message} ", finding.fix), color="yellow")
 
@@ -37,43 +28,30 @@ def _sampled(figures: MeanScores) -> str:
     return f"{figures.window_count} x {format_size(figures.window_bytes)}"
 
 
-def _ladder(anchors: Anchors) -> None:
-    protocol = anchors.protocol
+def _baselines(anchors: Anchors) -> None:
+    order, window = anchors.protocol.order, format_size(anchors.price_window)
     terminal.table(
-        ["domain", "uniform", "unigram", f"{protocol.order}-gram g", "unseen q", "new contexts", "price"],
+        ["domain", "text", "unigram", f"{order}-gram", "range of windows", "use as", "unseen rate", "price"],
         (
             [
                 name,
-                f"{anchor.uniform_bpb:.3f}",
+                "~" * (not anchor.exact) + format_size(anchor.text_bytes),
                 f"{anchor.unigram_bpb:.3f}",
                 " / ".join(f"{mode.bpb:.2f}" for mode in anchor.modes) or f"{anchor.bpb:.3f}",
+                _between(anchor.bpb_range) if anchor.window_count > 1 else "one window",
+                USES[anchor.verdict],
                 f"{anchor.unseen:.4f}",
-                f"{anchor.unseen_contexts:.4f}",
                 f"{anchor.price:.4f}",
             ]
             for name, anchor in anchors.domains.items()
         ),
-        title=f"Bits per byte ({protocol.counter}). "
-        f"The price is g x q at {format_size(anchors.price_window)} windows.",
+        title="N-gram baselines in bits per byte (BPB). A uniform guess scores 8.",
+        align="lrrrrl",
     )
-
-
-def _spread(domains: dict[str, DomainAnchor]) -> None:
-    terminal.table(
-        ["domain", "verdict", "windows", "range of g", "95% for the mean"],
-        (
-            [
-                name,
-                _VERDICTS[each.verdict],
-                _sampled(each),
-                _between(each.bpb_range),
-                _between(each.bpb_interval),
-            ]
-            for name, each in domains.items()
-        ),
-        title=f"How far to trust g. A steady domain's windows lie within {STEADY_SPREAD} of each other.",
-        align="ll",
+    terminal.say(
+        f"The price is {order}-gram BPB x unseen rate, on {window} windows. It sets the anchored mix."
     )
+    terminal.say(f"A BPB is a baseline for trained models if its windows agree within {STEADY_SPREAD}.")
 
 
 def _formats(domains: dict[str, DomainAnchor]) -> None:
@@ -92,13 +70,13 @@ def _formats(domains: dict[str, DomainAnchor]) -> None:
         for format_name, part in anchor.formats.items()
     ]
     if rows:
-        headers = ["domain", "format", "of text", "windows", "g", "range of g", "q"]
-        terminal.table(headers, rows, title="Each format by itself.", align="ll")
+        headers = ["domain", "format", "of text", "windows", "BPB", "range of BPB", "unseen rate"]
+        terminal.table(headers, rows, title="Each format by itself", align="ll")
 
 
 def _windows(domains: dict[str, DomainAnchor]) -> None:
     terminal.table(
-        ["domain", "starts in", "at byte", "files", "unigram", "g", "q"],
+        ["domain", "starts in", "at byte", "files", "unigram", "BPB", "unseen rate"],
         (
             [
                 name,
@@ -112,7 +90,7 @@ def _windows(domains: dict[str, DomainAnchor]) -> None:
             for name, anchor in domains.items()
             for each in anchor.windows
         ),
-        title="Each window.",
+        title="Each window",
         align="ll",
     )
 
@@ -130,8 +108,8 @@ def _sweep(domains: dict[str, DomainAnchor]) -> None:
         for step in anchor.sweep
     ]
     if rows:
-        headers = ["domain", "windows", "g", "above the largest", "q"]
-        terminal.table(headers, rows, title="By window size, each scored on the same text.")
+        headers = ["domain", "windows", "BPB", "above the largest", "unseen rate"]
+        terminal.table(headers, rows, title="By window size, each scored on the same text")
 
 
 def _scored_on(domains: dict[str, DomainAnchor]) -> None:
@@ -149,19 +127,10 @@ def _scored_on(domains: dict[str, DomainAnchor]) -> None:
         for target, each in anchor.scored_on.items()
     ]
     if rows:
-        headers = ["fitted on", "scored on", "windows", "unigram", "g", "range of g", "q"]
+        headers = ["fitted on", "scored on", "windows", "unigram", "BPB", "range of BPB", "unseen rate"]
         terminal.table(
-            headers, rows, title="The bar for a model that is trained on one, on the other.", align="ll"
+            headers,
+            rows,
+            title="Baselines for a model that is trained on one text and scored on another",
+            align="ll",
         )
-
-
-def _ranking(domains: dict[str, DomainAnchor]) -> None:
-    if len(domains) < 2:
-        return
-    ranked = sorted(
-        (name for name in domains if domains[name].harder_than), key=lambda name: -domains[name].bpb
-    )
-    for name in ranked:
-        terminal.say(f"{name} is harder than {', '.join(domains[name].harder_than)}.")
-    if sum(len(domains[name].harder_than) for name in ranked) < len(domains) * (len(domains) - 1) // 2:
-        terminal.say(f"The windows separate no {'other ' if ranked else ''}pair of domains.")

@@ -71,7 +71,7 @@ def command(
       mixkit anchors --corpus code=data/code --corpus web='data/web/*.gz'
     """
     from mixkit.api.anchors import measure_anchors
-    from mixkit.cli import terminal
+    from mixkit.cli import hints, terminal
     from mixkit.cli.anchor_tables import show
     from mixkit.config import override
 
@@ -85,8 +85,6 @@ def command(
         terminal.print_json(anchors)
     else:
         show(anchors, each_window)
-        flags = terminal.repeated("corpus", "config", "seed")
-        flags += [] if project.arms else terminal.new_place()
         if override(project.anchors, **settings) != project.anchors:
             terminal.note("A build measures its prices by [anchors] in mixkit.toml, not by these flags.")
-        terminal.next_step("mix these domains by their prices", "mixkit", "build-arm", *flags)
+        hints.suggest_build(project, "mix these domains by their prices", "--price=anchored")

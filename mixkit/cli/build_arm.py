@@ -8,6 +8,7 @@ import click
 
 from mixkit.cli import options
 from mixkit.cli.status import GATE_FAILED
+from mixkit.errors import Message, Setting
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 _SHARE_FLAGS = ("price", "shares", "recommendation")
 _MIX_FLAGS = (*_SHARE_FLAGS, "boost", "pin", "cap", "exclude", "temperature")
-_HELD_OUT_HINT = "--held-out DIR writes that text for scoring, and reports how much of it the corpus repeats."
 
 
 @click.command()
@@ -106,6 +106,7 @@ def command(
     from mixkit.api.verify import arm_folder
     from mixkit.arms import Manifest, check_output, converts
     from mixkit.cli import terminal
+    from mixkit.cli.arm_tables import ArmScreen
     from mixkit.remote import NotFetched
 
     if again and (names or out or from_manifest):
@@ -129,19 +130,20 @@ def command(
     arms: list[ArmPlan | Manifest] = []
     given = {"evals": evals, "runtime": runtime}
     steps = [partial(_built, project, request, dry_run, bool(again), **given) for request in requests]
-    for step in (
-        [partial(_rebuilt, project, from_manifest, out, dry_run, **given)] if from_manifest else steps
-    ):
-        try:
-            path, result = step()
-        except NotFetched as lacking:  # a dry run fetches no more than a sample
-            results.append({"path": None, "fetch_files": lacking.files, "fetch_bytes": lacking.size})
-            terminal.say(lacking.cause, err=as_json)
-            continue
-        arms.append(result.manifest if isinstance(result, api.BuiltArm) else result)
-        results.append(_record(path, arms[-1], result))
-        if not as_json:
-            _show(path, arms[-1], result)
+    if from_manifest:
+        steps = [partial(_rebuilt, project, from_manifest, out, dry_run, **given)]
+    with ArmScreen(len(steps)) as screen:
+        for step in steps:
+            try:
+                path, result = step()
+            except NotFetched as lacking:  # a dry run fetches no more than a sample
+                results.append({"path": None, "fetch_files": lacking.files, "fetch_bytes": lacking.size})
+                terminal.say(lacking.cause, err=as_json)
+                continue
+            arms.append(result.manifest if isinstance(result, api.BuiltArm) else result)
+            results.append(_record(path, arms[-1], result))
+            if not as_json:
+                screen.show(path, arms[-1], result)
 
     if held_out and not dry_run:
         like = [arm for arm in arms if isinstance(arm, Manifest)]
@@ -158,11 +160,9 @@ def command(
     elif len(paths) > 1:
         terminal.next_step("see them side by side", "mixkit", "compare", *paths, *terminal.repeated("config"))
     else:
-        target = () if arms[0].stream else ("--to=datasets",)
-        why = (
-            "get the trainer's settings for it" if arms[0].stream else "train on the tree, or get its weights"
-        )
-        terminal.next_step(why, "mixkit", "export", *paths, *target, *terminal.repeated("config"))
+        weights = Message("Add ", Setting("target", "megatron"), " or another trainer for its weights.")
+        export = ("mixkit", "export", *paths, *terminal.repeated("config", "store"))
+        terminal.next_step("get your trainer's settings", *export, also=[] if arms[0].stream else [weights])
 
 
 def _built(
@@ -257,46 +257,3 @@ def _record(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> 
     if isinstance(result, ArmPlan):
         return record | {"disk_bytes": result.disk_bytes}
     return record | {"manifest": manifest_path(path), "gate": with_commands(result.gate.verdict)}
-
-
-def _show(path: Path, arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> None:
-    from mixkit.arms import ArmPlan, describe_overlap, summary
-    from mixkit.cli import terminal, verdicts
-    from mixkit.stored import free_bytes
-    from mixkit.units import format_size
-
-    _shares_table(f"{path} (dry run)" if isinstance(result, ArmPlan) else str(path), arm)
-    for name, domain in arm.domains.items():
-        if domain.folder != name and not arm.stream:
-            terminal.say(f"{name} is in {domain.folder}/, a name that every trainer loads.")
-    for sentence in summary(arm):
-        terminal.say(sentence)
-    if any(domain.held_out for domain in arm.domains.values()):
-        terminal.say(_HELD_OUT_HINT if result.repeated is None else describe_overlap(result.repeated))
-    for note in arm.notes:
-        terminal.note(note)
-    if isinstance(result, ArmPlan):
-        needed, free = format_size(result.disk_bytes), format_size(free_bytes(path))
-        terminal.say(f"It needs about {needed} of disk; {free} is free.")
-    else:
-        verdicts.show(result.gate)
-    terminal.say()
-
-
-def _shares_table(title: str, arm: ArmPlan | Manifest) -> None:
-    from mixkit.cli import terminal
-    from mixkit.units import format_size
-
-    rows = []
-    for name, domain in arm.domains.items():
-        shares = (
-            f"{share:.4f}" if share >= 0.00005 else f"{share:.0e}"
-            for share in (domain.asked, domain.achieved)
-        )
-        text, copied = format_size(domain.text_bytes), format_size(domain.copied_bytes)
-        epochs = f"~{domain.epochs:.2g}" if domain.unfetched_bytes else f"{domain.epochs:.2f}"
-        rows.append((name, *shares, text, f"{len(domain.files):,}", copied, epochs))
-    headers = ("domain", "asked", "achieved", "text", "files", "copied", "epochs")
-    shown = [0, 1, 2, 3, 6] if arm.stream else range(len(headers))  # a stream is all copied, in shared files
-    title += " (shares of tokens)" if arm.settings.tokens else ""
-    terminal.table([headers[k] for k in shown], ([row[k] for k in shown] for row in rows), title=title)

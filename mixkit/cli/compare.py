@@ -94,14 +94,14 @@ def _show_baselines(comparison: Comparison) -> None:
             for domain, ladder in comparison.ladders.items()
         ]
         rows.append(["(size)", "", *(format_size(arms[name].text_bytes) for name in names)])
-        table(["domain", top, *names], rows, title="Shares of text bytes")
+        table(["domain", f"{top} BPB", *names], rows, title="Shares of text bytes")
     table(
-        ["arm", "role", "all unigram", f"all {top}", "text unigram", f"text {top}"],
+        ["arm", "role", "unigram", top, "unigram, text only", f"{top}, text only"],
         [
             [name, arm.role, *baselines(arm.all_domains), *baselines(arm.text_domains)]
             for name, arm in arms.items()
         ],
-        title="Blended baselines, in bits per byte, over all domains and over text only",
+        title="Each arm's n-gram baselines in bits per byte (BPB), weighted by its shares",
         align="ll",
     )
 
@@ -121,7 +121,7 @@ def _show_models(comparison: Comparison) -> None:
 
     for name, arm in comparison.arms.items():
         rows = [row(domain, each, arm.against_control.get(domain)) for domain, each in arm.standings.items()]
-        for label, blend in (("(all, blended)", arm.all_domains), ("(text, blended)", arm.text_domains)):
+        for label, blend in (("(weighted mean)", arm.all_domains), ("(mean, text only)", arm.text_domains)):
             if blend and blend.standing:
                 rows.append(row(label, blend.standing))
         if rows:

@@ -10,13 +10,11 @@ from mixkit.cli import options
 from mixkit.cli.tasks import PROBLEM_FLAGS, run_bounds_options, task_options, with_search, with_tasks
 
 if TYPE_CHECKING:
-    from mixkit.api.estimate import EstimatedMix
+    from mixkit.api.estimate import Baseline, EstimatedMix
     from mixkit.config import Project
     from mixkit.runtime import Runtime
-    from mixkit.search.surrogates import Interval
 
-_ROWS_SHOWN = 30
-_USEFUL_SHOWN, _LEAST_USEFUL = 4, 0.02
+_USEFUL_SHOWN, _LEAST_USEFUL = 3, 0.02
 
 
 @click.command("estimate")
@@ -59,7 +57,7 @@ def command(
     else:
         show(result)
         terminal.say(f"Wrote {out}.")
-    _next_step(result, out)
+    _next_step(project, result, out)
 
 
 def show(result: EstimatedMix) -> None:
@@ -67,14 +65,16 @@ def show(result: EstimatedMix) -> None:
 
     _show_shares(result)
     _show_tasks(result)
-    table(
-        ["gain over", "bits per byte", "90% interval"],
-        ([name, *_interval(each.gain.overall)] for name, each in result.baselines.items()),
-        title="The mean loss saved, on task items that did not choose the mix",
-    )
     if result.predictions:
         rows = ([number, f"{each.mean:.4f}"] for number, each in enumerate(result.predictions, 1))
-        table(["mix", "mean loss"], rows, title="The mixes asked for (--json has each task)", align="r")
+        table(["mix", "mean BPB"], rows, title="The mixes asked for (--json has each task)", align="r")
+    if len(result.ratio) == 1:
+        return
+    for name, each in _distinct_baselines(result).items():
+        gain = each.gain.overall
+        say(
+            f"Mean gain over {name}: {gain.mean:+.4f} BPB (90% interval {gain.low:+.4f} to {gain.high:+.4f})."
+        )
     for name in (name for name, each in result.baselines.items() if not each.is_allowed):
         say(f"The {name} mix would read some domain more than {result.scale.max_epochs:g} times.")
     if result.within_noise:
@@ -82,84 +82,82 @@ def show(result: EstimatedMix) -> None:
     say("These figures are modelled, not measured: they rank mixes well, but real gains differ in size.")
 
 
+def _distinct_baselines(result: EstimatedMix) -> dict[str, Baseline]:
+    """Leave out a baseline that is the same mix as one before it, as UniMax often is."""
+    distinct: dict[tuple[float, ...], str] = {}
+    for name, each in result.baselines.items():
+        distinct.setdefault(tuple(round(share, 6) for share in each.ratio.values()), name)
+    return {name: result.baselines[name] for name in distinct.values()}
+
+
 def _show_shares(result: EstimatedMix) -> None:
-    from mixkit.cli.terminal import table
+    from mixkit.cli.terminal import ROWS_SHOWN, first_of, percent, table
+    from mixkit.units import format_size
 
     names, epochs = sorted(result.ratio, key=lambda name: -result.ratio[name]), result.scale.epochs
+    baselines = _distinct_baselines(result)
     rows = (
         [
             name,
-            _percent(share.mean),
-            f"{_percent(share.low)} to {_percent(share.high)}",
+            percent(share.mean),
             result.at_bounds.get(name, ""),
+            f"{percent(share.low)} to {percent(share.high)}",
             *([f"{epochs[name]:.2f}"] if epochs else []),
-            *(_percent(each.ratio[name]) for each in result.baselines.values()),
+            *(percent(each.ratio[name]) for each in baselines.values()),
         ]
-        for name, share in ((name, result.intervals[name]) for name in names[:_ROWS_SHOWN])
+        for name, share in ((name, result.intervals[name]) for name in names[:ROWS_SHOWN])
     )
-    title = "The best mix" + _first_of(len(names), "largest shares")
-    headers = ["domain", "share", "90% interval", "held by", *["epochs"] * bool(epochs), *result.baselines]
-    table(headers, rows, title=title, align="lrrl")
+    run = f" for a run of {format_size(size)}" if (size := result.scale.target_bytes) else ""
+    title = f"The best mix{run}, beside the baselines" + first_of(len(names), "largest shares")
+    headers = [
+        "domain",
+        "share",
+        "at its" * bool(result.at_bounds),
+        "90% interval",
+        *["epochs"] * bool(epochs),
+    ]
+    table([*headers, *baselines], rows, title=title, align="lrl")
 
 
 def _show_tasks(result: EstimatedMix) -> None:
-    from mixkit.cli.terminal import table
+    from mixkit.cli.terminal import ROWS_SHOWN, first_of, percent, table
 
     def most_useful(task: str) -> str:
         ranked = sorted(result.usefulness[task].items(), key=lambda item: -item[1])[:_USEFUL_SHOWN]
         least = min(_LEAST_USEFUL, ranked[0][1])
-        return ", ".join(f"{name} {_percent(part, 0)}" for name, part in ranked if part >= least)
+        return ", ".join(f"{name} {percent(part, 0)}" for name, part in ranked if part >= least)
 
     gains = result.baselines["uniform"].gain.tasks
-    tasks = sorted(gains, key=lambda task: -abs(gains[task].mean))[:_ROWS_SHOWN]
+    tasks = sorted(gains, key=lambda task: -abs(gains[task].mean))[:ROWS_SHOWN]
     table(
-        ["task", "loss", "gain over uniform", "most useful domains"],
+        ["task", "BPB", "gain over uniform", "most useful domains"],
         (
             [task, f"{result.losses.tasks[task]:.3f}", f"{gains[task].mean:+.4f}", most_useful(task)]
             for task in sorted(tasks, key=lambda task: -gains[task].mean)
         ),
-        title="The tasks, in bits per byte" + _first_of(len(gains), "that change most"),
+        title="The tasks under that mix, in bits per byte (BPB)" + first_of(len(gains), "that change most"),
         align="lrrl",
     )
 
 
-def _next_step(result: EstimatedMix, out: str) -> None:
-    from mixkit.cli import terminal
-    from mixkit.errors import Message, Setting
+def _next_step(project: Project, result: EstimatedMix, out: str) -> None:
+    from mixkit.cli import hints, terminal
+    from mixkit.errors import Message
 
-    if not result.scale.target_bytes:
-        terminal.note(
-            Message(
-                "No run size was given, so this mix may need more of a small domain than it has. Give ",
-                Setting("target_bytes"),
-                " for a mix that fills your run.",
-            )
-        )
-    same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
-    if result.within_noise:
-        scored = (*PROBLEM_FLAGS, "target_bytes", "target_tokens", "max_epochs", "evals")
+    if len(result.ratio) == 1:
+        terminal.note(hints.HOW_TO_SPLIT)
+    elif not result.scale.target_bytes:
+        terminal.note(Message("This mix may need more of a domain than there is. ", hints.ASK_FOR_SIZE))
+    if result.within_noise and len(result.ratio) > 1:
+        same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
+        same += terminal.repeated(*PROBLEM_FLAGS, "target_bytes", "target_tokens", "max_epochs", "evals")
         why = f"train on the {_closest(result)} mix, or test this one with proxy runs"
-        terminal.next_step(
-            why, "mixkit", "search", *same, *terminal.repeated(*scored), *terminal.new_report()
-        )
+        terminal.next_step(why, "mixkit", "search", *same, *terminal.new_report())
     else:
-        build = (f"--recommendation={out}", *same, *terminal.new_place())
-        terminal.next_step("build this mix", "mixkit", "build-arm", *build)
+        hints.suggest_build(project, "build this mix", f"--recommendation={out}")
 
 
 def _closest(result: EstimatedMix) -> str:
     """Name the allowed baseline that the mix is least sure to beat."""
     allowed = {name: each.gain.overall.low for name, each in result.baselines.items() if each.is_allowed}
     return min(allowed, key=allowed.__getitem__)
-
-
-def _first_of(total: int, which: str) -> str:
-    return f": the {_ROWS_SHOWN} {which} of {total:,} (--json has all)" if total > _ROWS_SHOWN else ""
-
-
-def _percent(share: float, digits: int = 1) -> str:
-    return f"{share:.{digits + (2 if 0 < share < 0.005 else 0)}%}"
-
-
-def _interval(interval: Interval) -> tuple[str, str]:
-    return f"{interval.mean:+.4f}", f"{interval.low:+.4f} to {interval.high:+.4f}"

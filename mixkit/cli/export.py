@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from mixkit.config import Project
     from mixkit.runtime import Runtime
 
+_DIFFERENCE_SHOWN = 0.0001
+
 
 @click.command("export")
 @click.argument("arm", type=click.Path())
@@ -62,6 +64,7 @@ def command(
     """
     from mixkit.api.export import export_weights
     from mixkit.cli import terminal
+    from mixkit.cli.hints import ADD_MEASURED
     from mixkit.units import parse_count, printable
 
     export = export_weights(
@@ -80,14 +83,19 @@ def command(
         terminal.print_json(export)
         return
     terminal.write(printable(export.text, keep_lines=True))
-    if export.unit != "bytes":
-        for name, domain in export.domains.items():
-            terminal.say(
-                f"{name}: {domain.share:.2%} of bytes is {domain.weight:.2%} of {export.unit} "
-                f"({domain.bytes_per_unit:,.2f} bytes each)",
-                err=True,
-            )
+    differing = [
+        f"{name}: {domain.share:.2%} of bytes is {domain.weight:.2%} of {export.unit} "
+        f"({domain.bytes_per_unit:,.2f} bytes each)"
+        for name, domain in sorted(export.domains.items(), key=lambda item: -item[1].weight)
+        if abs(domain.share - domain.weight) >= _DIFFERENCE_SHOWN
+    ]
+    for line in differing[: terminal.ROWS_SHOWN]:
+        terminal.say(line, err=True)
+    if more := differing[terminal.ROWS_SHOWN :]:
+        terminal.say(f"And {len(more):,} more. --json has them all.", err=True)
     for note in export.notes:
         terminal.note(note)
-    flags = (*terminal.repeated("config"), "--measured", "bpb.csv")
-    terminal.next_step("train, then judge the model", "mixkit", "compare", arm, *flags)
+    compare = ("mixkit", "compare", arm, *terminal.repeated("config", "store"))
+    terminal.next_step(
+        "train with these settings, and see the baselines to beat", *compare, also=[ADD_MEASURED]
+    )

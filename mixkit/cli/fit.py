@@ -110,8 +110,11 @@ def command(
         "tokenizer_name",
         *dict.fromkeys((*PROBLEM_FLAGS, *_BOUNDS)),
     )
-    why = "search on from these runs" + ("" if project.domains else ", with a --corpus for each domain")
-    terminal.next_step(why, "mixkit", "search", *earlier, *same, *terminal.new_report())
+    if project.domains:
+        why = "search on from these runs"
+        terminal.next_step(why, "mixkit", "search", *earlier, *same, *terminal.new_report())
+    else:
+        terminal.say("To search on from these runs, add a --corpus NAME=PATH for each domain.", err=True)
 
 
 def _size(typed: str) -> float:
@@ -147,7 +150,7 @@ def _show(fit: Fit) -> None:
     lift = fit.predicted_lift.overall
     say(
         f"The recommended mix is predicted to score {fit.predicted.mean:.5g} (sd {fit.predicted.sd:.2g}); "
-        f"the best run scored {fit.best_run_score:.5g}. Its lift over the uniform mix is {_margin(lift)}"
+        f"the best run scored {fit.best_run_score:.5g}. Its gain over the uniform mix is {_margin(lift)}"
         f"{'' if lift.low > 0 else ', which is within the noise'}. Confirm it with a run of its own."
     )
     if fit.full_scale:
@@ -156,7 +159,7 @@ def _show(fit: Fit) -> None:
     if fit.next_mixes:
         say()
         table(
-            ["next", "predicted", "expected gain", "shares"],
+            ["next", "predicted", "expected improvement", "shares"],
             (
                 [number, f"{mix.predicted:.5g}", f"{mix.expected_improvement:.2g}", _shares(mix.ratio)]
                 for number, mix in enumerate(fit.next_mixes, 1)

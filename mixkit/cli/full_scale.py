@@ -13,12 +13,12 @@ def show(found: FullScaleLift, basis: str, spell: Callable[[float], str]) -> Non
         (found.target, found.lift, "extrapolated"),
     ]
     table(
-        ["size", "lift", "90% interval", ""],
+        ["size", "gain", "90% interval", ""],
         (
             [spell(size), f"{it.mean:+.3g}", f"{it.low:+.3g} to {it.high:+.3g}", how]
             for size, it, how in lifts
         ),
-        title="The lift as runs grow",
+        title="The gain as runs grow",
         align="rrrl",
     )
     if saved := found.training_saved:

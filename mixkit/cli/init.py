@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), default=".")
+@click.argument("folder", metavar="[DIR|URL]", type=click.Path(), default=".")
 @out_option("mixkit.toml", "The file to write, which must not exist.")
 @trainer_options
 @json_option
@@ -27,24 +27,26 @@ def command(
     runtime: Runtime,
     as_json: bool,
 ) -> None:
-    """Write a mixkit.toml for a folder of corpora.
+    """Write a mixkit.toml for a folder, bucket or data set.
 
     Each folder in DIR (default: .) becomes a domain, as does each loose file or run of numbered shards.
+    A URL is s3://, gs:// or hf://datasets/, and only a sample of it is fetched.
 
     \b
     Example:
       mixkit init corpora/ --for nanogpt --tokenizer openai-community/gpt2
     """
     from mixkit.api.init import init_project
-    from mixkit.cli import terminal
+    from mixkit.cli import hints, terminal
     from mixkit.cli.inspect import show, show_cautions
+    from mixkit.config import load_project
 
     made = init_project(folder, out, trainer=trainer_name, tokenizer=tokenizer_name, runtime=runtime)
     if as_json:
         terminal.print_json(made)
         return
-    show(made.domains)
-    terminal.say(f"Wrote {made.path}.")
+    show(made.domains, {})
+    terminal.say(f"Wrote {made.path}. It can also hold your tasks, your run's size and your trainer.")
     show_cautions(made.domains)
     for names, remark in (
         (made.dna, "looks like DNA, so it is marked text = false"),
@@ -58,15 +60,13 @@ def command(
             terminal.note(f"{name}: {offer} {made.path} shows how to make a domain of each.")
     for item in made.left_out:
         terminal.note(f"{item.name} is left out: {item.reason}.")
-    if not made.trainer:
-        terminal.note(
-            f"Name your trainer under [trainer] in {made.path}. Until then an arm is a folder of links, "
-            "which suits only a trainer that shuffles files: any other reads one domain after another."
-        )
     for problem in made.problems:
         terminal.note(str(problem))
-    config = () if out == "mixkit.toml" else ("--config", out)
+    same = [f"--config={out}"] * (out != "mixkit.toml") + terminal.repeated("store")
+    split = hints.split_flags({name: made.label_fields[name] for name in made.domains})
     if made.problems:
-        terminal.next_step("mend those files or the configuration, and check", "mixkit", "inspect", *config)
-    else:
-        terminal.next_step("measure the domains", "mixkit", "anchors", *config)
+        terminal.next_step("fix those files or the configuration, and check", "mixkit", "inspect", *same)
+        return
+    if len(made.domains) == 1 and not split:
+        terminal.note(hints.HOW_TO_SPLIT)
+    hints.suggest_estimate(load_project(out), *same, *split)

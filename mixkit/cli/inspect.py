@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mixkit.corpus.labels.suggestions import LabelField
     from mixkit.runtime import Runtime
 
-_SHOWN_END = 90
+_SHOWN_END, _SHOWN_PASSAGES = 39, 2
 _SHOWN_OVERLAP, _SHOWN_OTHERS, _SHOWN_EXAMPLES = 0.01, 3, 2
 
 
@@ -62,7 +62,7 @@ def command(
       mixkit inspect --corpus web=data/web --task arc=tasks/arc_challenge
     """
     from mixkit.api.inspect import inspect_domains, inspect_tasks
-    from mixkit.cli import terminal
+    from mixkit.cli import hints, terminal
     from mixkit.config import Task, override
 
     given = {name: override(project.tasks.get(name, Task()), path=path) for name, path in tasks.items()}
@@ -77,17 +77,21 @@ def command(
         terminal.print_json({"domains": domains, "tasks": summaries})
         return
     if domains:
-        show(domains)
-        _show_duplicates(domains)
+        show(domains, _duplicates(domains))
         _show_topics(domains)
         show_cautions(domains)
         for name, domain in domains.items():
             for offer in domain.label_fields:
                 terminal.note(_offer(name, offer))
     for name, summary in summaries.items():
-        _show_task(name, summary, examples=len(summary.examples) if tasks else 1)
+        _show_task(name, summary, examples=_SHOWN_EXAMPLES if tasks else 1)
     if domains:
-        terminal.next_step("measure them", "mixkit", "anchors", *terminal.repeated("corpus", "config"))
+        same = terminal.repeated("corpus", "config", "tasks", "trainer_name", "tokenizer_name")
+        hints.suggest_estimate(
+            project,
+            *same,
+            *hints.split_flags({name: domain.label_fields for name, domain in domains.items()}),
+        )
 
 
 def _offer(name: str, offer: LabelField) -> Message:
@@ -97,21 +101,17 @@ def _offer(name: str, offer: LabelField) -> Message:
     )
 
 
-def _show_duplicates(domains: Mapping[str, InspectedDomain]) -> None:
-    from mixkit.cli import terminal
-
-    rows = []
+def _duplicates(domains: Mapping[str, InspectedDomain]) -> dict[str, tuple[str, str]]:
+    """Give the cells for each measured domain's duplicates, and for the others that hold its text."""
+    cells = {}
     for name, domain in domains.items():
         if (overlap := domain.overlap) is not None:
-            others = sorted(
-                (it for it in overlap if overlap[it] >= _SHOWN_OVERLAP), key=lambda it: -overlap[it]
-            )
+            others = [other for other in overlap if overlap[other] >= _SHOWN_OVERLAP]
+            others.sort(key=overlap.__getitem__, reverse=True)
             shown = [f"{other} {overlap[other]:.0%}" for other in others[:_SHOWN_OTHERS]]
             shown += [f"and {len(others) - len(shown)} more"] if others[len(shown) :] else []
-            rows.append((name, f"{domain.duplicate_share:.1%}", ", ".join(shown) or "-"))
-    if rows:
-        title = "Shares of each domain's text, from a sample. Near copies and other markup count."
-        terminal.table(("domain", "duplicates", "also in"), rows, title=title, align="lrl")
+            cells[name] = f"{domain.duplicate_share:.1%}", ", ".join(shown) or "-"
+    return cells
 
 
 def _show_topics(domains: Mapping[str, InspectedDomain]) -> None:
@@ -122,7 +122,7 @@ def _show_topics(domains: Mapping[str, InspectedDomain]) -> None:
         if (topic := domain.topic) and first_names[topic] == name:  # a field may split it further
             terminal.say(f"{name}: {', '.join(topic.words)}")
             for example in topic.examples[:_SHOWN_EXAMPLES]:
-                terminal.say(f"  > {example[: 2 * _SHOWN_END]}")
+                terminal.say(f"  > {_brief(example)}")
             terminal.say("")
 
 
@@ -136,42 +136,46 @@ def _show_task(name: str, task: TaskSummary, examples: int) -> None:
     facts += [f"no answers in {listed(task.skipped_files)}"] if task.skipped_files else []
     terminal.say(f"Task {name}: {'; '.join(facts)}.")
     for example, found in zip(task.examples[:examples], task.looked_for, strict=False):
-        terminal.say("")
         terminal.say(f"  prompt      {_brief(example.prompt)}")
         terminal.say(f"  scored      {_brief(example.answer)}")
-        for place, parts in enumerate(found or [["nothing: it is too short"]]):
+        for place, parts in enumerate(found[:_SHOWN_PASSAGES] or [["nothing: it is too short"]]):
             terminal.say(f"  {'' if place else 'looked for':10}  {_brief(' + '.join(parts))}")
+        if more := found[_SHOWN_PASSAGES:]:
+            terminal.say(f"  {'':10}  and {count(len(more), 'more passage')}")
     terminal.say("")
 
 
 def _brief(text: str) -> str:
     """Put a text on one line, without its middle if it is long."""
     text = " ".join(text.split())
-    return text if len(text) <= 2 * _SHOWN_END else f"{text[:_SHOWN_END]} [...] {text[-_SHOWN_END:]}"
+    return text if len(text) <= 2 * _SHOWN_END + 7 else f"{text[:_SHOWN_END]} [...] {text[-_SHOWN_END:]}"
 
 
-def show(domains: Mapping[str, DomainSummary]) -> None:
+def show(domains: Mapping[str, DomainSummary], duplicates: Mapping[str, tuple[str, str]]) -> None:
     """Print the table of sizes, and what was left out."""
     from mixkit.cli import terminal
-    from mixkit.units import count, format_size, listed
+    from mixkit.units import format_size
 
     rows = []
     for name, domain in domains.items():
         about = "" if domain.exact else "~"
         sizes = format_size(domain.disk_bytes), about + format_size(domain.text_bytes)
-        rows.append(
-            (
-                name,
-                f"{domain.files:,}",
-                f"{about}{domain.documents:,}",
-                *sizes,
-                ", ".join(domain.fields) or "-",
-            )
-        )
-    terminal.table(("domain", "files", "documents", "on disk", "text", "field"), rows, align="lrrrrl")
+        counts = f"{domain.files:,}", f"{about}{domain.documents:,}"
+        rows.append((name, *counts, *sizes, ", ".join(domain.fields) or "-", *duplicates.get(name, ())))
+    headers = ["domain", "files", "documents", "on disk", "text", "field"]
+    terminal.table(headers + ["duplicates", "also in"] * bool(duplicates), rows, align="lrrrrlrl")
+    if duplicates:
+        terminal.say("Duplicates and overlap are shares of a sample's text, and count near copies.")
+    show_left_out(domains)
+
+
+def show_left_out(domains: Mapping[str, DomainSummary]) -> None:
+    from mixkit.cli import terminal
+    from mixkit.units import count, listed
+
     lines = []
     if not all(domain.exact for domain in domains.values()):
-        lines.append("~ marks an estimate. For exact sizes, which read every file, give --exact.")
+        lines.append("~ marks an estimate. `mixkit inspect --exact` reads every file.")
     for own_name, domain in domains.items():
         name = domain.split_from or own_name
         if domain.empty:
@@ -185,7 +189,7 @@ def show(domains: Mapping[str, DomainSummary]) -> None:
             by_reason[item.reason].append(item.name)
         for reason, names in by_reason.items():
             lines.append(f"{name}: left out {listed(names)} ({reason})")
-    for line in [*lines, ""] if lines else ():
+    for line in lines:
         terminal.say(line)
 
 

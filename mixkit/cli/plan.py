@@ -51,6 +51,7 @@ def command(
     """
     from mixkit.api.plan import plan_runs
     from mixkit.cli import terminal
+    from mixkit.cli.hints import ADD_MEASURED
     from mixkit.config import override
 
     if (step_ms is not None) == (measure or trainer is not None):
@@ -63,8 +64,8 @@ def command(
         terminal.print_json(schedule)
         return
     _show(schedule)
-    flags = (*terminal.repeated("config"), "--measured", "bpb.csv")
-    terminal.next_step("train in that order, then judge", "mixkit", "compare", *arms, *flags)
+    compare = ("mixkit", "compare", *arms, *terminal.repeated("config"))
+    terminal.next_step("train in that order, and compare", *compare, also=[ADD_MEASURED])
 
 
 def _show(schedule: RunPlan) -> None:
@@ -73,13 +74,13 @@ def _show(schedule: RunPlan) -> None:
 
     runs, uses = [], []
     for order, run in enumerate(schedule.runs, 1):
-        reads = (format_size(run.arm_bytes), _percent(run.consumed), f"{run.drift:.1%}")
+        reads = (format_size(run.arm_bytes), terminal.percent(run.consumed), f"{run.drift:.1%}")
         runs.append([order, run.arm, run.role, f"{run.hours:.2f}", *reads])
         for name, use in run.domains.items():
             repeats = f"x{use.epochs:.2f}" if use.epochs > 1 else "none"
-            uses.append([run.arm, name, format_size(use.read_bytes), _percent(use.consumed), repeats])
+            uses.append([run.arm, name, format_size(use.read_bytes), terminal.percent(use.consumed), repeats])
     terminal.table(
-        ["order", "arm", "role", "hours", "arm size", "run reads", "wrong domain"], runs, align="rll"
+        ["order", "arm", "role", "hours", "arm size", "run reads", "shares off by"], runs, align="rll"
     )
     terminal.table(["arm", "domain", "run reads", "of the domain", "repeats"], uses, align="ll")
     pace = schedule.pace
@@ -91,7 +92,3 @@ def _show(schedule: RunPlan) -> None:
     )
     for note in schedule.notes:
         terminal.note(note)
-
-
-def _percent(fraction: float) -> str:
-    return f"{fraction:,.1%}" if fraction >= 0.01 else f"{100 * fraction:.2g}%"

@@ -10,8 +10,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import click
 
@@ -51,6 +52,24 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+@contextmanager
+def _kernels_being_compiled() -> Iterator[set[object]]:
+    """Give a set that holds the kernels which numba is compiling, as it does when none is in its cache."""
+    from numba.core import event
+
+    kernels: set[object] = set()
+
+    class Listener(event.Listener):
+        def on_start(self, event: Any) -> None:
+            kernels.add(event.data["dispatcher"])
+
+        def on_end(self, event: Any) -> None:
+            kernels.discard(event.data["dispatcher"])
+
+    with event.install_listener("numba:compile", Listener()):
+        yield kernels
+
+
 class StatusLine:
     """The steps that are under way, and the line that shows them."""
 
@@ -67,8 +86,12 @@ class StatusLine:
         self._written_at = whole.started
 
         def tick() -> None:
-            while not ended.wait(TICK_S):
-                self._draw(whole)
+            with ExitStack() as watching:
+                compiling: set[object] | None = None
+                while not ended.wait(TICK_S):
+                    if compiling is None and "mixkit.jit" in sys.modules:  # numba is slow to load
+                        compiling = watching.enter_context(_kernels_being_compiled())
+                    self._draw(whole, bool(compiling))
 
         timer = threading.Thread(target=tick, daemon=True)
         timer.start()
@@ -95,17 +118,21 @@ class StatusLine:
             yield
             self._written_at = time.monotonic()
 
-    def _draw(self, whole: _Step) -> None:
+    def _draw(self, whole: _Step, is_compiling: bool) -> None:
         is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         with self._lock:
             outer, *inner = self._steps.copy() or [whole]
             line = "; ".join(step.describe(is_terminal and not inner) for step in (outer, *inner[-1:]))
+            line += "; compiling, on first use only" * is_compiling
             line, now = inert(printable(line)), time.monotonic()
             silence = now - self._written_at
-            if is_terminal and silence > _TERMINAL_SILENCE_S:
+            pipe_silence = max(PIPE_SILENCE_S, min((now - whole.started) / 5, _LONGEST_SILENCE_S))
+            if silence < (_TERMINAL_SILENCE_S if is_terminal else pipe_silence):
+                return
+            if is_terminal:
                 click.echo(_ERASE + line[: shutil.get_terminal_size().columns - 1], nl=False, err=True)
                 self._is_drawn = True
-            elif silence > max(PIPE_SILENCE_S, min((now - whole.started) / 5, _LONGEST_SILENCE_S)):
+            else:
                 click.echo(line, err=True)
                 self._written_at = now
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -113,25 +112,21 @@ def command(
         terminal.print_json(result.recommendation)
     else:
         show(result)
-    for why, words in _next_steps(project, result):
-        terminal.next_step(why, "mixkit", *words)
+    _next_steps(project, result)
 
 
-def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, list[str]]]:
+def _next_steps(project: Project, result: SearchResult) -> None:
     """Suggest building the mix only where it was shown to be better."""
-    from mixkit.cli import terminal
+    from mixkit.cli import hints, terminal
     from mixkit.search.confirmation import FULL_BUDGET, MOST_CONFIRMING_RUNS
 
     settings, best = project.search, result.recommendation
-    build = (
-        terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name") + terminal.new_place()
-    )
     is_shown = (
         best.full_scale.sizes[-1].lift.low > 0 if best.full_scale else not best.predicted_lift.within_noise
     )
     is_only_mix = best.runs == 1 and (settings.proxy_runs > 1 or len(best.at_bounds) == len(best.ratio))
     if is_shown or is_only_mix:
-        yield "build this mix", ["build-arm", f"--recommendation={result.recommendation_path}", *build]
+        hints.suggest_build(project, "build this mix", f"--recommendation={result.recommendation_path}")
         return
     flags = [str(option.name) for option in click.get_current_context().command.params]
     same = terminal.repeated(*(name for name in flags if name not in ("proxy_runs", "as_json")))
@@ -140,16 +135,15 @@ def _next_steps(project: Project, result: SearchResult) -> Iterator[tuple[str, l
     else:  # a given mix is only repeated, and no budget repeats it further than this
         more = FULL_BUDGET if len(best.mixes["recommended"].runs) < MOST_CONFIRMING_RUNS else 0
     if can_go_on := more > best.runs:
-        yield "measure with more runs", ["search", *same, f"--proxy-runs={more}"]
+        terminal.next_step("measure with more runs", "mixkit", "search", *same, f"--proxy-runs={more}")
     if settings.floor or settings.cap or settings.pin:
         shares = [f"--share={name}={share:.9g}" for name, share in best.baseline.items()]
     else:
         shares = [f"--price={'unimax' if best.scale.target_bytes else 'uniform'}"]
     if best.scale.target_bytes:
         shares += [f"--run-bytes={best.scale.target_bytes}", f"--max-epochs={settings.max_epochs:g}"]
-    yield (
-        "or " * can_go_on + "build the baseline",
-        ["build-arm", *shares, *terminal.repeated("evals"), *build],
+    hints.suggest_build(
+        project, "or " * can_go_on + "build the baseline", *shares, *terminal.repeated("evals")
     )
 
 

@@ -26,6 +26,9 @@ from mixkit.stored import to_builtins, to_json
 from mixkit.units import printable
 from mixkit.urls import redacted
 
+NO_HINTS = "no hints"
+"""The context's `obj` for a command that another runs, and that suggests no next step."""
+ROWS_SHOWN = 30
 _PIPE_WIDTH = 10_000  # a pipe gets whole lines, for grep
 
 
@@ -53,9 +56,13 @@ def note(text: str) -> None:
     say(Message("note: ", text), color="yellow", err=True)
 
 
-def next_step(why: str, *command: object) -> None:
-    """End a command by naming the next one, quoted so that it can be pasted."""
-    write(printable(f"Next, {why}: {shell_line(*command)}"), dim=True, err=True)
+def next_step(why: str, *command: object, also: Iterable[str] = ()) -> None:
+    """End a command by naming the next one, quoted so that it can be pasted, and flags that it may want."""
+    if click.get_current_context().obj == NO_HINTS:
+        return
+    write(printable(f"Next, {why}: {shell_line(*command)}"), bold=True, err=True)
+    for advice in also:
+        say(Message("  ", advice), err=True)
 
 
 def shell_line(*command: object) -> str:
@@ -105,6 +112,16 @@ def new_report() -> list[str]:
     places = (f"search-{number}" for number in itertools.count(2))
     folder = next(each for each in places if not os.path.lexists(each))
     return [f"--out={folder}/{REPORT_NAME}"] * os.path.lexists(REPORT_NAME)
+
+
+def first_of(total: int, which: str) -> str:
+    """End the title of a table that is cut to `ROWS_SHOWN` rows."""
+    return f": the {ROWS_SHOWN} {which} of {total:,} (--json has all)" if total > ROWS_SHOWN else ""
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Write a share, with more digits if it is tiny."""
+    return f"{share:.{digits}%}" if not share or share >= 0.005 else f"{100 * share:.2g}%"
 
 
 def print_json(value: object) -> None:

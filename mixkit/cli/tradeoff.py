@@ -59,7 +59,7 @@ def command(
       mixkit tradeoff --group code=humaneval --group prose=books,web --at 0.3
     """
     from mixkit.api.tradeoff import trade_off
-    from mixkit.cli import terminal
+    from mixkit.cli import hints, terminal
 
     project = with_search(with_tasks(project, tasks, flags), flags)
     named = {
@@ -71,9 +71,10 @@ def command(
     else:
         _show(result)
         terminal.say(f"Wrote {out}, with the marked mix. For another, give --at any weight from 0 to 1.")
-    same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
-    why = "build it" + ("" if project.domains else ", with a --corpus for each domain")
-    terminal.next_step(why, "mixkit", "build-arm", f"--recommendation={out}", *same, *terminal.new_place())
+    if project.domains:
+        hints.suggest_build(project, "build it", f"--recommendation={out}")
+    else:
+        terminal.say("To build it, give that file to build-arm, with a --corpus for each domain.", err=True)
 
 
 def _show(result: Tradeoff) -> None:
@@ -93,7 +94,7 @@ def _show(result: Tradeoff) -> None:
             ]
             for point in result.points
         ),
-        title="The loss that each group saves over the uniform mix, and the largest shares",
+        title="Each group's gain over the uniform mix, and the largest shares",
     )
     source = count(result.runs, "run") if result.runs else "the estimate"
     say(f"These figures are modelled from {source}, not measured.")

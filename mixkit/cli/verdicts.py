@@ -14,7 +14,7 @@ from mixkit.gate.result import ArmFailed
 from mixkit.gate.tree import TOP, folder_of
 from mixkit.units import count, format_size
 
-_SHOWN, _ALL_SHOWN = 5, 50
+_SHOWN, _ALL_SHOWN, _SHOWN_IN_A_FILE = 5, 50, 2
 _OF_TOTALS = ("wrong-total", "wrong-share", "wrong-order")
 _CONSEQUENCES = (*_OF_TOTALS, "changed-size", "changed-text", "wrong-index")
 _COLORS = {"error": "red", "warning": "yellow"}
@@ -42,8 +42,8 @@ class Entry:
     def lines(self) -> list[str]:
         """The cause's message, those of a few other findings, and the checks that only follow from it."""
         own = [each for each in self.others if each.check not in _CONSEQUENCES]
-        lines = [self.cause.message, *(f"{each.check}: {each.message}" for each in own[: _SHOWN - 1])]
-        if rest := own[_SHOWN - 1 :]:
+        lines = [self.cause.message, *(f"{each.check}: {each.message}" for each in own[:_SHOWN_IN_A_FILE])]
+        if rest := own[_SHOWN_IN_A_FILE:]:
             lines.append(f"And {count(len(rest), 'more finding')} in this file.")
         if checks := dict.fromkeys(each.check for each in self.others if each.check in _CONSEQUENCES):
             lines.append(f"This also fails {', '.join(checks)}.")
@@ -134,18 +134,20 @@ def show_summary(verdict: Verdict) -> None:
         f"{passed if verdict.ok else 'FAILED'} {arm_name(verdict)} for {trainer}{found}",
         color=("yellow" if verdict.findings else "green") if verdict.ok else "red",
     )
-    say(
+    made = (
         f"  {count(len(verdict.checks), 'check')} made {count(verdict.assertions, 'assertion')} "
         f"on {count(verdict.files, 'file')}{text}."
     )
-    if verdict.unread_files and not verdict.structure_only:
+    is_unsure = verdict.unread_files and not verdict.structure_only
+    if not is_unsure and ("eval-leak" in verdict.checks or verdict.leaked_ids):
+        made += f" Found {len(verdict.leaked_ids):,} of {count(verdict.eval_items, 'eval item')}."
+    say(made)
+    if is_unsure:
         unread = f"  {count(verdict.unread_files, 'file')} could not be read, and may hold anything"
         others = (
             f"At least {count(len(verdict.leaked_ids), 'eval item')} leaked." if verdict.leaked_ids else ""
         )
         say(f"{unread}. {others}".rstrip(), color="yellow")
-    elif "eval-leak" in verdict.checks or verdict.leaked_ids:
-        say(f"  Found {len(verdict.leaked_ids):,} of {count(verdict.eval_items, 'eval item')} in the arm.")
     if short := verdict.too_short_ids:
         examples = ", ".join(short[:_SHOWN]) + (", ..." if len(short) > _SHOWN else "")
         items = count(len(short), "eval item")

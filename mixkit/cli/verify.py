@@ -110,6 +110,7 @@ def command(
 
 
 def _next_step(verdicts: list[Verdict]) -> None:
+    from mixkit.arms import manifest_path
     from mixkit.cli.terminal import next_step, repeated
     from mixkit.cli.verdicts import arm_name
 
@@ -120,5 +121,8 @@ def _next_step(verdicts: list[Verdict]) -> None:
         next_step("apply the fixes and check again", "mixkit", "verify", *failed, *flags)
     elif verdicts[0].structure_only:
         next_step("check the content too", "mixkit", "verify", *map(arm_name, verdicts), *flags)
+    elif len(verdicts) == 1 and manifest_path(verdicts[0].arm).exists():
+        export = ("mixkit", "export", arm_name(verdicts[0]), *repeated("config", "store"))
+        next_step("get your trainer's settings", *export)
     else:
-        next_step("train on it, or see the verdict on a page", "mixkit", "report", *repeated("config"))
+        next_step("train, or put the verdict on a page", "mixkit", "report", *repeated("config"))

@@ -45,7 +45,9 @@ def ladders(anchors: Anchors) -> Markup:
         axes.plot(windows, heights, "o", ms=4.5, mew=0, alpha=0.55, color=BLUE, label="one window")
         means = [mode.bpb for mode in domain.modes] or [domain.bpb]
         color, kind = (
-            (ORANGE, "two modes") if domain.modes else ("black", f"{anchors.protocol.order}-gram mean")
+            (ORANGE, "two kinds of text")
+            if domain.modes
+            else ("black", f"{anchors.protocol.order}-gram mean")
         )
         axes.plot(means, [place] * len(means), "|", ms=14, mew=1.6, color=color, label=kind)
         axes.plot(domain.unigram_bpb, place, "D", ms=4.5, color=GREY, label="unigram")

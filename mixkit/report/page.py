@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from mixkit.anchors.cautions import USES
 from mixkit.api.overview import Overview, gather
 from mixkit.arms import check_output
 from mixkit.config import Project
@@ -13,6 +14,7 @@ from mixkit.errors import Message, MixkitError, Setting
 from mixkit.gate import load_requests
 from mixkit.report import anchor_charts, drawing, leaks, rankings, search_charts, stream_chart, tradeoff_chart
 from mixkit.runtime import Runtime, using
+from mixkit.search.recommendation import mix_name
 from mixkit.stored import write_text
 from mixkit.units import count, format_size, listed, printable
 
@@ -66,11 +68,13 @@ def render(overview: Overview) -> str:
         "listed": listed,
         "percent": drawing.percent,
         "label": drawing.label,
+        "mix_name": mix_name,
         "largest_first": drawing.largest_first,
         "largest_parts": rankings.largest_parts,
     }
     modules = anchor_charts, leaks, rankings, search_charts, stream_chart, tradeoff_chart
     templates.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
+    templates.globals |= {"uses": USES}
     with drawing.styled():
         return _OPENING + templates.get_template("page.html").render(vars(overview))
 

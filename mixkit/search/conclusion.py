@@ -12,7 +12,7 @@ from mixkit.search.changes import held_out_changes, unscored_changes
 from mixkit.search.extrapolation import FullScaleLift
 from mixkit.search.loop import Search
 from mixkit.search.outcome import Outcome, mean_score, runs_of
-from mixkit.search.recommendation import Alternative, Recommendation, Scale
+from mixkit.search.recommendation import ANCHORED_KEY, Alternative, Recommendation, Scale
 from mixkit.search.report import RunRecord
 from mixkit.search.setup import proxy_name
 from mixkit.search.surrogates import intervals
@@ -69,7 +69,7 @@ def _alternatives(search: Search, outcome: Outcome) -> dict[str, Alternative]:
     available = search.builder.available_bytes
     mixes = {"recommended": space.mix(outcome.best.ratio), **simple_baselines(settings, available)}
     if (anchored := anchored_mix(pool.project, pool.listings, search.runtime)) is not None:
-        mixes["g x q"] = anchored
+        mixes[ANCHORED_KEY] = anchored
     predicted = outcome.posterior.predict(np.array(list(mixes.values())))
     modelled = intervals(list(mixes), predicted.mean, predicted.sd)
     room = {name: settings.max_epochs * size for name, size in available.items()}

@@ -66,7 +66,8 @@ def run_search(search: Search, report: Report) -> str:
     left = max(settings.proxy_runs - len(search.own(report.records)), 0)
 
     def announce(record: RunRecord) -> None:
-        reporter.note(_progress_note(record))
+        if record.error or settings.is_neural:  # an n-gram model's runs are too quick to follow
+            reporter.note(_progress_note(record))
         if settings.trainer and [each for each in report.records if each.ok] == [record]:
             reporter.note(_score_note(record))
         advance(1)

@@ -11,6 +11,7 @@ from mixkit.search.surrogates import Interval, Lift
 from mixkit.space import Bound
 
 RECOMMENDATION_NAME = "automix-recommendation.json"
+ANCHORED_KEY = "g x q"
 _KIND, _VERSION = "recommendation", 2
 
 Basis = Literal["measured", "modelled"]
@@ -134,6 +135,11 @@ class Recommendation:
     """`UniMax`, where the real run's limit on epochs keeps the baseline from being uniform."""
     full_scale: FullScaleLift | None = None
     """What runs of larger sizes say of the lift in the real run."""
+
+
+def mix_name(key: str) -> str:
+    """Give the name that people read for a key of `Recommendation.mixes`."""
+    return "anchored" if key == ANCHORED_KEY else key
 
 
 def save_recommendation(path: Path, recommendation: Recommendation) -> None:

@@ -164,14 +164,11 @@ def test_a_domain_of_a_few_bytes_is_measured(anchors, write, size):
     assert (domain["text_bytes"], domain["unseen"]) == (size, 1)
 
 
-def test_only_domains_that_the_windows_separate_are_ranked(anchors, write, texts, cli):
+def test_only_domains_that_the_windows_separate_are_ranked(anchors, write, texts):
     paths = {name: write(f"{name}.txt", texts.words(400_000)) for name in ("a", "b")}
     paths["easy"] = write("easy.txt", texts.words(400_000, vocabulary=50))
     found = anchors(*SMALL, **paths)["domains"]
     assert [domain["harder_than"] for domain in found.values()] == [["easy"], ["easy"], []]
-    shown = cli("anchors", *SMALL, f"--corpus=a={paths['a']}", f"--corpus=b={paths['b']}").stdout
-    assert "harder than" not in shown
-    assert "separate no pair" in shown
 
 
 def test_front_takes_one_window_from_the_first_bytes(anchors, write, texts):

@@ -89,7 +89,7 @@ def test_a_dry_run_shows_what_the_build_then_does(cli):
     assert "of disk" in dry.stdout
     assert sorted(os.listdir()) == [".mixkit", "corpus"]
     real = cli(*command).stdout
-    for said in ("0.2500", "copied", "limited by b", "A run must read"):
+    for said in ("25.00%", "limited by b", "The shares hold"):
         line = next(line for line in dry.stdout.splitlines() if said in line)
         assert line in real
 

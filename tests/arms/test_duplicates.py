@@ -96,7 +96,7 @@ class TestPlanted:
         assert [each["epochs"] for each in arm["domains"].values()] == pytest.approx([2400 / 1500, 1.4])
         assert "30.0% of the arm" in (said := cli(*command).stdout)
         assert "--duplicates drop" in said
-        assert "left out" in cli(*command, "--duplicates=drop").stdout
+        assert "Dropped exact duplicates" in cli(*command, "--duplicates=drop").stdout
         assert held() == Counter(range(2100))
 
     def test_a_rebuild_gives_the_same_stream(self):

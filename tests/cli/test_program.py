@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -64,13 +65,21 @@ def test_the_demo_runs_every_step_and_keeps_edits(cli):
     result = cli("demo")
     assert result.exit_code == 0, result.stderr
     folder = Path("mixkit-demo")
+    steps = result.output.split("\n# ")[1:]
+    assert [step for step in steps if sum(len(line) // 100 + 1 for line in step.splitlines()) > 25] == []
+    assert [verdict for step in steps for verdict in re.findall("PASSED|FAILED", step)] == [
+        "PASSED",
+        "FAILED",
+        "PASSED",
+    ]
     assert "gate passed" in (folder / "mixkit-report.html").read_text()
-    dropped = mixkit.load_manifest(folder / "arms/anchored").domains["python"].dropped
+    dropped = mixkit.load_manifest(folder / "arms/main").domains["python"].dropped
     assert [len(each.items) for each in dropped] == [1]
     ratio = mixkit.load_recommendation(folder / "automix-recommendation.json").ratio
     assert ratio["python"] > 0.25 > ratio["unicode"]
 
     with chdir(folder):
+        assert cli("build-arm").output.count("1 leaked eval item") == 1  # said once for all three arms
         assert json.loads(cli("clean", "--json").stdout)["freed_bytes"] < 100_000  # all is in use
         shutil.rmtree(".mixkit/search")
         cleaned = json.loads(cli("clean", "--unused-days", 0, "--json").stdout)
@@ -80,7 +89,7 @@ def test_the_demo_runs_every_step_and_keeps_edits(cli):
     edited = (folder / "mixkit.toml").read_text().replace("python = 2", "python = 3")
     (folder / "mixkit.toml").write_text(edited)
     assert cli("demo").exit_code == 0
-    assert mixkit.load_manifest(folder / "arms/heavy").settings.boost == {"python": 3}
+    assert (folder / "mixkit.toml").read_text() == edited
 
 
 def test_the_demo_leaves_other_people_s_folders_alone(cli):

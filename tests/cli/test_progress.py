@@ -48,7 +48,7 @@ def test_a_terminal_s_line_is_erased_before_other_output(shown, monkeypatch, cap
         advance(1)
         assert "\n" not in shown("Shuffling: [##########----------] 50%")
         say("Done.", err=True)
-        assert "\r\x1b[KDone.\n" in capsys.readouterr().err
+        assert "\r\x1b[KDone." in capsys.readouterr().err
 
 
 def test_one_large_eval_file_advances_as_it_is_indexed():

@@ -56,7 +56,7 @@ def test_init_keeps_a_domain_that_needs_mending_and_says_why(cli):
     write("corpora/odd/a.jsonl", [{"alpha": "a\n" * 200, "beta": "b" * 300}] * 2)
     result = cli("init", "corpora")
     assert "alpha (57%)" in result.stderr
-    assert "# MEND FIRST" in Path("mixkit.toml").read_text()
+    assert "# FIX FIRST" in Path("mixkit.toml").read_text()
     assert list(load_project().domains) == ["odd"]
 
 

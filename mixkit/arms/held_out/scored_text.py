@@ -17,6 +17,7 @@ from mixkit.corpus import Span
 from mixkit.errors import MixkitError
 from mixkit.leaks.held_out_overlap import edges_of, find_overlap
 from mixkit.runtime import Runtime
+from mixkit.units import listed
 
 _CHEAP_BYTES = 1_000_000_000
 _SCRAP_BYTES = 16
@@ -109,10 +110,9 @@ def held_out_overlap(pool: DataPool, runtime: Runtime) -> dict[str, float] | Non
 
 
 def describe_overlap(shares: Mapping[str, float]) -> str:
-    if in_corpus := [f"{name} {max(share, 0.001):.1%}" for name, share in shares.items() if share]:
-        return (
-            f"The corpus repeats some held-out text elsewhere, which is not scored: {', '.join(in_corpus)}."
-        )
+    largest = sorted(filter(shares.get, shares), key=lambda name: -shares[name])
+    if parts := [f"{name} {max(shares[name], 0.001):.1%}" for name in largest]:
+        return f"Held-out text that recurs in the corpus is not scored: {listed(parts)}."
     return "The corpus repeats none of the held-out text."
 
 

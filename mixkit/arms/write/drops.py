@@ -11,7 +11,7 @@ from mixkit.arms.manifest import ArmDomain
 from mixkit.arms.paths import DROPS, ArmPaths, PathLike, manifest_path, relative_from
 from mixkit.arms.plan import ArmPlan, PlannedDomain
 from mixkit.benchmarks.eval_files import items_by_id
-from mixkit.units import count, format_size
+from mixkit.units import count, format_size, listed
 
 DROPS_FORMAT, DROPS_VERSION = "mixkit-drops", 1
 
@@ -31,26 +31,26 @@ def drop_summary(domains: Mapping[str, ArmDomain | PlannedDomain]) -> Iterator[s
     """Say how much was dropped, what part of each domain that is, and which items took the most."""
     if dropped := [drop for domain in domains.values() for drop in domain.dropped]:
         sizes = {name: dropped_bytes(each) for name, each in domains.items()}
-        items = count(len({item for drop in dropped for item in drop.items}), "leaked item")
-        whole = count(sum(not drop.items for drop in dropped), "eval file")
-        files, size = count(len(dropped), "file"), format_size(sum(sizes.values()))
-        yield f"Dropped {size} from {files} for the eval sets: {items}, {whole}."
-        shares = {name: dropped_share(domains[name]) for name, size in sizes.items() if size}
-        parts = (
-            f"{_percent(shares[name])} of {name}" for name in sorted(shares, key=lambda name: -shares[name])
+        items, whole = (
+            {item for drop in dropped for item in drop.items},
+            sum(not drop.items for drop in dropped),
         )
-        yield f"That is {', '.join(parts)}."
+        causes = [count(n, noun) for n, noun in ((len(items), "leaked eval item"), (whole, "eval file")) if n]
+        shares = {name: dropped_share(domains[name]) for name, size in sizes.items() if size}
+        largest = sorted(shares, key=lambda name: -shares[name])
+        parts = listed([f"{_percent(shares[name])} of {name}" for name in largest])
+        yield f"Dropped {format_size(sum(sizes.values()))} for {' and '.join(causes)}: {parts}."
     taken: Counter[str] = Counter()
     for document in (document for drop in dropped for document in drop.documents):
         taken.update(dict.fromkeys(document.items, document.text_bytes))
     if taken:
-        largest = ", ".join(f"{item} ({format_size(size)})" for item, size in taken.most_common(_LARGEST))
-        yield f"The items that took the most: {largest}. The arm's {DROPS} shows each match beside its item."
+        items_most = ", ".join(f"{item} ({format_size(size)})" for item, size in taken.most_common(_LARGEST))
+        yield f"The largest: {items_most}. The {DROPS} file beside the arm shows each match."
     for name, domain in domains.items():
         if common := max(domain.common_text, key=lambda each: each.documents, default=None):
             excerpt = " ".join(common.excerpt.split())[:60]
             documents = count(common.documents, "document")
-            yield f'Kept {documents} of {name} whose match is text that it has everywhere: "{excerpt}".'
+            yield f'Kept {documents} of {name} that match only boilerplate: "{excerpt}".'
 
 
 def write_drops(plan: ArmPlan, paths: ArmPaths) -> dict[str, Path]:

@@ -1,17 +1,16 @@
-"""Describe an arm for people: the Markdown manifest, and the summary that a build prints."""
+"""Write the Markdown manifest, which describes an arm for people."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from mixkit.anchors import Anchors
+from mixkit.anchors.cautions import USES
 from mixkit.arms.manifest import ArmDomain, Manifest
 from mixkit.arms.paths import relative_from
-from mixkit.arms.plan import ArmPlan
-from mixkit.arms.write.drops import drop_summary
+from mixkit.arms.write.summary import headline, provenance, remarks
 from mixkit.corpus import Span
-from mixkit.errors import Message, Setting
-from mixkit.units import count, format_size, listed
+from mixkit.units import format_size
 
 SIGNATURE = "<!-- Written by mixkit. The JSON manifest beside this file is the record. -->"
 
@@ -23,16 +22,17 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
     refer = relative_from(folder)
     domains = manifest.domains.items()
     lines = [SIGNATURE, "", f"# {_escaped(manifest.name or 'Arm')}", ""]
-    lines += (f"- {_escaped(sentence)}" for sentence in (*summary(manifest), *manifest.notes))
+    sentences = (f"{headline(manifest)}.", *remarks(manifest), *manifest.notes, *provenance(manifest))
+    lines += (f"- {_escaped(sentence)}" for sentence in sentences)
     lines += _table(
-        "Shares",
+        "Shares of tokens" if manifest.settings.tokens else "Shares",
         ("domain", "folder", "asked", "achieved", "text bytes", "documents", "files", "copied", "epochs"),
         ((name, domain.folder, *_figures(domain)) for name, domain in domains),
     )
     if manifest.anchors:
         lines += _anchor_tables(manifest.anchors)
     lines += _table(
-        "Held out",
+        "Held-out text",
         ("domain", "source", "text offsets"),
         (
             (name, refer(held.source), _spans(held.spans))
@@ -41,7 +41,7 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
         ),
     )
     lines += _table(
-        "Dropped for the eval sets",
+        "Dropped as leaked",
         ("domain", "source", "text offsets", "eval items"),
         (
             (name, refer(drop.source), _spans(drop.spans), ", ".join(drop.items) or "the file is eval data")
@@ -73,82 +73,6 @@ def markdown_text(manifest: Manifest, folder: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def summary(arm: ArmPlan | Manifest) -> Iterator[str]:
-    """Say what a planned or written arm holds, one sentence at a time."""
-    domains = arm.domains.values()
-    files = count(sum(len(domain.files) for domain in domains), "file")
-    layout = _stream_files(arm) if arm.stream else f" in {files}; {count(arm.copied_bytes, 'byte')} copied"
-    yield f"{format_size(arm.text_bytes)} of text{layout}. Price: {arm.settings.pricing}. Seed: {arm.seed}."
-    if arm.settings.after:
-        yield "It takes the text that its earlier stages left unused first. The epochs count all the stages."
-    if arm.limited_by:
-        epochs = arm.settings.max_epochs
-        beyond = "repeats" if epochs == 1 else f"more than {epochs:g} epochs"
-        yield f"The size is limited by {arm.limited_by}: a larger arm would need {beyond} of it."
-    steady = f"{format_size(arm.steady_bytes)} or more"
-    if run := arm.settings.run_bytes:
-        yield f"The shares hold for a run of {format_size(run)}, and for any run that reads {steady}."
-    elif arm.stream:
-        yield f"The shares hold for any run that reads {steady}."
-    else:
-        must = f"A run must read {steady}, or whole epochs, before the shares hold."
-        yield Message(must, " For a shorter run, build with ", Setting("run_bytes"), ".")
-    yield from _remote_summary(arm)
-    yield from drop_summary(arm.domains)
-    yield from _duplicate_summary(arm)
-    if held := sum(span.size for domain in domains for each in domain.held_out for span in each.spans):
-        yield f"{format_size(held)} of these domains is held out of every arm."
-
-
-def _remote_summary(arm: ArmPlan | Manifest) -> Iterator[str]:
-    if objects := [each for domain in arm.domains.values() for each in domain.objects]:
-        size = format_size(sum(each.size for each in objects))
-        yield f"It draws on {count(len(objects), 'remote file')} of {size}."
-    if partial := [
-        f"{name} ~{format_size(domain.available_bytes)}"
-        for name, domain in arm.domains.items()
-        if domain.unfetched_bytes
-    ]:
-        yield f"These domains' sizes, and so their epochs, are estimates from those files: {listed(partial)}."
-
-
-def _duplicate_summary(arm: ArmPlan | Manifest) -> Iterator[str]:
-    counts = {name: domain.duplicates for name, domain in arm.domains.items()}
-    about = "" if all(each.exact for each in counts.values()) else "about "
-
-    def by_domain(sizes: Mapping[str, int]) -> str:
-        largest = sorted(filter(sizes.get, sizes), key=lambda name: -sizes[name])
-        return listed([f"{format_size(sizes[name])} of {name}" for name in largest])
-
-    if dropped := by_domain({name: each.dropped_bytes or 0 for name, each in counts.items()}):
-        yield f"Copies of documents are left out: {dropped}."
-    repeated = {name: each.repeated_bytes for name, each in counts.items()}
-    remedy = Message(
-        " The epochs count them. To leave them out, build with ", Setting("duplicates", "drop"), "."
-    )
-    if size := sum(repeated.values()):
-        share = f"{size / arm.text_bytes:.1%}" if size >= arm.text_bytes / 1000 else "under 0.1%"
-        yield Message(
-            f"Copies of its other documents are {about}{share} of the arm: {by_domain(repeated)}.", remedy
-        )
-    elif arm.stream and (kept := by_domain({name: each.kept_bytes for name, each in counts.items()})):
-        yield Message(f"It draws on copies of documents too: {kept}.", remedy)
-
-
-def _stream_files(arm: ArmPlan | Manifest) -> str:
-    if isinstance(arm, ArmPlan):
-        return f", mixed for {arm.trainer.name}"
-    tokens, roles = (
-        sum(domain.tokens or 0 for domain in arm.domains.values()),
-        [each.role for each in arm.shards],
-    )
-    validation = "".join(
-        f", with the held-out text in {each.path}" for each in arm.shards if each.role == "validation"
-    )
-    counted = f" ({tokens:,} tokens)" if tokens else ""
-    return f"{counted}, mixed for {arm.trainer.name} in {count(roles.count('training'), 'file')}{validation}"
-
-
 def _figures(domain: ArmDomain) -> tuple[str | int, ...]:
     counts = (domain.text_bytes, domain.documents, len(domain.files), domain.copied_bytes)
     return f"{domain.asked:.6f}", f"{domain.achieved:.6f}", *counts, f"{domain.epochs:.3g}"
@@ -157,8 +81,8 @@ def _figures(domain: ArmDomain) -> tuple[str | int, ...]:
 def _anchor_tables(anchors: Anchors) -> Iterator[str]:
     protocol, domains, size = anchors.protocol, anchors.domains.items(), format_size(anchors.price_window)
     yield from _table(
-        f"Anchors ({protocol.counter}, order {protocol.order}, priced at {size})",
-        ("domain", "unigram BPB", "BPB", "unseen rate", "price", "verdict"),
+        f"Anchors ({protocol.order}-gram model, {protocol.counter} smoothing, priced on {size} windows)",
+        ("domain", "unigram BPB", "BPB", "unseen rate", "price", "use BPB as"),
         (
             (
                 name,
@@ -166,7 +90,7 @@ def _anchor_tables(anchors: Anchors) -> Iterator[str]:
                 f"{each.bpb:.3f}",
                 f"{each.unseen:.4f}",
                 f"{each.price:.4f}",
-                each.verdict,
+                USES[each.verdict],
             )
             for name, each in domains
         ),

@@ -39,11 +39,21 @@ def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut
         clutter(name, name in folders) or (name in folders and not _SIDE_FOLDER.fullmatch(name))
         for name in names
     )
-    left_out = [] if is_clear else _beside_the_data(folder, folders)
+    left_out = [] if is_clear else beside_the_data(Walk(Domain((folder,))).files, folders)
     if "documents" in folders:
         near = attributes_near(Walk(Domain((os.path.join(folder, "documents"),))).files)
         tops = sorted({os.path.relpath(each, folder).partition("/")[0] for each in near})
         left_out += [LeftOut(f"{name}/", "attribute files") for name in tops]
+    groups = group_names(names, folders, left_out, own_name)
+    if not all(groups.values()):  # the domain's own listing says what it leaves out
+        return {own_name: (folder,)}, []
+    return {name: _paths(folder, own) for name, own in groups.items()}, left_out
+
+
+def group_names(
+    names: Sequence[str], folders: set[str], left_out: Sequence[LeftOut], own_name: str
+) -> dict[str, list[str]]:
+    """Group the names in a folder by domain. A domain without names is the whole folder."""
     gone = {item.name.rstrip("/") for item in left_out}
     entries = [name for name in names if name not in gone and not clutter(name, name in folders)]
     groups = defaultdict(list, {entry: [entry] for entry in entries if entry in folders})
@@ -51,15 +61,14 @@ def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut
     stems = _corpus_names(loose)
     is_heap = len(set(stems)) > _MOST_LOOSE_DOMAINS
     if not groups and loose and (is_heap or len(set(stems)) == 1 < len(loose)):
-        return {own_name: (folder,)}, []
+        return {own_name: []}
     for stem, entry in zip(stems, loose, strict=True):
         groups[own_name if is_heap or not stem else stem].append(entry)
-    return {name: _paths(folder, names) for name, names in sorted(groups.items())}, left_out
+    return dict(sorted(groups.items()))
 
 
-def _beside_the_data(folder: str, folders: set[str]) -> list[LeftOut]:
+def beside_the_data(files: Sequence[SourceFile], folders: set[str]) -> list[LeftOut]:
     """Judge the loose files, and the folders that are named like logs or splits, by all that is there."""
-    files = Walk(Domain((folder,))).files
     reasons, by_entry = not_data(files), defaultdict(set)
     for file in files:
         by_entry[file.name.partition("/")[0]].add(reasons.get(file.path))

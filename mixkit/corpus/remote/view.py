@@ -24,8 +24,8 @@ FOR_A_LOOK = SampleSize(500_000, 32_000_000)
 FOR_A_BUILD = SampleSize(250_000, 250_000)
 """Enough to say how much a build will fetch."""
 EVERYTHING = SampleSize(1 << 62, 1 << 62)
+FOR_LABELS = SampleSize(500_000, 2_000_000)
 
-_FOR_LABELS = SampleSize(500_000, 2_000_000)
 _WIDEST_SAMPLE, _WIDENING, _LISTINGS = 500_000_000, 4, 8
 
 
@@ -111,7 +111,7 @@ class RemoteView(Runtime):
 
     def _sample_bytes(self, domain: Domain) -> int:
         """Size a sample. What defines labels is found in the same one, whatever the command."""
-        sizes = [self.size, *[_FOR_LABELS] * domain.chooses_rows, *[FOR_TEXT] * domain.fits_labels]
+        sizes = [self.size, *[FOR_LABELS] * domain.chooses_rows, *[FOR_TEXT] * domain.fits_labels]
         return max(size.of(self.catalogs[domain.objects]) for size in sizes)
 
 

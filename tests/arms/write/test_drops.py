@@ -46,9 +46,9 @@ def test_each_dropped_document_is_shown_beside_its_item_also_after_a_rebuild(pro
 def test_the_summary_gives_each_domains_loss_and_the_costliest_items_first(project):
     manifest = build_arm(project, Arm(price="size"), "arm").manifest
     lost = sum(each["text_bytes"] for each in review())
-    _, parts, largest = drop_summary(manifest.domains)
-    assert parts == f"That is {lost / (lost + manifest.domains['a'].available_bytes):.2%} of a."
-    assert largest.startswith("The items that took the most: quiz:1 (3.1")
+    parts, largest = drop_summary(manifest.domains)
+    assert parts.endswith(f"items: {lost / (lost + manifest.domains['a'].available_bytes):.2%} of a.")
+    assert largest.startswith("The largest: quiz:1 (3.1")
 
 
 def test_the_review_goes_with_the_drops_and_never_replaces_a_users_file(project):

@@ -1,6 +1,7 @@
 """What a recommendation rests on, and what it says of its costs."""
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -23,7 +24,7 @@ def test_repeats_read_other_text_and_the_unscored_domains_losses_are_shown(searc
     lift = best["predicted_lift"]
     assert (lift["basis"], lift["noise"], lift["within_noise"]) == ("measured", ["runs", "items"], False)
     assert best["at_bounds"]["code"] == "cap"
-    assert "At its cap: code" in result.stdout
+    assert re.search(r"^code +\S+% +cap ", result.stdout, re.MULTILINE)
     assert min(best["ratio"].values()) >= 0.1 / 3
     assert best["held_out"]["code"]["interval"][1] < 0 < best["held_out"]["tables"]["interval"][0]
     assert list(best["mixes"]) == ["recommended", "uniform", "by size", "UniMax", "g x q"]
