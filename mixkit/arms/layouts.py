@@ -15,6 +15,8 @@ MOST_RANKS = 8
 """The shares hold for each rank of a run on 1, 2, 4 or this many."""
 PREFIX_TOLERANCE, PART_TOLERANCE = 0.01, 0.02
 """How far a domain's share may be off in all that a rank has read so far, and in any one part of it."""
+LONGEST_DOCUMENT = 16_000_000
+"""A longer document is cut whatever the shares, since a task and a trainer each hold a row whole."""
 _LARGE_ARM, _SMALLEST_PART = 990_000_000, 1_000_000
 
 

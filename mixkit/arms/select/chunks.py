@@ -51,6 +51,15 @@ class Chunking:
     """How many of the larger slices give chunks, unless more are needed. Each one costs a read."""
     max_shift: float = math.inf
     """How far an edge moves to keep a document whole."""
+    plain_uncut: int = 0
+    plain_size: int = 0
+    """These stand for `uncut` and `size`, where they are larger, in a file that is one document."""
+
+    def keeps_whole(self, source: FileSlice) -> bool:
+        return source.size <= max(self.uncut, self.plain_uncut if source.file.plain else 0)
+
+    def size_in(self, source: FileSlice) -> int:
+        return max(self.size, self.plain_size if source.file.plain else 0)
 
 
 class _Cuts(NamedTuple):
@@ -102,8 +111,8 @@ def _draw(
     slices: Sequence[FileSlice], need: int, chunking: Chunking, rng: np.random.Generator
 ) -> list[_Cuts]:
     """Interleave small slices with chunks of large ones, so that each kind keeps its share of the bytes."""
-    small = [each for each in slices if each.size <= chunking.uncut]
-    large = [each for each in slices if each.size > chunking.uncut]
+    small = [each for each in slices if chunking.keeps_whole(each)]
+    large = [each for each in slices if not chunking.keeps_whole(each)]
     small_bytes, large_bytes = total(small), total(large)
     needed = _SPARE * need / (small_bytes + large_bytes)
     drawn = max(needed, _LEAST_CHUNKS * chunking.size / (small_bytes + large_bytes))
@@ -111,7 +120,7 @@ def _draw(
     large = large[: max(chunking.files, count_holding(large, needed * large_bytes))]
     kinds = (
         ([_Cuts(each, span, span) for each in small for span in each.spans], small_bytes),
-        (_spread(large, chunking.size, drawn * large_bytes, rng) if large else [], large_bytes),
+        (_spread(large, chunking, drawn * large_bytes, rng) if large else [], large_bytes),
     )
     placed = [
         ((end - chunk.size / 2) / kind_bytes, chunk)
@@ -122,11 +131,11 @@ def _draw(
 
 
 def _spread(
-    slices: Sequence[FileSlice], chunk_size: int, size: float, rng: np.random.Generator
+    slices: Sequence[FileSlice], chunking: Chunking, size: float, rng: np.random.Generator
 ) -> list[_Cuts]:
     """Take a stratified sample of about `size` bytes from a grid of chunks, and shuffle it."""
     spans = [(each, span) for each in slices for span in each.spans]
-    counts = [max(1, round(span.size / chunk_size)) for _, span in spans]
+    counts = [max(1, round(span.size / chunking.size_in(each))) for each, span in spans]
     firsts = np.cumsum([0, *counts])
     cells = int(firsts[-1])
     wanted = min(cells, math.ceil(cells * size / total(slices)))

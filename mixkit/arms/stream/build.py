@@ -24,7 +24,9 @@ from mixkit.runtime import Runtime
 from mixkit.runtime.shared_reads import run_together
 from mixkit.seeds import generator
 
-_CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 1024, 16_000_000, 64
+_LEAST_CHUNKS, _CHUNKS, _LARGEST_CHUNK, _CHUNKED_FILES = 128, 1024, 16_000_000, 64
+_LONGEST_PART = 250_000
+"""A plain file that must be cut anyway is drawn in parts up to this size, so that they are a fair sample."""
 _SPARE_DOCUMENTS = 16
 _LEAST_DOCUMENTS = 16
 _SPARE_TOKENS = 1.02  # a domain's bytes for a token are an estimate
@@ -174,10 +176,8 @@ class _Builder:
     ) -> list[_Written]:
         """Write the spilled documents as `count` shards, in files that are named by `pattern`."""
         layout = self.plan.layout
-        domains = [
-            shards.DomainOrder(name, own, order.shard_edges(own, count, self.in_tokens))
-            for name, own in spills.items()
-        ]
+        below = [partial(order.amount_below, own, self.in_tokens) for own in spills.values()]
+        domains = list(map(shards.DomainOrder, spills, spills.values(), order.shard_edges(below, count)))
         tokenizer = self.tokenizer and replace(self.tokenizer, library=None)  # large, and not needed
         split = shards.Split(layout, domains, tokenizer, self.in_tokens)
         groups, files = shards.group_into_files(layout, count, pattern, self.plan.text_bytes), []
@@ -214,13 +214,12 @@ class _Builder:
             return []
         unit_bytes = read.text_bytes / amount if amount else domain.unit_bytes
         need = (domain.amount - amount) * unit_bytes * (_SPARE_TOKENS if self.in_tokens else 1)
-        need = min(
-            round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LARGEST_CHUNK // 64), total(unread[0])
-        )
-        size = min(max(need // _CHUNKS, domain.longest * 3 // 4), _LARGEST_CHUNK)
+        need = min(round(need) + _SPARE_DOCUMENTS * min(domain.longest, _LONGEST_PART), total(unread[0]))
+        part = min(domain.longest * 3 // 4, _LONGEST_PART)
+        size = min(max(need // _CHUNKS, min(part, need // _LEAST_CHUNKS), 1), _LARGEST_CHUNK)
         # To cut within a document takes a read of its file, so only one that is much of the need is cut here.
-        uncut, shift = max(size, domain.longest), min(need // _LEAST_DOCUMENTS, _LARGEST_CHUNK)
-        chunking = Chunking(size, uncut, _CHUNKED_FILES, max_shift=max(uncut, shift))
+        shift = max(domain.longest, min(need // _LEAST_DOCUMENTS, _LARGEST_CHUNK))
+        chunking = Chunking(size, size, _CHUNKED_FILES, shift, plain_uncut=domain.longest, plain_size=part)
         rng = generator(self.plan.seed, "stream", name, read.chunks)
         drawn = draw_chunks(unread[0], need, chunking, Boundary.DOCUMENT, rng, self.runtime)
         drawn = drawn[: count_holding(drawn, need)] or unread[0]  # no edge may have found a place to cut

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mixkit.arms.held_out.scored_text import validation_slices
-from mixkit.arms.layouts import Layout
+from mixkit.arms.layouts import LONGEST_DOCUMENT, Layout
 from mixkit.arms.select.pool import DataPool
 from mixkit.arms.select.selection import TooCoarse
 from mixkit.arms.select.sizing import largest_size, too_small
@@ -111,8 +111,7 @@ def plan_stream(
         raise TooCoarse(f"An arm of this size has no room for {rarest}.", "Raise its share, or leave it out.")
     amounts = apportion(shares, size)
     text_bytes = round(sum(amounts[name] * units[name] for name in shares))
-    usual = {name: _usual_document(pools[name].slices) for name in shares}
-    longest = longest_documents(layout, text_bytes, arm.run_bytes or text_bytes, size, usual, units)
+    longest = longest_documents(layout, text_bytes, arm.run_bytes, amounts, units)
     validation = validation_slices(pool, runtime) if layout.validation else {}
     if layout.validation and not any(validation.get(name) for name in shares):
         raise MixkitError(
@@ -173,14 +172,14 @@ def _bytes_per_token(sample: Sequence[FileSlice], tokenizer: Tokenizer) -> float
 
 
 def cut_notes(plan: StreamPlan, pool: DataPool) -> tuple[str, ...]:
-    """Say so where a document of the usual size is cut, as in a small stream of many domains."""
-    longest = {name: domain.longest for name, domain in plan.domains.items()}
+    """Say so where a document of the usual size is cut, as in a small stream."""
+    longest = {name: each.longest for name, each in plan.domains.items() if each.longest < LONGEST_DOCUMENT}
     if not (cut := [name for name in longest if longest[name] < _usual_document(pool.domains[name].slices)]):
         return ()
     most = format_size(max(longest[name] for name in cut))
     return (
         f"Most text of {listed(cut)} is cut into documents of up to {most}, so that the shares hold all "
-        "along the stream. A larger arm, or fewer domains, keeps them longer.",
+        "along the stream. A larger arm keeps them longer.",
     )
 
 

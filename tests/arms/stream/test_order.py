@@ -1,11 +1,12 @@
 """The order of a stream: shares all along it, whole documents, repeats far apart, and builds that resume."""
 
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +14,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mixkit
+from mixkit.arms.layouts import LAYOUTS
 from mixkit.gate.stream_shares import _worst_gaps
+from tests.arms.stream.simulation import LENGTHS, SHARES, worst_gaps
 
 
 def labelled(tables):
@@ -71,15 +74,60 @@ def test_a_long_document_is_cut_without_losing_a_byte(make_corpus):
     corpus.documents["books"] = ["\n".join(corpus.documents["books"]) + "字" * 40_000]
     corpus.write()
     project = corpus.project(held_out={"share": 0})
-    longest = corpus.build(project=project, shares={"books": 1}).manifest.domains["books"].longest_document
+    built = corpus.build(project=project, shares={"books": 0.5, "web": 0.5}, size="500kB", max_epochs=3)
+    longest, own = built.manifest.domains["books"].longest_document, [("domain", "=", "books")]
     texts, starts = (
-        pq.read_table("arm")["text"].to_pylist(),
-        pq.read_table("arm.rows.parquet")["start"].to_pylist(),
+        pq.read_table("arm", filters=own)["text"].to_pylist(),
+        pq.read_table("arm.rows.parquet", filters=own)["start"].to_pylist(),
     )
     assert max(len(text.encode()) for text in texts) <= longest < 100_000
-    joined = "".join(text for _, text in sorted(zip(starts, texts, strict=True)))
-    assert len(joined) >= len(corpus.documents["books"][0]) - 100  # the size counts a newline for each row
-    assert Counter(joined) <= Counter(corpus.documents["books"][0])
+    joined = "".join(dict(sorted(zip(starts, texts, strict=True))).values())
+    assert joined == corpus.documents["books"][0]
+
+
+@pytest.mark.parametrize("domain", ["web", "books", "code"])
+def test_one_domain_is_not_cut(domain, make_corpus, readers):
+    corpus = make_corpus(size=1_500_000, document=60_000)
+    corpus.build(project=corpus.project(held_out={"share": 0}), shares={domain: 1}, size="1.2MB")
+    texts = readers.read("stream")[0]
+    assert sum(text not in corpus.documents[domain] for text in texts) <= 1 < len(texts)
+
+
+def test_documents_of_many_domains_stay_whole_where_each_share_allows_it():
+    rng, names = np.random.default_rng(0), [f"d{k}" for k in range(20)]
+    for name in names:
+        rows = ({"text": rng.bytes(size).hex()} for size in rng.integers(1000, 2000, 80))
+        Path(f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    project = mixkit.Project(domains={name: f"{name}.jsonl" for name in names}, trainer={"name": "stream"})
+    built = mixkit.build_arm(project, mixkit.Arm(price="uniform", size="4MB"), "arm")
+    assert built.gate.findings == ()
+    assert pq.read_table("arm.rows.parquet")["whole"].to_pylist().count(False) <= len(names)
+
+
+@settings(max_examples=120)
+@given(
+    st.sampled_from(["stream", "nanochat", "nanogpt", "litgpt"]),
+    st.sampled_from([1.1e6, 3e6, 8e6, 20e6, 40e6, 80e6, 300e6, 980e6]),
+    st.sampled_from([2, 3, 5, 8, 20, 100]),
+    st.sampled_from(list(SHARES)),
+    st.lists(st.sampled_from(list(LENGTHS)), min_size=1, max_size=2),
+    st.integers(0, 1000),
+)
+@example("stream", 1e9, 20, "equal", ["at the limit"], 0)
+@example("nanochat", 1e9, 8, "zipf", ["heavy tail"], 0)
+@example("stream", 17e9, 100, "one large", ["near the limit"], 0)
+def test_any_lengths_within_the_limit_keep_every_ranks_shares(trainer, size, domains, shares, lengths, seed):
+    rng = np.random.default_rng(seed)
+    assert worst_gaps(LAYOUTS[trainer], size, SHARES[shares](domains, rng), lengths, rng).max() <= 1
+
+
+def test_a_short_run_of_many_domains_does_not_drift():
+    rng, names = np.random.default_rng(0), [f"d{k}" for k in range(40)]
+    for name in names:
+        Path(f"{name}.txt").write_text("".join(rng.bytes(30).hex() + "\n" for _ in range(2000)))
+    project = mixkit.Project(domains={name: f"{name}.txt" for name in names}, trainer={"name": "stream"})
+    arm = mixkit.Arm(price="uniform", size="4MB", run_bytes="1.3MB")
+    assert mixkit.build_arm(project, arm, "arm").gate.findings == ()
 
 
 def test_repeats_are_even_and_far_apart(corpus, readers):
