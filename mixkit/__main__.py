@@ -1,3 +1,5 @@
+"""Run the command line, for `python -m mixkit`."""
+
 from mixkit.cli.main import main
 
 main()

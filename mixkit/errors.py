@@ -1,4 +1,4 @@
-"""The error that mixkit raises when it cannot run, and the wording that its messages share."""
+"""Define the errors that mixkit raises when it cannot run, and the wording that their messages share."""
 
 import difflib
 import importlib
@@ -86,7 +86,7 @@ class WorkersLost(MixkitError):
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:
-    """One sentence that helps someone who typed an unknown name."""
+    """Suggest, in one sentence, what someone who typed an unknown name may have meant."""
     names = {name.lower(): name for name in known}
     if close := difflib.get_close_matches(typed.lower(), names, n=1):
         return f"Did you mean {names[close[0]]!r}?"

@@ -1,4 +1,4 @@
-"""Stable hashes and the random generators made from them."""
+"""Make stable hashes, and random generators from them."""
 
 import functools
 from collections.abc import Callable
@@ -11,12 +11,12 @@ from mixkit.stored import to_json
 
 
 def fingerprint(*values: object) -> str:
-    """A hash of plain values and dataclasses that is the same on every machine."""
+    """Hash plain values and dataclasses, with the same result on every machine."""
     return xxhash.xxh3_128_hexdigest(to_json(values).encode())
 
 
 def generator(seed: int, *purpose: object) -> np.random.Generator:
-    """A generator for one purpose, so that adding a domain or a draw never shifts another."""
+    """Make a generator for one purpose, so that adding a domain or a draw never shifts another."""
     return np.random.default_rng(int(fingerprint(seed, *purpose), 16))
 
 
@@ -27,7 +27,7 @@ def name_hasher(seed: int, purpose: str) -> Callable[[str], int]:
 
 
 def file_digest(path: Path) -> str:
-    """A hash of a file's bytes on disk."""
+    """Hash a file's bytes on disk."""
     digest, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 20))
     with path.open("rb", buffering=0) as file:
         while size := file.readinto(buffer):
@@ -37,6 +37,6 @@ def file_digest(path: Path) -> str:
 
 @functools.cache
 def code_digest() -> str:
-    """A hash of mixkit's source. Every cache key holds it, so no result outlives the code that made it."""
+    """Hash mixkit's source. Every cache key holds this, so no result outlives the code that made it."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return xxhash.xxh3_128_hexdigest(b"\0".join(path.read_bytes() for path in sources))

@@ -28,6 +28,7 @@ def plain_name(name: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
+    """Say whether a cell is empty, or spells a missing value such as `N/A` or `NaN`."""
     return bool(MISSING.fullmatch(cell))
 
 

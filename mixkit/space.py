@@ -1,4 +1,4 @@
-"""The mixes that a search or an estimate may choose: shares that sum to 1, each within its bounds."""
+"""Define the mixes that a search or an estimate may choose: shares that sum to 1, each within its bounds."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ class Space:
         return cls(tuple(domains), low, np.maximum(low, high))
 
     def with_default_floor(self, fraction: float, exempt: Collection[str] = ()) -> Self:
-        """Let each domain but those `exempt` keep this part of an equal share, or its cap if that is less.
+        """Give each domain but those `exempt` a floor: this fraction of an equal share, or its cap if less.
 
         Where pins and floors leave little, the new floors shrink, so that half of it stays free.
         """

@@ -1,4 +1,4 @@
-"""Files that mixkit keeps: written atomically, as JSON that names its format and version."""
+"""Write files atomically, and save and load them as JSON that names its format and version."""
 
 import json
 import os
@@ -22,19 +22,19 @@ def _plain(value: Any) -> Any:
 
 
 def to_builtins(value: object, spell: Callable[[str], str] = str) -> Any:
-    """Dataclasses, paths and numpy values as plain data. `spell` gives the text of each `Message`."""
+    """Turn dataclasses, paths and numpy values into plain data. `spell` gives the text of each `Message`."""
     return msgspec.to_builtins(
         value, enc_hook=lambda other: spell(other) if isinstance(other, str) else _plain(other)
     )
 
 
 def to_json(value: object, indent: int | None = None) -> str:
-    """ASCII JSON. The standard encoder is used because it keeps file names that are not UTF-8."""
+    """Write ASCII JSON, with the standard encoder because that keeps file names that are not UTF-8."""
     return json.dumps(to_builtins(value), indent=indent, allow_nan=False)
 
 
 def encode(value: object) -> bytes:
-    """Compact JSON, many times faster than `to_json` unless the value holds a name that is not UTF-8."""
+    """Write compact JSON, many times faster than `to_json` unless it holds a name that is not UTF-8."""
     try:
         return msgspec.json.encode(value, enc_hook=_plain)
     except UnicodeEncodeError:
@@ -73,6 +73,7 @@ def free_bytes(path: Path) -> int:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file atomically."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
 
@@ -85,6 +86,7 @@ def save(path: Path, value: object, kind: str, version: int) -> None:
 
 
 def check_version(found: object, newest: int, path: str | os.PathLike[str]) -> None:
+    """Refuse a file whose format is newer than this mixkit reads."""
     if not isinstance(found, int) or not 1 <= found <= newest:
         raise MixkitError(
             f"format version {found!r}, but this mixkit reads up to version {newest}.",

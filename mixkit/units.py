@@ -1,4 +1,4 @@
-"""Sizes, counts and names as people type and read them."""
+"""Parse and format sizes, counts and names as people type and read them."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _SIZE = re.compile(rf"(?P<number>{_NUMBER})\s*(?:(?P<prefix>[{_PREFIXES}])(?P<bi
 
 
 def parse_size(typed: str) -> int:
-    """Bytes in `2MB` (2,000,000), `2MiB` or a bare number. `1,500MB` is ambiguous, and refused."""
+    """Parse `2MB` (2,000,000), `2MiB` or a bare number as bytes. `1,500MB` is ambiguous, and refused."""
     match = _SIZE.fullmatch(typed.strip().lower())
     if not match:
         raise MixkitError(
@@ -27,7 +27,7 @@ def parse_size(typed: str) -> int:
 
 
 def parse_count(typed: str) -> int:
-    """The number in `10B` (ten billion), `500M`, `1.5T`, `100k`, `1e9` or a bare number."""
+    """Parse `10B` (ten billion), `500M`, `1.5T`, `100k`, `1e9` or a bare number."""
     match = re.fullmatch(rf"(?P<number>{_NUMBER})\s*(?P<suffix>[kmbt]?)", typed.strip().lower())
     power = " kmbt".index(match["suffix"] or " ") if match else 0
     if not match or (number := Decimal(match["number"].replace(",", "")) * 1000**power) != int(number):
@@ -47,7 +47,7 @@ def apportion(amounts: Mapping[str, float], total: int) -> dict[str, int]:
 
 
 def format_size(size: float) -> str:
-    """Three significant figures in decimal units: `25.6 MB`."""
+    """Format bytes to three significant figures in decimal units: `25.6 MB`."""
     for unit in ("B", "kB", "MB", "GB", "TB"):
         if abs(size) < 999.5:
             return f"{size:.3g} {unit}"
@@ -56,16 +56,17 @@ def format_size(size: float) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    """`1 file`, `3,127 files`."""
+    """Format a number with its noun: `1 file`, `3,127 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Sequence[object]) -> str:
+    """Join the first six names with commas, and count the rest."""
     return ", ".join(map(str, names[:6])) + (f" and {len(names) - 6:,} more" if len(names) > 6 else "")
 
 
 def printable(text: str, keep_lines: bool = False) -> str:
-    """`text` with control characters and bytes that are not UTF-8 spelled out."""
+    """Escape a text's control characters, and its bytes that are not UTF-8."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or (keep_lines and c == "\n") else ascii(c)[1:-1] for c in text)

@@ -25,6 +25,7 @@ _typed: dict[str, str] = {}
 
 
 def is_url(path: str) -> bool:
+    """Say whether a path starts with a scheme, such as `s3://`."""
     return bool(_URL.match(path))
 
 

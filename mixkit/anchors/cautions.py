@@ -1,4 +1,4 @@
-"""Cautions about a domain's anchor: the ways in which it could mislead, each with a remedy."""
+"""Caution about the ways in which a domain's anchor could mislead, each with a remedy."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -20,7 +20,7 @@ USES = {
 
 
 def domain_findings(anchor: DomainAnchor, protocol: AnchorProtocol, price_window: int) -> Iterator[Caution]:
-    """Cautions about one domain's windows as a whole."""
+    """Caution about one domain's windows as a whole."""
     if protocol.front and anchor.window_bytes < anchor.text_bytes:
         yield Caution(
             "front-window",
@@ -69,7 +69,7 @@ def grouped(findings: Mapping[str, Iterable[Caution]]) -> Iterator[tuple[str, Ca
 def format_disagreement(
     name: str, share: float, scores: MeanScores, main_name: str, main: MeanScores
 ) -> Iterator[Caution]:
-    """A caution if one format's BPB is far from that of the domain's largest format, at one window size."""
+    """Caution if one format's BPB is far from that of the domain's largest format, at one window size."""
     low, high = sorted([scores, main], key=lambda each: each.bpb)
     beyond_spread = high.bpb > low.bpb_range[1] or low.bpb < high.bpb_range[0]
     if share >= _FORMAT_SHARE and high.bpb - low.bpb >= _FORMAT_GAP and beyond_spread:

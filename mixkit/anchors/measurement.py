@@ -1,4 +1,9 @@
-"""Measure listed domains: choose the windows that each needs, and combine their scores."""
+"""Measure listed domains: choose the windows that each needs, and combine their scores.
+
+The unseen rate falls as a window grows, so prices compare only at one size. Where a domain is smaller than a
+window, every other one is also measured at that size, and all prices come from those windows. The other
+figures stay those of each domain's own windows.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,9 @@
-"""Place windows in a domain, whose files are taken as one run of text, and read them."""
+"""Place windows in a domain, whose files are taken as one run of text, and read them.
+
+Windows follow bytes and not files, so they may span files. A compressed file cannot be entered in the middle,
+and moving its windows to the front would bias them. So it is decoded, once for all its windows, and a file
+without a window is not read.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -167,4 +172,5 @@ def read_windows(window_group: WindowGroup) -> Iterator[WindowText]:
 
 
 def read_texts(window_group: WindowGroup) -> list[bytes]:
+    """Read the text of each window."""
     return [window_text.text for window_text in read_windows(window_group)]

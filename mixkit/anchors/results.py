@@ -1,4 +1,4 @@
-"""What a measurement finds, as data that can be stored, and the file that keeps it."""
+"""Define the results of measuring anchors, and save and load them."""
 
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -41,7 +41,7 @@ class Scores:
     bpb: float
     unigram_bpb: float
     unseen: float
-    """The share of n-grams that the counted text never holds: q."""
+    """The share of n-grams that the counted text never holds."""
     unseen_contexts: float
 
 
@@ -105,7 +105,7 @@ class DomainAnchor(MeanScores, DomainSummary):
     files_digest: str
     """A hash of the names and text sizes of the files that were measured."""
     price: float
-    """g x q at `Anchors.price_window`."""
+    """BPB x unseen rate, at `Anchors.price_window`."""
     uniform_bpb: float
     verdict: AnchorVerdict
     modes: tuple[Mode, ...]
@@ -140,6 +140,6 @@ def save(anchors: Anchors, runtime: Runtime) -> None:
 
 
 def load_saved(state: Path) -> Anchors | None:
-    """The last measurement in a state folder, if there is one."""
+    """Load the last measurement in a state folder, if there is one."""
     path = state / _NAME
     return stored.load(path, Anchors, _KIND, _VERSION) if path.exists() else None

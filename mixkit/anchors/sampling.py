@@ -1,4 +1,10 @@
-"""Measure sets of windows on the workers, and cache each set until its files change."""
+"""Measure sets of windows on the workers, and cache each set until its files change.
+
+Runs of filler, such as `N` in a genome, can be far shorter or longer than a window. So two modes are sought
+first in about 128 snippets from all through the windows, and failing that in the windows' own figures. Where
+the domain's size is only an estimate, the modes' shares rest on the windows, and with nine of those can be
+off by 0.1.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

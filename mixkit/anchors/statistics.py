@@ -1,4 +1,4 @@
-"""Statistics of a domain's windows: a mean with its interval, modes, a verdict and a ranking."""
+"""Summarise a domain's windows: a mean with its interval, any two modes, a verdict and a ranking."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,11 @@ _MODE_SHARE = 0.05
 
 
 def summarise(windows: Sequence[Scores], window_bytes: int) -> MeanScores:
-    """Average the windows' scores."""
+    """Average the windows' scores.
+
+    The interval is Student's. It takes the windows as independent draws, which errs on the wide side, since
+    they are spread evenly.
+    """
     bpb = np.array([window.bpb for window in windows])
     mean, interval = float(bpb.mean()), None
     if len(bpb) > 1:
@@ -34,7 +38,7 @@ def summarise(windows: Sequence[Scores], window_bytes: int) -> MeanScores:
 
 
 def find_modes(bpb: Sequence[float]) -> tuple[Mode, ...]:
-    """Two modes where equal-sized samples fall in two groups with little between them, or else none.
+    """Find two modes where equal-sized samples fall in two groups with little between them, or else none.
 
     The groups are the split that leaves the least variance. Each must hold two samples and 5% of them, and
     their means must lie 0.5 BPB and 5 pooled standard deviations apart. Splitting a single bell curve gives
@@ -66,7 +70,7 @@ def verdict(scores: MeanScores, modes: Sequence[Mode]) -> AnchorVerdict:
 
 
 def easier_domains(domains: Mapping[str, MeanScores]) -> dict[str, tuple[str, ...]]:
-    """For each domain, hardest first, those whose windows and interval all lie below its own.
+    """List for each domain, hardest first, those whose windows and interval all lie below its own.
 
     A single window shows no spread, so its domain is ranked against none. That leaves out every domain that
     is smaller than a window, and so the rest share one window size.

@@ -17,7 +17,7 @@ from mixkit.runtime import Runtime
 def sweep_sizes(
     domain_texts: Mapping[str, DomainText], sizes: Sequence[int], protocol: AnchorProtocol, runtime: Runtime
 ) -> dict[str, tuple[MeanScores, ...]]:
-    """Each domain at its own window size and at those of `sizes` that it has room for, smallest first."""
+    """Score each domain at its own window size and at those of `sizes` that fit in it, smallest first."""
     if not sizes:
         return dict.fromkeys(domain_texts, ())
     sizes = sorted({*sizes, protocol.window})

@@ -58,7 +58,7 @@ def measure_window(window_text: WindowText, protocol: AnchorProtocol) -> Window:
 
 
 def score_snippets(snippets: list[bytes], protocol: AnchorProtocol) -> list[float]:
-    """Each snippet's BPB, by one counter that has counted the first part of them all.
+    """Measure each snippet's BPB, by one counter that was trained on the first 75% of them all.
 
     A window's own counter cannot show modes: where a run of filler starts in the scored part, the filler is
     new to it and reads above 8 BPB.

@@ -1,1 +1,1 @@
-"""The steps of the pipeline as typed functions over a `Project`; `mixkit` re-exports them."""
+"""Offer each command as a typed function over a `Project`. `mixkit` re-exports them."""

@@ -1,4 +1,4 @@
-"""Measure each domain's ladder, unseen rate and price."""
+"""Measure each domain's n-gram baselines, unseen rate and price."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -21,7 +21,7 @@ class RebuildSettings:
 
     project: Project
     arm: Arm
-    tree: Path
+    folder: Path
     name: str | None
 
 
@@ -30,16 +30,16 @@ def settings_again(project: Project, arm: PathLike, configured: Project) -> Rebu
 
     `project` is `configured` with any flags of today. A configured arm needs no manifest.
     """
-    tree = arm_path(arm)
+    folder = arm_path(arm)
     try:
-        manifest = load_manifest(tree)
+        manifest = load_manifest(folder)
     except MixkitError:
-        if (name := configured_name(None, tree, configured)) is None:
+        if (name := configured_name(None, folder, configured)) is None:
             raise
-        return RebuildSettings(project, configured.arms[name], tree, name)
-    name = configured_name(manifest.name, tree, configured)
-    changed = [each.key for each in changes(manifest, configured, tree)]
-    today, before = (split_as_built(each, manifest, tree) for each in (project, configured))
+        return RebuildSettings(project, configured.arms[name], folder, name)
+    name = configured_name(manifest.name, folder, configured)
+    changed = [each.key for each in changes(manifest, configured, folder)]
+    today, before = (split_as_built(each, manifest, folder) for each in (project, configured))
     built = _as_built(manifest, today, before, changed)
     keys = {key.rpartition(".")[2] for key in changed if key.startswith("arms.") or key == "domains"}
     keys |= {"domains" for key in changed if key.endswith((".split_by", ".topics"))}
@@ -51,10 +51,10 @@ def settings_again(project: Project, arm: PathLike, configured: Project) -> Rebu
             key: domain if domain.is_split else built.domains[key]
             for key, domain in (project.domains or built.domains).items()
         }
-        return RebuildSettings(replace(built, domains=domains), settings, tree, manifest.name)
+        return RebuildSettings(replace(built, domains=domains), settings, folder, manifest.name)
     priced = manifest.anchors.domains if manifest.anchors else {}
     held = [key for key in built.domains if key in manifest.domains or key in priced]
-    return RebuildSettings(built, _within(settings, list(built.domains), held), tree, manifest.name)
+    return RebuildSettings(built, _within(settings, list(built.domains), held), folder, manifest.name)
 
 
 def _as_built(manifest: Manifest, project: Project, configured: Project, changed: Sequence[str]) -> Project:

@@ -1,4 +1,4 @@
-"""Build an arm: price the domains, choose their text, write the tree, and run the gate on it."""
+"""Build an arm: price the domains, choose their text, write the folder, and run the gate on it."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -49,7 +49,7 @@ def build_arm(
     repair: bool = False,
     runtime: Runtime | None = None,
 ) -> BuiltArm:
-    """Build a configured arm, or one described here, as the tree `out` (by default `arms/NAME`).
+    """Build a configured arm, or one described here, as the folder `out` (by default `arms/NAME`).
 
     The result holds the gate's verdict: look at `gate.ok`. The manifest records where the arm departs from
     `configured`, by default this folder's `mixkit.toml`, so that the gate can tell an override from a later
@@ -201,8 +201,8 @@ def rebuild_arm(
     holds the arm to `configured`, by default this folder's `mixkit.toml`.
     """
     with using(runtime) as runtime:
-        plan, tree = plan_rebuild(project, manifest, evals=evals, runtime=runtime)
-        path = Path(out or tree)
+        plan, folder = plan_rebuild(project, manifest, evals=evals, runtime=runtime)
+        path = Path(out or folder)
         arms.check_output(path, project, runtime.state, evals=evals, is_arm=True)
         configured = _configuration(configured, Unconfigured())
         if record := plan.configured:
@@ -220,7 +220,7 @@ def plan_rebuild(
     fetch: bool = True,
     runtime: Runtime | None = None,
 ) -> tuple[ArmPlan, Path]:
-    """Plan what `rebuild_arm` would write, and find the tree that the manifest belongs to."""
+    """Plan what `rebuild_arm` would write, and find the folder that the manifest belongs to."""
     path = Path(manifest)
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
@@ -229,7 +229,7 @@ def plan_rebuild(
 
 
 def own_tree(manifest: PathLike) -> Path:
-    """Find the tree that the file `manifest` lies beside."""
+    """Find the folder that the file `manifest` lies beside."""
     return Path(str(Path(manifest)).removesuffix(".json").removesuffix(".manifest"))
 
 

@@ -13,10 +13,10 @@ _GIVE_FOLDER = "Give a folder that build-arm wrote."
 
 
 def find_arm(project: Project, arm: PathLike) -> Path:
-    """Find the tree at `arm`, or else the one that `build-arm` writes for that name."""
-    for tree in (arm_path(arm), ARMS_FOLDER / arm):
-        if tree.is_dir() and manifest_path(tree).exists():
-            return tree
+    """Find the folder at `arm`, or else the one that `build-arm` writes for that name."""
+    for folder in (arm_path(arm), ARMS_FOLDER / arm):
+        if folder.is_dir() and manifest_path(folder).exists():
+            return folder
     name = os.fspath(arm)
     if name in project.arms:
         raise MixkitError(
@@ -29,21 +29,21 @@ def find_arm(project: Project, arm: PathLike) -> Path:
 
 
 def find_arms(project: Project, arms: Sequence[PathLike]) -> dict[str, Path]:
-    """Find trees, keyed by folder name. By default, the configured arms and then any others in `arms/`."""
-    trees: dict[str, Path] = {}
+    """Find folders, keyed by folder name. By default, the configured arms and then any others in `arms/`."""
+    folders: dict[str, Path] = {}
     for arm in arms or [*project.arms, *_built()]:
-        tree = find_arm(project, arm)
-        name = os.path.basename(os.path.abspath(tree))
-        if not trees.setdefault(name, tree).samefile(tree):
+        folder = find_arm(project, arm)
+        name = os.path.basename(os.path.abspath(folder))
+        if not folders.setdefault(name, folder).samefile(folder):
             raise MixkitError(
-                f"{trees[name]} and {tree} are both called {name}.", "Build one under another name."
+                f"{folders[name]} and {folder} are both called {name}.", "Build one under another name."
             )
-    if not trees:
+    if not folders:
         raise MixkitError(
             f"There is no arm in {ARMS_FOLDER}/.", "Give the arms' folders, or run `mixkit build-arm`."
         )
-    return trees
+    return folders
 
 
 def _built() -> list[str]:
-    return [tree.name for tree in sorted(ARMS_FOLDER.glob("*/")) if manifest_path(tree).exists()]
+    return [folder.name for folder in sorted(ARMS_FOLDER.glob("*/")) if manifest_path(folder).exists()]

@@ -46,7 +46,7 @@ def compare_arms(
     if measured and proxy:
         both = Message(Setting("measured"), " and ", Setting("proxy"), " both give the models' BPB.")
         raise MixkitError(both, "Choose one.")
-    manifests = {name: load_manifest(tree) for name, tree in find_arms(project, arms).items()}
+    manifests = {name: load_manifest(folder) for name, folder in find_arms(project, arms).items()}
     assign_roles(manifests, control)  # a wrong name is refused before any work
     with using(runtime) as reading, suppress(MixkitError):  # the arms' own domains then stand in
         project = split_domains(project, reading)

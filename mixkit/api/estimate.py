@@ -137,6 +137,7 @@ def estimate_mixture(
 
 
 def load_estimate(path: PathLike) -> EstimatedMix:
+    """Load the file that `estimate_mixture` wrote."""
     return stored.load(Path(path), EstimatedMix, _KIND, _VERSION)
 
 

@@ -69,8 +69,8 @@ def export_weights(
     _check_steps(step_tokens, sequence_length)
     with using(runtime) as runtime:
 
-        def verified(tree: PathLike) -> VerifiedArm:
-            return verify_mixture(tree, project=project, evals=evals, runtime=runtime).verified()
+        def verified(folder: PathLike) -> VerifiedArm:
+            return verify_mixture(folder, project=project, evals=evals, runtime=runtime).verified()
 
         last = verified(find_arm(project, arm))
         target, after = target or _layout(last.manifest), last.manifest.settings.after

@@ -51,6 +51,8 @@ class Predicted:
 
 @dataclass(frozen=True)
 class NextMix:
+    """A mix that is worth running next."""
+
     ratio: dict[str, float]
     predicted: float | None
     expected_improvement: float | None

@@ -1,4 +1,4 @@
-"""What each domain and each task holds, and how it is read."""
+"""Describe what each domain and each task holds, and how it is read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -27,6 +27,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ArmOverview:
+    """One arm, with its manifest and the gate's verdict where it has those."""
+
     name: str
     manifest: Manifest | None
     verdict: Verdict | None
@@ -36,6 +38,8 @@ class ArmOverview:
 
 @dataclass(frozen=True)
 class SearchOverview:
+    """A search's finished runs, and its recommendation."""
+
     rows: tuple[RunRecord, ...]
     recommendation: Recommendation | None
     """None until the search has ended."""
@@ -43,6 +47,8 @@ class SearchOverview:
 
 @dataclass(frozen=True)
 class Overview:
+    """All that the HTML report shows."""
+
     anchors: Anchors | None
     arms: tuple[ArmOverview, ...]
     search: SearchOverview | None
@@ -61,8 +67,8 @@ def gather(
 ) -> Overview:
     """Collect what the report shows. Each arm goes through the gate again, so that no verdict is stale."""
     known = {request.arm: request for request in load_requests(runtime.state)}
-    trees = [str(find_arm(arm)) for arm in arms] or known
-    checked = tuple(_check(known.get(tree, VerifyRequest(tree)), project, runtime) for tree in trees)
+    folders = [str(find_arm(arm)) for arm in arms] or known
+    checked = tuple(_check(known.get(folder, VerifyRequest(folder)), project, runtime) for folder in folders)
     priced_from = (arm.manifest.anchors for arm in checked if arm.manifest and arm.manifest.anchors)
     return Overview(
         load_saved(runtime.state) or next(priced_from, None),

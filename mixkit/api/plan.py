@@ -35,18 +35,18 @@ def plan_runs(
         raise MixkitError(f"expected a whole number from 1 to {_MOST_STEPS:,}, not {steps}.", setting="steps")
     if step_ms is not None and not 0 < step_ms < math.inf:
         raise MixkitError(f"expected a number above zero, not {step_ms}.", setting="step_ms")
-    trees = find_arms(project, arms)
-    manifests = {name: load_manifest(tree) for name, tree in trees.items()}
+    folders = find_arms(project, arms)
+    manifests = {name: load_manifest(folder) for name, folder in folders.items()}
     assign_roles(manifests, control)  # a wrong name is refused before any trainer runs
     if step_ms is not None:
         pace = Pace(step_ms / 1000)
     else:
         with using(runtime) as runtime:
-            pace = _measure_pace(project, next(iter(trees.values())), runtime)
+            pace = _measure_pace(project, next(iter(folders.values())), runtime)
     return schedule(manifests, steps, project.trainer.step_bytes, pace, control)
 
 
-def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
+def _measure_pace(project: Project, arm_folder: Path, runtime: Runtime) -> Pace:
     """Time two runs, whose difference tells steps from start-up. The long one is first, on cold caches."""
     from mixkit.gate import verify_mixture
     from mixkit.search import proxies
@@ -59,7 +59,7 @@ def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
     trainer = Command.parse(project.search.trainer, "trainer")
     if not trainer.uses("steps"):
         raise MixkitError("the command lacks {steps}, so it would not stop.", "Add it.", setting="trainer")
-    arm = verify_mixture(tree, project=project, runtime=runtime).verified()
+    arm = verify_mixture(arm_folder, project=project, runtime=runtime).verified()
     timer, folder, seconds = (
         TrainerTimer(trainer, project.search.time_limit_s, project.search.gpus),
         runtime.state / "plan",
@@ -67,7 +67,7 @@ def _measure_pace(project: Project, tree: Path, runtime: Runtime) -> Pace:
     )
     try:
         for steps in (MEASURED_STEPS, _FEW_STEPS):
-            runtime.reporter.note(f"Timing the trainer over {steps} steps of {tree.name}.")
+            runtime.reporter.note(f"Timing the trainer over {steps} steps of {arm_folder.name}.")
             metrics = proxies.run_proxy(timer, arm, steps, project.seed, folder, runtime)
             seconds.append(metrics["seconds"].value)
     except proxies.RunFailed as error:

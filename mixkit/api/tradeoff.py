@@ -130,6 +130,7 @@ def trade_off(
 
 
 def load_tradeoff(path: PathLike) -> Tradeoff:
+    """Load the file that `trade_off` wrote."""
     return stored.load(Path(path), Tradeoff, _KIND, _VERSION)
 
 

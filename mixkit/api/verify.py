@@ -26,17 +26,17 @@ def verify_arms(
     reworded_model: str | None = None,
     runtime: Runtime | None = None,
 ) -> list[GateResult]:
-    """`verify_mixture` on each arm. A file that arms share is read once, and a wrong path fails first.
+    """Run `verify_mixture` on each arm. A file that arms share is read once, and a wrong path fails first.
 
-    An arm is given by its folder or its configured name. A manifest stands for its tree, so `arms/*` works.
+    An arm is given by its folder or its configured name. A manifest stands for its folder, so `arms/*` works.
     """
     given = [os.fspath(arm) for arm in arms]
     named = [arm for arm in given if not arm.rstrip("/").endswith(SET_ASIDE)] or given
-    trees = dict.fromkeys(find_arm(arm_folder(project, arm)) for arm in named)
+    folders = dict.fromkeys(find_arm(arm_folder(project, arm)) for arm in named)
     with using(runtime) as running:
         return [
             verify_mixture(
-                tree,
+                folder,
                 project=project,
                 evals=evals,
                 run_bytes=run_bytes,
@@ -45,7 +45,7 @@ def verify_arms(
                 reworded_model=reworded_model,
                 runtime=running,
             )
-            for tree in trees
+            for folder in folders
         ]
 
 

@@ -1,4 +1,4 @@
-"""Build arms: turn prices into shares, shares into a plan, and a plan into a tree with its manifest."""
+"""Build arms: turn prices into shares, shares into a plan, and a plan into files with their manifest."""
 
 from mixkit.arms.drift import MAX_DRIFT, Drift, run_drift, steady_bytes, total_variation
 from mixkit.arms.held_out.scored_text import (

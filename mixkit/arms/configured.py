@@ -1,4 +1,4 @@
-"""Hold the settings that an arm was built with against those that the configuration has now."""
+"""Compare the settings that an arm was built with to those that the configuration has now."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -88,17 +88,20 @@ def resolved(
     return replace(arm, recommendation=None, shares=shares, pin={}, cap={}, boost={}), found.evals
 
 
-def configured_name(name: str | None, tree: PathLike, project: Project) -> str | None:
-    """Find which configured arm a tree is: the one whose place it has, or else that of its recorded name."""
-    place = Path(os.path.abspath(tree))
+def configured_name(name: str | None, folder: PathLike, project: Project) -> str | None:
+    """Name the configured arm that a folder is: the one whose place it has, or else its recorded one."""
+    place = Path(os.path.abspath(folder))
     if place.parent.name == ARMS_FOLDER.name and place.name in project.arms:
         return place.name
     return name if name in project.arms else None
 
 
-def split_as_built(project: Project, arm: ArmPlan | Manifest, tree: PathLike) -> Project:
+def split_as_built(project: Project, arm: ArmPlan | Manifest, folder: PathLike) -> Project:
     """Split the project's domains without reading them: into the labels that the arm has or mentions."""
-    versions = (arm.settings, project.arms.get(configured_name(arm.name, tree, project) or "", arm.settings))
+    versions = (
+        arm.settings,
+        project.arms.get(configured_name(arm.name, folder, project) or "", arm.settings),
+    )
     mentioned = (name for each in versions for key in _NAMING for name in getattr(each, key))
     names = dict.fromkeys([*arm.domains, *(arm.anchors.domains if arm.anchors else ()), *mentioned])
     domains: dict[str, Domain] = {}
@@ -114,21 +117,21 @@ def split_as_built(project: Project, arm: ArmPlan | Manifest, tree: PathLike) ->
     return replace(project, domains=domains)
 
 
-def as_configured(arm: ArmPlan | Manifest, project: Project, tree: PathLike) -> Configured:
+def as_configured(arm: ArmPlan | Manifest, project: Project, folder: PathLike) -> Configured:
     """Record which of an arm's settings the configuration gave, and which of those it was built without."""
-    project = split_as_built(project, arm, tree)
+    project = split_as_built(project, arm, folder)
     domains = tuple(name for name in arm.domains if name in project.domains)
-    found = _differences(arm, project, configured_name(arm.name, tree, project), domains)
+    found = _differences(arm, project, configured_name(arm.name, folder, project), domains)
     return Configured(domains, {each.key: _spelled(each) for each in found})
 
 
-def changes(manifest: Manifest, project: Project, tree: PathLike) -> list[ChangedSetting]:
+def changes(manifest: Manifest, project: Project, folder: PathLike) -> list[ChangedSetting]:
     """List the settings that the configuration has changed since the build.
 
     One that a flag overrode in the build is no change for as long as the configuration leaves it alone.
     Version 1 records no flags, so there a setting counts only where the configuration spells it out.
     """
-    name, project = configured_name(manifest.name, tree, project), split_as_built(project, manifest, tree)
+    name, project = configured_name(manifest.name, folder, project), split_as_built(project, manifest, folder)
     if not (record := manifest.configured):
         found = _differences(manifest, project, name, list(manifest.domains) if name else [])
         return [each for each in found if each.now != each.default and not each.key.endswith(".path")]

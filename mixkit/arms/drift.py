@@ -30,7 +30,7 @@ class Drift:
 
 
 def total_variation(amounts: Mapping[str, float], shares: Mapping[str, float]) -> float:
-    """The fraction of `amounts` that would have to change domain for them to match `shares`."""
+    """Measure the fraction of `amounts` that would have to change domain for them to match `shares`."""
     total = sum(amounts.values()) or 1
     return sum(abs(amounts.get(name, 0) / total - shares.get(name, 0)) for name in {**amounts, **shares}) / 2
 
@@ -50,7 +50,7 @@ def run_drift(sizes: Sizes, shares: Mapping[str, float], run_bytes: int) -> Drif
 
 
 def steady_bytes(sizes: Sizes) -> int:
-    """Find how much a run must read for the tree's own shares to hold, in that run and in any longer one."""
+    """Find how much a run must read for the arm's own shares to hold, in that run and in any longer one."""
     totals = np.array([sum(domain) for domain in sizes.values()])
     total = int(totals.sum())
     marks = np.unique(np.r_[np.geomspace(1, total, 200), np.linspace(1, total, 50)].astype(np.int64))

@@ -18,43 +18,43 @@ REQUESTS_FOLDER = "verified"
 """In the state folder. The gate keeps a file there for each arm that it was run on, as after each build."""
 
 
-def is_built(tree: Path) -> bool:
-    """Say whether either manifest lies beside a tree, which shows that mixkit built it."""
-    return os.path.lexists(manifest_path(tree)) or os.path.lexists(ArmPaths(tree).markdown)
+def is_built(folder: Path) -> bool:
+    """Say whether either manifest lies beside this folder, which shows that mixkit built it."""
+    return os.path.lexists(manifest_path(folder)) or os.path.lexists(ArmPaths(folder).markdown)
 
 
 def known_arms(state: Path, near: Iterable[Path] = ()) -> list[Path]:
-    """List the trees that have a manifest, oldest first. The tree itself may be gone.
+    """List the arms that have a manifest, oldest first. An arm's own folder may be gone.
 
     They are those that the gate has seen, those in the project's folder or its `arms/`,
     and those beside any of the paths `near`.
     """
-    trees = set()
+    folders = set()
     for request in (state / REQUESTS_FOLDER).glob("*.json"):
         with suppress(OSError, ValueError, KeyError, TypeError):
-            trees.add(Path(json.loads(request.read_bytes())["arm"]))
+            folders.add(Path(json.loads(request.read_bytes())["arm"]))
     for folder in {state.parent, state.parent / ARMS_FOLDER, *(path.absolute().parent for path in near)}:
-        trees.update(arm_path(path) for path in Path(os.path.realpath(folder)).glob(f"*{MANIFEST}"))
+        folders.update(arm_path(path) for path in Path(os.path.realpath(folder)).glob(f"*{MANIFEST}"))
     ages = {}
-    for tree in trees:
+    for arm_folder in folders:
         with suppress(OSError):
-            ages[tree] = manifest_path(tree).stat().st_mtime_ns
-    return sorted(ages, key=lambda tree: (ages[tree], tree))
+            ages[arm_folder] = manifest_path(arm_folder).stat().st_mtime_ns
+    return sorted(ages, key=lambda arm_folder: (ages[arm_folder], arm_folder))
 
 
-def recorded_sources(tree: Path) -> dict[str, tuple[str, ...]]:
+def recorded_sources(folder: Path) -> dict[str, tuple[str, ...]]:
     """Read the paths of an arm's domains and eval sets, without the cost of loading its list of files."""
     try:
-        content = stored.decode(manifest_path(tree).read_bytes(), _RecordedSources)
+        content = stored.decode(manifest_path(folder).read_bytes(), _RecordedSources)
     except (OSError, ValueError, RecursionError) as error:
-        raise MixkitError("not a usable manifest.", path=manifest_path(tree)) from error
+        raise MixkitError("not a usable manifest.", path=manifest_path(folder)) from error
     paths = {
         f"the domain {name}": domain.settings.path + domain.settings.attributes
         for name, domain in content.domains.items()
     }
     paths |= {f"the eval set {name}": each.path for name, each in content.evals.items()}
     return {
-        name: tuple(os.path.join(tree.parent, path) for path in each if not is_url(path))
+        name: tuple(os.path.join(folder.parent, path) for path in each if not is_url(path))
         for name, each in paths.items()
     }
 

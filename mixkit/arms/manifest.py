@@ -1,6 +1,6 @@
 """Store and load the record of an arm: every file, byte count, share and anchor, and what the build checked.
 
-Paths outside the tree are absolute in memory. In the file they are relative to its folder wherever both
+Paths outside the arm are absolute in memory. In the file they are relative to its folder wherever both
 lie in one checkout. Nothing here depends on the time, the cache or the number of workers.
 """
 
@@ -41,10 +41,10 @@ T = TypeVar("T", bound="DataclassInstance")
 
 
 class ArmFile(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """One file of an arm's tree."""
+    """One file of an arm's folder."""
 
     path: str
-    """Inside the tree: `FOLDER/NAME`."""
+    """Inside the arm: `FOLDER/NAME`."""
     source: str
     text_bytes: int
     documents: int
@@ -53,7 +53,7 @@ class ArmFile(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Of this file's text, as `corpus.scan` gives it."""
     reading: ReadOptions = ReadOptions()
     link: bool = True
-    """False for a regular file inside the tree."""
+    """False for a regular file inside the arm."""
     spans: tuple[Span, ...] = ()
     """The text of `source` that this file was written from. Empty for a link to the source itself."""
     source_digest: str = ""
@@ -299,7 +299,7 @@ def manifest_text(manifest: Manifest, folder: Path) -> str:
 
 
 def load_manifest(arm: PathLike) -> Manifest:
-    """Load the manifest of the tree at `arm`. Raises `MixkitError` if it is missing, damaged or edited."""
+    """Load the manifest of the folder at `arm`. Raises `MixkitError` if it is missing, damaged or edited."""
     return read_manifest(manifest_path(arm), ArmPaths.of(os.path.realpath(arm)).folder.parent)
 
 

@@ -1,4 +1,4 @@
-"""Name the folders and files of a tree so that every trainer loads them.
+"""Name the folders and files of an arm so that every trainer loads them.
 
 Hugging Face `datasets` skips hidden names and folders that start with `__`, takes anything after a dot
 for an extension, and hides all other files once it sees a split word such as `train` or `dev` between

@@ -1,4 +1,4 @@
-"""The one rule for where a command may write: never among source data, and never inside an arm."""
+"""Refuse an output path that lies among source data or inside an arm. Every command follows this rule."""
 
 import os
 import re
@@ -27,20 +27,22 @@ def check_output(
     """Refuse to write a file or folder where a trainer, a domain or an eval set would take it in.
 
     The sources are those of `project`, the paths `evals`, and those that any known arm was built from. The
-    arms are all that mixkit built, and `arms`: trees that the command reads or is about to write. With
-    `is_arm`, `path` is itself an arm's tree. `setting` is how the user gave the path.
+    arms are all that mixkit built, and `arms`: folders that the command reads or is about to write. With
+    `is_arm`, `path` is itself an arm's folder. `setting` is how the user gave the path.
     """
-    trees = {Path(os.path.realpath(arm)) for arm in arms}
+    folders = {Path(os.path.realpath(arm)) for arm in arms}
     sources: dict[str, Iterable[str]] = {
         f"the domain {name}": each.sources for name, each in project.domains.items()
     }
     sources |= {f"the eval set {name}": each.path for name, each in project.evals.items()}
     sources |= {f"the task {name}": [each.path] for name, each in project.tasks.items() if each.path}
     sources["an eval set"] = [os.fspath(each) for each in evals]
-    for tree in known_arms(state, trees):
+    for folder in known_arms(state, folders):
         with suppress(MixkitError):  # the gate reports a damaged manifest
-            sources |= {f"{name} of the arm {tree}": paths for name, paths in recorded_sources(tree).items()}
-    check_apart(path, sources, state, setting, trees, is_arm)
+            sources |= {
+                f"{name} of the arm {folder}": paths for name, paths in recorded_sources(folder).items()
+            }
+    check_apart(path, sources, state, setting, folders, is_arm)
 
 
 def check_apart(
@@ -48,7 +50,7 @@ def check_apart(
     sources: Mapping[str, Iterable[str]],
     state: Path,
     setting: str = "out",
-    trees: Iterable[Path] = (),
+    folders: Iterable[Path] = (),
     is_arm: bool = True,
 ) -> None:
     """Hold a path to that rule, given each source's paths by its description."""
@@ -58,20 +60,20 @@ def check_apart(
             typed, Message("Give ", Setting(setting), " a place on disk, and upload it from there.")
         )
     place = ArmPaths.of(path).folder if is_arm else Path(os.path.realpath(path))
-    if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(trees), is_arm), None):
+    if cause := next(_clashes(place, sources, Path(os.path.realpath(state)), set(folders), is_arm), None):
         raise MixkitError(f"{place} {cause}.", Message("Choose another folder with ", Setting(setting), "."))
 
 
 def _clashes(
-    place: Path, sources: Mapping[str, Iterable[str]], state: Path, trees: set[Path], is_arm: bool
+    place: Path, sources: Mapping[str, Iterable[str]], state: Path, folders: set[Path], is_arm: bool
 ) -> Iterator[str]:
     if state.is_relative_to(place):
         yield f"holds mixkit's state folder, {state}"
     for above in (place, *place.parents)[is_arm:-1]:
-        if above in trees or is_built(above):
+        if above in folders or is_built(above):
             yield f"lies inside the arm {above}, where a trainer would read it"
-    if (tree := arm_path(place)) != place and (tree in trees or tree.is_dir()):
-        yield f"is the place of a manifest of {tree}"
+    if (folder := arm_path(place)) != place and (folder in folders or folder.is_dir()):
+        yield f"is the place of a manifest of {folder}"
     written = [place, *(map(ArmPaths(place).sidecar, SIDECARS) if is_arm else ())]
     if not place.is_relative_to(state):  # no listing enters that hidden folder
         written += place.parents

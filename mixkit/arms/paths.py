@@ -1,4 +1,4 @@
-"""Locate an arm's tree and manifests, and spell the paths by which it refers to files outside it."""
+"""Locate an arm's folder and manifests, and spell the paths by which it refers to files outside it."""
 
 import functools
 import os
@@ -14,19 +14,19 @@ PathLike = str | os.PathLike[str]
 MANIFEST, MARKDOWN = ".manifest.json", ".MANIFEST.md"
 ROW_INDEX, DROPS = ".rows.parquet", ".drops.jsonl"
 SIDECARS = (DROPS, ROW_INDEX, MARKDOWN, MANIFEST)
-"""The suffixes of the files that may lie beside a tree. They are replaced and removed with it, in this
+"""The suffixes of the files that may lie beside an arm. They are replaced and removed with it, in this
 order, so the manifest must be last. `check_replaceable` must know each from a user's file."""
 
 
 @dataclass(frozen=True)
 class ArmPaths:
-    """A tree, the files beside it, and the hidden folder in which a build replaces them."""
+    """An arm's folder, the files beside it, and the hidden folder in which a build replaces them."""
 
     folder: Path
 
     @classmethod
     def of(cls, arm: PathLike) -> "ArmPaths":
-        """Resolve the links above the tree, and not the tree itself."""
+        """Resolve the links above the arm, and not the arm itself."""
         named = Path(os.path.abspath(arm))
         return cls(Path(os.path.realpath(named.parent), named.name))
 
@@ -54,9 +54,9 @@ class ArmPaths:
         """Where a stream's build keeps its finished tasks, which outlast a kill."""
         return self.folder.parent / f".{self.folder.name}.mixkit-resume"
 
-    def staged(self, tree: Path, suffix: str) -> Path:
-        """Where a sidecar of `tree` waits to be moved. A folder keeps its inode when it is renamed."""
-        return self.work / f"{tree.stat().st_ino}{suffix}"
+    def staged(self, folder: Path, suffix: str) -> Path:
+        """Give the place where a sidecar of `folder` waits. A folder keeps its inode when it is renamed."""
+        return self.work / f"{folder.stat().st_ino}{suffix}"
 
 
 def manifest_path(arm: PathLike, suffix: str = MANIFEST) -> Path:
@@ -69,7 +69,7 @@ def manifest_path(arm: PathLike, suffix: str = MANIFEST) -> Path:
 
 
 def arm_path(path: PathLike) -> Path:
-    """Find the tree that a sidecar's path stands for, so that `arms/*` names the arms."""
+    """Find the folder that a sidecar's path stands for, so that `arms/*` names the arms."""
     return Path(functools.reduce(str.removesuffix, SIDECARS, os.fspath(path)))
 
 

@@ -126,7 +126,7 @@ class ArmPlan:
 
     @property
     def disk_bytes(self) -> int:
-        """Estimate the space that the tree takes. A piece is taken to compress as well as its source."""
+        """Estimate the space that the folder takes. A piece is taken to compress as well as its source."""
         if self.stream:
             return self.stream.disk_bytes
         texts = [piece.text for domain in self.domains.values() for piece in domain.pieces]

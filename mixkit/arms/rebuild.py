@@ -131,7 +131,7 @@ def _stream(manifest: Manifest, found: Mapping[str, Mapping[str, FileSlice]]) ->
 
 
 def _check_paths(manifest: Manifest) -> None:
-    """Refuse a path that would lead a build out of its tree, since a manifest may come from anywhere."""
+    """Refuse a path that would lead a build out of its folder, since a manifest may come from anywhere."""
     for domain in manifest.domains.values():
         for file in domain.files:
             folder, _, name = file.path.partition("/")

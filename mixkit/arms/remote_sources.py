@@ -84,9 +84,9 @@ def as_fetched(
 def in_earlier_arms(pool: DataPool, runtime: Runtime) -> Iterator[FileSlice]:
     """Yield the files that the project's arms took from its remote domains, which this pool may lack."""
     now = pool.project.domains | pool.other_domains
-    for tree in known_arms(runtime.state) if any(each.is_remote for each in now.values()) else ():
+    for folder in known_arms(runtime.state) if any(each.is_remote for each in now.values()) else ():
         with suppress(MixkitError):  # the gate reports it, and later its files count as new
-            view, domains = as_fetched(load_manifest(tree), runtime, held_out_only=False)
+            view, domains = as_fetched(load_manifest(folder), runtime, held_out_only=False)
             for name, domain in domains.items():
                 if domain.is_remote and name in now and domain.is_same_text(now[name]):
                     listings = list_domains(
@@ -102,11 +102,11 @@ def lacks_topics(name: str, domain: Domain, runtime: Runtime) -> bool:
     )
 
 
-def keys_needed(tree: Path) -> set[str]:
+def keys_needed(folder: Path) -> set[str]:
     """List the entries of a store that an arm's manifest names, even a damaged one, or its links lead to."""
-    places = [os.readlink(link) for link in tree.glob("*/*") if link.is_symlink()]
+    places = [os.readlink(link) for link in folder.glob("*/*") if link.is_symlink()]
     with suppress(OSError):
-        places.append(manifest_path(tree).read_text(errors="replace"))
+        places.append(manifest_path(folder).read_text(errors="replace"))
     return {key for each in places for key in KEY.findall(each)}
 
 

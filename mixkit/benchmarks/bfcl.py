@@ -13,18 +13,19 @@ ANSWER_FOLDER = "possible_answer"
 
 
 def is_answer_file(path: str) -> bool:
+    """Say whether a file lies in BFCL's folder of answers."""
     return Path(path).parent.name == ANSWER_FOLDER
 
 
 def other_half(path: str) -> str:
-    """Where the answers of a file of questions would be, or the questions of a file of answers."""
+    """Give the path at which a file of questions has its answers, or a file of answers its questions."""
     folder, name = os.path.split(path)
     folder = os.path.dirname(folder) if is_answer_file(path) else os.path.join(folder, ANSWER_FOLDER)
     return os.path.join(folder, name)
 
 
 def with_other_halves(path: str) -> tuple[str, ...]:
-    """The path, and the other half of each BFCL file that it names."""
+    """Give the path, and the other half of each BFCL file that it names."""
     is_answer_folder = os.path.basename(path) == ANSWER_FOLDER and os.path.isdir(path)
     halves = sorted(map(str, Path(path).iterdir())) if is_answer_folder else [path]
     return (path, *filter(os.path.isfile, map(other_half, halves)))
@@ -39,7 +40,7 @@ def without_answers(paths: Sequence[str]) -> list[str]:
 
 
 def is_question_row(record: Record) -> bool:
-    """Whether a row is one of BFCL's questions: an id, and a list of turns, each a list of messages."""
+    """Say whether a row is one of BFCL's questions: an id, and a list of turns, each a list of messages."""
     turns = record.get("question")
     is_nested = isinstance(turns, list) and all(isinstance(turn, list) for turn in turns)
     return "id" in record and turns is not None and (is_nested or "function" in record)

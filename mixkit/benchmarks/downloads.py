@@ -66,7 +66,7 @@ BENCHMARKS = {
 
 
 def task_paths(name: str, task: Task, state: Path) -> tuple[str, ...]:
-    """A task's files or folders. There are none for a task that only names a domain or a metric."""
+    """Find a task's files or folders. There are none for a task that only names a domain or a metric."""
     if task.path is not None and is_url(task.path):
         return task.path, *(url_of(path) or path for path in with_other_halves(on_disk(task.path, state))[1:])
     if task.path is not None:
@@ -75,7 +75,7 @@ def task_paths(name: str, task: Task, state: Path) -> tuple[str, ...]:
 
 
 def fetch(task: str, pinned: Pinned, folder: Path) -> Path:
-    """The pinned file in `folder`, downloaded unless it is there with the right hash."""
+    """Download a pinned file into `folder`, unless it is there with the right hash."""
     path = folder / pinned.name
     if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == pinned.sha256:
         return path

@@ -80,4 +80,5 @@ def text_key(value: Mapping[str, Any]) -> str | None:
 
 
 def is_question(text: str) -> bool:
+    """Say whether a text ends in a question mark."""
     return text.rstrip().endswith(("?", "？", "؟"))

@@ -24,27 +24,29 @@ _ROWS_TO_DECIDE = 200
 
 
 def is_letter(text: str) -> bool:
+    """Say whether a text is one letter, perhaps in brackets or after "Answer:"."""
     return bool(_LETTER.fullmatch(text.strip()))
 
 
 def is_early_letter(text: str) -> bool:
-    """Whether a text is one of the letters that usually label choices, and not the likes of `x`."""
+    """Say whether a text is one of the letters that usually label choices, and not the likes of `x`."""
     letter = _LETTER.fullmatch(text.strip())
     return bool(letter and letter[1].lower() <= "j")
 
 
 def as_index(text: str) -> int | None:
+    """Read a text as a small whole number, if it is one."""
     number = _NUMBER.fullmatch(text.strip())
     return int(number[1]) if number else None
 
 
 def is_label(text: str) -> bool:
-    """Whether a text is no more than a letter or a small number."""
+    """Say whether a text is no more than a letter or a small number."""
     return is_letter(text) or as_index(text) is not None
 
 
 def is_withheld(label: ChoiceLabel) -> bool:
-    """Whether a label stands for none, as those of a hidden test set do."""
+    """Say whether a label stands for none, as those of a hidden test set do."""
     return label.value in _WITHHELD and not label.readings
 
 

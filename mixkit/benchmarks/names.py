@@ -40,22 +40,23 @@ def plain(name: str) -> str:
 
 
 def is_within(name: str, field: str) -> bool:
-    """Whether a dotted name is `field`, or lies inside it."""
+    """Say whether a dotted name is `field`, or lies inside it."""
     return f"{name}.".startswith(f"{field}.")
 
 
 @functools.lru_cache(4096)
 def is_id_field(name: str) -> bool:
+    """Say whether a name is that of an id, such as `task_id`."""
     return bool(_ID_FIELD.fullmatch(name))
 
 
 @functools.lru_cache(4096)
 def may_hold_label(name: str) -> bool:
-    """Whether a field of this plain name may say which choice is right."""
+    """Say whether a field of this plain name may say which choice is right."""
     return name in ANSWERS or bool(_LABEL.search(name))
 
 
 @functools.lru_cache(4096)
 def is_descriptive(name: str) -> bool:
-    """Whether a field of this plain name only describes its row, as an id or a difficulty does."""
+    """Say whether a field of this plain name only describes its row, as an id or a difficulty does."""
     return is_id_field(name) or bool(_DESCRIPTIVE.search(name))

@@ -23,5 +23,5 @@ _LEGAL_WORDS = ("icens", "ICENS", "opyright", "hereby", "edistribution")
 
 
 def without_notices(text: str) -> list[str]:
-    """The parts of a text around its licence notices."""
+    """Split a text around its licence notices, and drop those."""
     return _NOTICE.split(text) if any(word in text for word in _LEGAL_WORDS) else [text]

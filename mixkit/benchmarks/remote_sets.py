@@ -28,6 +28,7 @@ class _Listed:
 
 
 def refresh_sets(sets: Mapping[str, EvalSet], runtime: Runtime) -> tuple[RemoteObject, ...]:
+    """Fetch those of the eval sets that lie at URLs and have changed."""
     return refresh((path for each in sets.values() for path in each.path), runtime.state, runtime.reporter)
 
 
@@ -57,6 +58,7 @@ def on_disk(path: str, state: Path) -> str:
 
 
 def set_on_disk(settings: EvalSet, state: Path) -> EvalSet:
+    """Replace an eval set's URLs with the paths of their local copies."""
     return replace(settings, path=tuple(on_disk(path, state) for path in settings.path))
 
 

@@ -77,11 +77,12 @@ def members(record: Record) -> Record:
 
 
 def has_question(row: Record) -> bool:
-    """Whether a row, under plain names, has a question of its own."""
+    """Say whether a row, under plain names, has a question of its own."""
     return any(row[name] and not isinstance(row[name], Mapping) for name in _ASKING.intersection(row))
 
 
 def has_answer(row: Record) -> bool:
+    """Say whether a row, under plain names, has choices or a field that may hold its answer."""
     return any(map(names.may_hold_label, row)) or bool(find_choices(row).texts)
 
 

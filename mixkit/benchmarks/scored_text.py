@@ -24,7 +24,7 @@ class ScoredText:
 
 
 def task_text(name: str, task: Task, runtime: Runtime) -> ScoredText:
-    """The task's items, one after another, where only the answers are scored."""
+    """Lay a task's items end to end, with only the answers marked for scoring."""
     read = read_task(name, task, runtime.state)
     items, total, unanswered = read.pairs, read.total, read.unanswered
     parts = [part for prompt, answer in items for part in _parts(prompt, answer)]

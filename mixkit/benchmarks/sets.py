@@ -1,4 +1,4 @@
-"""Gather a project's eval sets, list their files, and label each file for its items' ids."""
+"""Gather a project's eval sets, list their files, and give each file the prefix of its items' ids."""
 
 import dataclasses
 import glob
@@ -166,7 +166,7 @@ def list_files(sets: Mapping[str, EvalSet]) -> list[EvalFile]:
 
 
 def set_name(key: str) -> str:
-    """A set's name as messages give it."""
+    """Turn a set's key into its name, as messages give it."""
     return key.removesuffix(_UNNAMED)
 
 
@@ -184,7 +184,7 @@ def _expand(name: str, path: str) -> list[str]:
 
 
 def _id_prefixes(name: str, paths: list[str]) -> dict[str, str]:
-    """Label each file: `SET` for a set's only file, else `SET/FILE`, or `FILE` where the set has no name."""
+    """Name each file: `SET` for a set's only file, else `SET/FILE`, or `FILE` where the set has no name."""
     present = set(paths)
     own = [path for path in paths if not (is_answer_file(path) and other_half(path) in present)]
     stems = Counter(map(_stem, own))
@@ -200,7 +200,7 @@ def _id_prefixes(name: str, paths: list[str]) -> dict[str, str]:
 
 
 def split_name(path: str) -> tuple[str, str]:
-    """A file's name without its format's and its compression's extensions, and the first of those."""
+    """Split a file's name into its stem and its format's extension, without that of any compression."""
     name = os.path.basename(os.path.abspath(path))
     return os.path.splitext(os.path.splitext(name)[0] if format_of(name).compression else name)
 

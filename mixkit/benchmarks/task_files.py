@@ -1,4 +1,8 @@
-"""Read a task's items for scoring, and refuse a task whose answers are missing or are only labels."""
+"""Read a task's items for scoring, and refuse a task whose answers are missing or are only labels.
+
+A label is never scored, only the text of the choice that it means: a proxy would be rewarded for knowing the
+letters A to D.
+"""
 
 import os
 from collections import Counter

@@ -118,7 +118,7 @@ def command(
     leaks = flags.pop("reworded"), flags.pop("reworded_model")
     if again:
         found = settings_again(project, arm_folder(project, again), options.configured())
-        project, requests = found.project, [(found.name, _with_flags(found.arm, flags), found.tree)]
+        project, requests = found.project, [(found.name, _with_flags(found.arm, flags), found.folder)]
     else:
         requests = [] if from_manifest else _requests(project, names, out, flags)
     project = replace(project, leaks=project.leaks.overridden(*leaks))

@@ -1,4 +1,4 @@
-"""The simple mixes that a recommendation stands beside.
+"""Compute the simple mixes that a recommendation is compared with.
 
 Each is in the order of the domains given, and keeps the user's floors, caps and pins. None has the default
 floor, and only UniMax minds how often the run repeats a domain.
@@ -34,7 +34,7 @@ def simple_baselines(settings: SearchSettings, available: Mapping[str, int]) -> 
 
 
 def anchored_mix(project: Project, listings: Mapping[str, Listing], runtime: Runtime) -> Array | None:
-    """Measure the anchors, and price each domain at g x q. Returns None, with a note, if that fails."""
+    """Measure the anchors, and give the mix of their prices. Returns None, with a note, if that fails."""
     space = _space(project.search, listings)
     try:
         anchors = measure_domains(listings, project.anchors, project.seed, runtime)

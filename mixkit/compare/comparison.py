@@ -1,7 +1,8 @@
-"""Compare arms by their baselines, and judge the model that was trained on each.
+"""Compare arms by their n-gram baselines, and judge the model that was trained on each.
 
-An arm's blended BPB mostly says how easy its data is. So a model is held against its own arm's ladder,
-and against the control's model only domain by domain.
+An arm's blended BPB mostly says how easy its data is. So a model is compared with its own arm's baselines,
+and with the control's model only domain by domain. The fields that hold baselines are called `ladder` in
+JSON.
 """
 
 import math
@@ -26,13 +27,13 @@ _TIE = 0.0005  # figures are shown to three decimals
 
 @dataclass(frozen=True)
 class Standing:
-    """A trained model on one ladder."""
+    """A trained model's BPB beside the n-gram baselines."""
 
     bpb: float
     ladder: NgramBaselines
     """Of the text that the model was scored on, which can be much harder than the anchors' windows."""
     margin: float
-    """Its BPB less the counter's: below zero, it has passed the top of the ladder."""
+    """Its BPB less the counter's: below zero, it beats all three baselines."""
     beats: BaselineName
 
 
@@ -48,10 +49,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Blend:
-    """An arm's ladder and its model's standing, averaged over domains by their shares."""
+    """An arm's baselines and its model's standing, averaged over domains by their shares of its bytes."""
 
     ladder: NgramBaselines
-    """The anchors' ladders, weighted by the arm's shares."""
+    """The anchors' baselines, weighted by the arm's shares."""
     standing: Standing | None
     """None unless every domain of the blend was measured."""
 

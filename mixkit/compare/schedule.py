@@ -90,6 +90,7 @@ def assign_roles(arms: Mapping[str, Manifest], control: str | None = None) -> di
 def schedule(
     arms: Mapping[str, Manifest], steps: int, step_bytes: int, pace: Pace, control: str | None = None
 ) -> RunPlan:
+    """Plan one run of `steps` on each arm: the hypothesis, then the control, then the bets."""
     run_bytes, hours = steps * step_bytes, (pace.start_up_s + steps * pace.step_s) / 3600
     roles = assign_roles(arms, control)
     runs = tuple(

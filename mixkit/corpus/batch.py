@@ -60,6 +60,7 @@ class Strings(NamedTuple):
 
 
 def joined(strings: Sequence[bytes]) -> Strings:
+    """Lay byte strings end to end in one array."""
     return Strings(np.frombuffer(bytearray().join(strings), np.uint8), np.cumsum([0, *map(len, strings)]))
 
 

@@ -212,6 +212,7 @@ class Unreadable(MixkitError):
 
 
 def disk_bytes(files: Iterable[SourceFile]) -> int:
+    """Add up the files' bytes on disk, or the share of those that their chosen rows take."""
     return sum(file.disk_bytes for file in files)
 
 

@@ -38,10 +38,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def normalized(name: str) -> str:
+    """Put a field's name in lower case, without spaces at its ends."""
     return name.strip().lower()
 
 
 def dotted(parent: str, key: str) -> str:
+    """Join a key to its parent's dotted name."""
     return f"{parent}.{key}" if parent else key
 
 
@@ -53,14 +55,17 @@ def splits_of(name: str) -> tuple[tuple[str, str], ...]:
 
 
 def last_part(name: str) -> str:
+    """Give the last key of a dotted name, normalised."""
     return normalized(name.rpartition(".")[2])
 
 
 def is_chat(name: str) -> bool:
+    """Say whether the name is that of a chat's turns, such as `messages.content`."""
     return bool(_CHAT.fullmatch(normalized(name)))
 
 
 def is_metadata(name: str) -> bool:
+    """Say whether the name is that of an id, a URL, a date or the like, which is never the text."""
     return bool(_METADATA.fullmatch(normalized(name)))
 
 
@@ -70,6 +75,7 @@ def is_text(name: str) -> bool:
 
 
 def is_usual(name: str) -> bool:
+    """Say whether the name is a known one for text, a question or an answer."""
     return is_text(name) or normalized(name) in ALSO_TEXT or normalized(name) in PROMPTS + ANSWERS
 
 

@@ -1,4 +1,4 @@
-"""The usual names of the fields of a question and its answer in a training row, in the order of reading."""
+"""List the usual names of a training row's question and answer fields, in the order of reading."""
 
 PROMPTS = (
     "system", "system_prompt", "instruction", "context", "passage", "input", "inputs", "prompt", "problem",

@@ -1,4 +1,8 @@
-"""Estimate each task's loss under any mix, with no training run, from one counter for each domain."""
+"""Estimate each task's loss under any mix, with no training run, from one n-gram *expert* for each domain.
+
+An expert sees which text resembles a task, and nothing of reasoning or quality. So two domains of one kind
+look alike to it.
+"""
 
 from mixkit.experts.estimate import Estimate
 from mixkit.experts.optimum import best_mix

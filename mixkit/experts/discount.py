@@ -1,6 +1,8 @@
 """Value repeated text for less, by the law of Muennighoff et al. (2023).
 
 Text that is read 1 + R times is worth 1 + R* (1 - exp(-R / R*)) times as much as when it is read once.
+
+Repeats never do harm by this law, so it cannot stand in for a limit on epochs.
 """
 
 from dataclasses import dataclass

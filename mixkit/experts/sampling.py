@@ -1,7 +1,8 @@
 """Sample a domain's text for its expert, at a cost that does not grow with the domain.
 
-The sample comes from stretches that are spread over the whole domain. They are dealt into two halves, whose
-difference shows the noise of the draw. Where the domain is itself a task, some are held out for scoring.
+The sample comes from up to 128 windows that are spread over the whole domain. They are dealt into two halves.
+A counter is trained on each: their mean is the expert, and their difference shows the noise of the draw.
+Where the domain is itself a task, some windows are held out for scoring.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +27,7 @@ _SNIPPET_BYTES = 2048
 _HELD_OUT_BYTES = 1 << 17
 _HOLD_OUT_EVERY = 8
 _REACH_BYTES = 1 << 22
-"""For each stretch in a file that cannot seek, this much of the file's front may be decoded."""
+"""For each window in a file that cannot seek, this much of the file's front may be decoded."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class DomainSample:
         return list(map(b"".join, [evenly(half, HALF_BYTES, len) for half in halves]))
 
     def held_out(self) -> list[bytes]:
-        """Read the parts that are held out."""
+        """Read the snippets that are held out."""
         held = [snippets for number, snippets in enumerate(self._snippets()) if self._is_held_out(number)]
         return evenly(list(chain(*held)), _HELD_OUT_BYTES, len)
 
@@ -78,7 +79,7 @@ def _reached(group: WindowGroup) -> float:
 
 
 def _near_the_front(group: WindowGroup, reached: float) -> WindowGroup:
-    """Move a file's stretches into the part of it that may be decoded, and have the read stop after them."""
+    """Move a file's windows into the part of it that may be decoded, and have the read stop after them."""
     file, size = group.source
     if file.handler.can_seek(file):
         return group
@@ -90,7 +91,7 @@ def _near_the_front(group: WindowGroup, reached: float) -> WindowGroup:
 
 
 def as_task(snippets: Sequence[bytes]) -> ScoredText:
-    """Make held-out parts a task, with one item for each."""
+    """Make held-out snippets a task, with one item for each."""
     is_scored = np.tile([True, False], len(snippets))
     sizes = [size for snippet in snippets for size in (len(snippet), 1)]
     return ScoredText(b"".join(snippet + b"\n" for snippet in snippets), np.repeat(is_scored, sizes))

@@ -38,7 +38,7 @@ class _Block(NamedTuple):
 
 
 class Segments(NamedTuple):
-    """Some ranges of the scored bytes."""
+    """Some ranges of the scored bytes, on each of which the experts are compared."""
 
     starts: Positions
     sizes: Positions

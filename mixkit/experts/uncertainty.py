@@ -1,4 +1,7 @@
-"""Say how sure the estimate's best mix is, and what it gains on task items that did not choose it."""
+"""Say how sure the estimate's best mix is, and what it gains on task items that did not choose it.
+
+The intervals hold the noise of the items and of the domains' samples, and not the error of the model.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What a check is, what it needs in order to run, and what it hands back."""
+"""Define a check: what it needs in order to run, and what it yields."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,12 +77,12 @@ def check(
 
 
 def waivable(finding: Finding, waivers: Sequence[Waiver]) -> Finding | Waived:
-    """The finding, marked as accepted if there is a waiver for it."""
+    """Mark a finding as accepted if there is a waiver for it."""
     return Waived(finding, waivers[0].reason) if waivers else finding
 
 
 def fix_for(evidence: Evidence, name: str, source_fix: str) -> str:
-    """Word a fix. A file that the manifest lists is mended at its source, and any other can also just go."""
+    """Word a fix. A file that the manifest lists is fixed at its source, and any other can also just go."""
     if name in evidence.listed:
         return f"{source_fix} Then build the arm again."
     return f"{source_fix} Or remove it from the arm."

@@ -1,4 +1,4 @@
-"""The text of a tree's files: each is read once, for its size, its digest and its leaks together."""
+"""Read each of an arm's files once, for its size, its digest and its leaks together."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ _PLAIN = ReadOptions()
 
 @dataclass(frozen=True)
 class Content:
-    """What reading a tree gave. Each file is in `scans` or in `problems`, unless it is empty or an index."""
+    """What reading an arm gave. Each file is in `scans` or in `problems`, unless it is empty or an index."""
 
     files: dict[str, tuple[SourceFile, ...]] = field(default_factory=dict)
     """By top-level folder."""
@@ -44,7 +44,7 @@ def read_content(
 ) -> Content:
     """Read `listed` files as their manifest says. For the rest, take a folder's `fields` or find them.
 
-    `recorded` is what the builder found all over a domain. The tree may hold too little of it to tell.
+    `recorded` is what the builder found all over a domain. The arm may hold too little of it to tell.
     The scans of a stream hold each document's hash and size.
     """
     content, skip = Content(), len(tree.path(""))

@@ -1,4 +1,4 @@
-"""Which entries of a tree lead to an eval file or folder."""
+"""Find the entries of an arm that lead to an eval file or folder."""
 
 import os
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class EvalLink:
 
 
 def find_eval_links(tree: Tree, index: EvalIndex) -> dict[str, EvalLink]:
+    """Find them by device and inode, so that no chain of links or hard link hides one."""
     region, found = index.region(), {}
     for stamps in tree.files.values():
         for name, stamp in stamps.items():

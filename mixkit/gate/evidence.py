@@ -1,4 +1,4 @@
-"""Everything that the checks look at: the tree, its text, its manifest and what the user asked for."""
+"""Gather all that the checks look at: the arm's files, their text, its manifest and the user's settings."""
 
 import os
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class Evidence:
     tree: Tree
     manifest: Manifest | None
     manifest_error: MixkitError | None
-    """Why a tree that mixkit built has no usable manifest."""
+    """Why an arm that mixkit built has no usable manifest."""
     listed: dict[str, ArmFile | Shard]
     """The manifest's files, by name."""
     content: Content
@@ -96,7 +96,7 @@ class Evidence:
 
     @cached_property
     def asked(self) -> dict[str, float]:
-        """The share of each folder that the manifest asks for. Without one, the tree's own shares."""
+        """The share of each folder that the manifest asks for. Without one, the arm's own shares."""
         if self.manifest:
             return {domain.folder: domain.asked for domain in self.manifest.domains.values()}
         total = sum(map(sum, self.sizes.values())) or 1
@@ -218,7 +218,7 @@ def _eval_index(
 
 
 def _find_manifest(root: str, project: Project, state: Path) -> tuple[Manifest | None, MixkitError | None]:
-    """Load the manifest of a tree that has either one beside it, is configured, or was seen to have one."""
+    """Load the manifest of an arm that has either one beside it, is configured, or was seen to have one."""
     if not (is_built(Path(root)) or configured_name(None, root, project) or was_built(state, root)):
         return None, None
     try:

@@ -1,4 +1,4 @@
-"""What the gate reports, as data."""
+"""Define what the gate reports, as data."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,7 +1,15 @@
 """Search an arm's files for its held-out text, by content.
 
-Until that text is handed out to be scored, the corpus may repeat it, and so may an arm: repeats are then left
-out of the scores. So a copy counts unless the sources, as they were built from, hold it in another place too.
+Until that text is handed out to be scored, the corpus may hold some of it elsewhere, and so may an arm: that
+overlap is then left out of the scores. So a copy counts unless the sources, as they were built from, hold it
+in another place too.
+
+These are searched: a stream's shards, each file that differs from the manifest, and each piece of a file that
+gave up text, unless reading that file again shows the piece to be exactly its recorded spans. Once the text
+has been handed out, so are all pieces and every file that the corpus has gained.
+
+The text comes from the state folder, or else from the sources, whose digests are checked. Where neither has
+it, the check is skipped. Reworded held-out text is not looked for.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,7 +67,7 @@ def shard_matcher(
     """Make the matcher that passes over a stream's clean rows, if the cache has any.
 
     The rules are those for links and pieces. Text that is final must be sought in its own sources, and in any
-    that its repeats were not sought in. Other text must be sought only in rows from its own place.
+    that its overlap was not sought in. Other text must be sought only in rows from its own place.
     """
     domains, held = manifest.domains.values(), dict[str, list[Span]]()
     if any(id_in(domain) and name not in kept for name, domain in manifest.domains.items()):
@@ -102,7 +110,7 @@ def search_held_out(
     final = [set(each.known) for each in kept.values() if each.overlap is not None]
 
     def is_suspect(name: str) -> bool:
-        """A link to an unchanged source can only repeat what the corpus repeats."""
+        """Pass over a link to an unchanged source, which can hold no more than the overlap."""
         file, digest = listed.get(name), content.scans[name].digest
         if not isinstance(file, ArmFile) or digest != file.digest:
             return True

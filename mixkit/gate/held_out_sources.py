@@ -25,7 +25,7 @@ class HeldOutSources:
         self.changed: set[str] = set()
         self.is_incomplete = False
         self.unconfirmed: set[str] = set()
-        """The domains with a source that is gone, whose copies cannot be told from repeats."""
+        """The domains with a source that is gone, whose copies cannot be told from the overlap."""
 
     @cached_property
     def cut(self) -> list[FileSlice]:

@@ -1,4 +1,4 @@
-"""What the gate was last asked about each arm.
+"""Remember what the gate was last asked about each arm.
 
 The request is kept, not the verdict, which could go stale: the report runs the gate again.
 """
@@ -27,10 +27,11 @@ class VerifyRequest:
     reworded: bool | None = None
     reworded_model: str | None = None
     built_tree: int | None = field(default=None, compare=False)
-    """The tree's inode if mixkit built it, by which it is still known once its manifests are lost."""
+    """The arm's inode if mixkit built it, by which it is still known once its manifests are lost."""
 
 
 def save_request(state: Path, request: VerifyRequest, is_built: bool) -> None:
+    """Keep the request in the state folder, in place of the last one for that arm."""
     with suppress(OSError):  # a read-only state folder must not change the verdict
         request = replace(request, built_tree=os.stat(request.arm).st_ino if is_built else None)
         stored.save(_place(state, request.arm), request, _KIND, _VERSION)
@@ -50,7 +51,7 @@ def _place(state: Path, arm: str) -> Path:
 
 
 def load_requests(state: Path) -> list[VerifyRequest]:
-    """The latest request for each arm that still exists, in the order of their paths."""
+    """Load the latest request for each arm that still exists, in the order of their paths."""
     requests = []
     for path in (state / REQUESTS_FOLDER).glob("*.json"):
         with suppress(MixkitError):

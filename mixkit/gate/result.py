@@ -1,4 +1,4 @@
-"""The gate's result, and the proof of a pass that only the gate hands out."""
+"""Define the gate's result, and the proof of a pass that only the gate hands out."""
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The gate: look at an arm as the trainer will, and run every check on what is there."""
+"""Run the gate: look at an arm as the trainer will, and run every check on what is there."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -33,13 +33,13 @@ def verify_mixture(
     record: bool = True,
     runtime: Runtime | None = None,
 ) -> GateResult:
-    """Run every check on the tree at `arm`, and report all that is wrong with it.
+    """Run every check on the folder `arm`, and report all that is wrong with it.
 
     The eval sets and run size of the arm's manifest are checked besides those given here and in `project`,
     which is by default the `mixkit.toml` of the current folder.
     `structure_only` reads no file's content, and `record` lists the arm for `mixkit report`.
     `reworded` and `reworded_model` replace those of `project.leaks`.
-    Raises `MixkitError` if the gate cannot run: no such tree, or an eval set that is missing or empty.
+    Raises `MixkitError` if the gate cannot run: no such arm, or an eval set that is missing or empty.
     """
     request = VerifyRequest(
         find_arm(arm),
@@ -58,7 +58,7 @@ def verify_mixture(
 
 
 def find_arm(arm: PathLike) -> str:
-    """The real path of an arm's tree."""
+    """Give the real path of an arm's folder, which must exist and be readable."""
     if not os.path.isdir(arm):
         cause = "not a folder" if os.path.exists(arm) else "no such folder"
         raise MixkitError(f"{cause}.", "Give the folder that the trainer will read.", path=arm)
@@ -69,7 +69,7 @@ def find_arm(arm: PathLike) -> str:
 
 @contextmanager
 def _with_state_outside(root: str, runtime: Runtime) -> Iterator[Runtime]:
-    """Use a temporary state folder if the usual one lies in the tree, where a trainer would read it."""
+    """Use a temporary state folder if the usual one lies in the arm, where a trainer would read it."""
     if not runtime.state.resolve().is_relative_to(root):
         yield runtime
         return

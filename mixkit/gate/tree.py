@@ -1,4 +1,4 @@
-"""A folder as it lies on disk: one walk, one `stat` for each file, and no file opened."""
+"""Walk an arm's directory tree, with one `stat` for each file and no file opened."""
 
 import errno
 import os
@@ -46,7 +46,7 @@ class Tree:
 
 
 def folder_of(name: str) -> str:
-    """The top-level folder that holds a file."""
+    """Name the top-level folder that holds a file."""
     folder, slash, _ = name.partition("/")
     return folder if slash else TOP
 

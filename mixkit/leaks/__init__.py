@@ -1,4 +1,4 @@
-"""Find eval items, and repeats of held-out text, in documents."""
+"""Find eval items, and text that overlaps the held-out text, in documents."""
 
 from mixkit.benchmarks.sets import eval_sets
 from mixkit.leaks.common_text import CommonText, find_common_text

@@ -1,6 +1,8 @@
 """Find the parts of passages that a corpus has everywhere, such as a site's footer that an item quotes.
 
 Only a copy of part of a passage can be excused in this way. A whole one is a leak however often it recurs.
+
+The manifest records what the builder found, since a small arm may hold too little of it for the gate to tell.
 """
 
 from collections import defaultdict
@@ -43,6 +45,7 @@ class PartialCopy(NamedTuple):
 
 
 def partial_copy(match: Match) -> PartialCopy | None:
+    """Read the detail of a match that copies only part of a passage. None for any other match."""
     return PartialCopy._make(match.detail[2:]) if len(match.detail) == 2 + len(PartialCopy._fields) else None
 
 

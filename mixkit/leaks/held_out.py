@@ -19,7 +19,7 @@ _LEAST_LINE, _LEAST_ROW = 60, 20
 class HeldOutMatcher:
     """A `Matcher` for some texts. A match's detail is the span that it copies, in the texts end to end.
 
-    Whatever it finds, `find_overlap` finds too. So text that is no repeat has no copy among the same files.
+    Whatever it finds, `find_overlap` finds too. So text outside the overlap has no copy among the same files.
     """
 
     overlap, id_fields = 1024, ()

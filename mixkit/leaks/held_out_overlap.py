@@ -1,4 +1,4 @@
-"""Find the bytes of the held-out text that the corpus also holds elsewhere."""
+"""Find the *overlap* of held-out text: the bytes that the corpus also holds elsewhere, which go unscored."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -42,11 +42,11 @@ def find_overlap(
     runtime: Runtime,
     partitions: Mapping[str, Sequence[int]] | None = None,
 ) -> dict[K, NDArray[np.bool_]]:
-    """Mark the bytes of each text that `files` repeat outside `own_spans`, in one cached pass.
+    """Mark the bytes of each text that `files` also hold outside `own_spans`, in one cached pass.
 
-    A repeat is about 13 words in a row, compared as eval text is, or a whole line of 20 bytes, or a whole
-    short row. `own_spans` and `partitions` are by a file's `id`; with its `FileScan.partitions`, a large file
-    is shared among the workers.
+    It takes about 13 words in a row, compared as eval text is, or a whole line of 20 bytes, or a whole short
+    row. `own_spans` and `partitions` are by a file's `id`; with its `FileScan.partitions`, a large file is
+    shared among the workers.
     """
     digest = fingerprint(code_digest(), [xxhash.xxh3_128_hexdigest(text) for text in texts.values()])
     sources = (

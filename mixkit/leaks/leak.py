@@ -38,7 +38,7 @@ class Leak:
 
 
 def waives(waiver: Waiver, item: str, own_id: str, *file_names: str) -> bool:
-    """Whether all that the waiver names fits. Each name is tried as it is written, then as a glob."""
+    """Say whether all that the waiver names fits. Each name is tried as it is written, then as a glob."""
     return _fits(waiver.item, (item, own_id)) and _fits(waiver.file, file_names)
 
 

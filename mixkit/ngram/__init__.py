@@ -1,1 +1,1 @@
-"""The byte n-gram language model that anchors and the counter proxy train."""
+"""Train and score the *counter*: the byte n-gram language model of anchors, experts and the default proxy."""

@@ -1,4 +1,4 @@
-"""The counter's loops, and the hash table that they fill.
+"""Count n-grams in a hash table and smooth the counts, in compiled loops.
 
 An n-gram's *key* is its bytes packed into 64 bits, the last byte lowest. Its *node* is its number in a
 table, from 1 in order of first appearance; node 0 stands for any n-gram that the table lacks.
@@ -90,7 +90,7 @@ def _find(slots: Numbers, shift: np.uint64, keys: Keys, wanted: Keys, nodes: Nod
 
 @kernel
 def pack(text: Bytes, mask: np.uint64, keys: Keys) -> None:
-    """The key of the bytes that end at each position, as many as `mask` keeps."""
+    """Fill in the key of the bytes that end at each position, as many as `mask` keeps."""
     key = np.uint64(0)
     for position in range(len(text)):
         key = (key << _BYTE) | np.uint64(text[position])
@@ -114,7 +114,7 @@ def interpolate(
     backoff: Floats,
     probability: Floats,
 ) -> None:
-    """One order of Kneser-Ney. `probability` comes in holding what the order below gives each n-gram.
+    """Compute one order of Kneser-Ney. `probability` comes in holding what the order below gives.
 
     `discounts` holds what is taken from a count of 0, 1, 2 and more, and `scales` multiplies both. The share
     that a context's n-grams give up is its `backoff` weight. That and `totals` come in as zeros.

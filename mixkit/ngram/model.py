@@ -4,6 +4,11 @@ Only the longest n-grams are counted from the text. Each shorter length is deriv
 n-grams of the length above, which are several times fewer than the bytes. Both rules end in one form: a
 cost for each counted n-gram, and a surcharge for each context that applies to the bytes that never
 followed it. Most bytes are then scored with one lookup.
+
+Kneser-Ney is the model of KenLM's `lmplz --discount_fallback` with a token for each byte, except that its 256
+probabilities always sum to 1. So it reads slightly higher: by over 0.005 BPB only where the scored text has
+many byte values that were never counted. The backoff rule is not normalised, and reads higher still. It is
+kept to reproduce figures that were made with it.
 """
 
 from collections.abc import Iterator
@@ -223,7 +228,7 @@ def _discounts(counts: Numbers, marks: int) -> tuple[float, ...]:
 
 
 def _backoff_rule(counted: list[_Counted], unigram: Floats) -> list[_Level]:
-    """Smooth by the older rule: a byte's unigram, mixed 1 to 3 with its n-gram where that was counted."""
+    """Smooth by the backoff rule: a byte's unigram, mixed 1 to 3 with its n-gram where that was counted."""
     probabilities = [unigram[these.table.keys[1:].astype(np.uint8)] for these in counted]
     probabilities[0][:] = unigram.min()  # only a byte that was never counted falls through to here
     longest = counted[-1]

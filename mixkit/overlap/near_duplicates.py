@@ -1,4 +1,8 @@
-"""Decide which sampled documents of a domain are copies of an earlier document in it."""
+"""Decide which sampled documents of a domain are near duplicates of an earlier document in it.
+
+One with a changed word in 10 is mostly missed. So are near duplicates of a text that is over 2% of its
+domain, which look like pages that share a menu.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

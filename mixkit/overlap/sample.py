@@ -40,7 +40,7 @@ class SampledDocument(NamedTuple):
     """A document in which sample points lie. Of a large plain file, it is one batch."""
 
     place: tuple[int, int]
-    """Its part's number and its text offset there."""
+    """Its partition's number and its text offset there."""
     sketch: Hashes
     """Its lowest hashes, a random sample of its shingles. A very short one has one hash for all of it."""
     passages: list[Hashes]
@@ -62,7 +62,7 @@ def domain_partitions(
 
 
 def sample_partition(partition: DomainPartition) -> list[SampledDocument]:
-    """Read a part for the documents at its sample points. Each `step` of the text has one, at random."""
+    """Read the documents at a partition's sample points. Each `step` of the text has one, at random."""
     if partition.file.verbatim and not len(_points(partition, 0, partition.disk_bytes)):
         return []
     found = []
@@ -87,7 +87,7 @@ def sample_partition(partition: DomainPartition) -> list[SampledDocument]:
 
 
 def _points(partition: DomainPartition, start: int, stop: int) -> Positions:
-    """List the sample points between two text offsets of a part."""
+    """List the sample points between two text offsets of a partition."""
     steps = np.arange(
         int((partition.start + start) / partition.step), int((partition.start + stop) / partition.step) + 1
     )

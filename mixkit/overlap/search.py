@@ -31,7 +31,7 @@ class _Sought:
 
 
 class _Hits(NamedTuple):
-    """What one part has: places in `_Sought.passages`, and originals of these sampled documents."""
+    """What one partition has: places in `_Sought.passages`, and originals of these sampled documents."""
 
     shingles: NDArray[np.int32]
     copies: Positions
@@ -86,7 +86,7 @@ def _map(
     label: str,
     *shared: object,
 ) -> Iterator[tuple[DomainPartition, R]]:
-    """Run a function on some parts at a time, so that the results of all are never held together."""
+    """Run a function on some partitions at a time, so that the results of all are never held together."""
     waves = np.cumsum([partition.disk_bytes for partition in partitions]) // _BYTES_AT_ONCE
     for first, stop in pairwise([0, *(np.flatnonzero(np.diff(waves)) + 1).tolist(), len(partitions)]):
         some = partitions[first:stop]
@@ -106,7 +106,7 @@ def _sample_partitions(partitions: list[DomainPartition]) -> list[list[SampledDo
 
 
 def _search_partitions(partitions: list[DomainPartition], sought: _Sought) -> list[_Hits | None]:
-    """Search some parts. Those of one domain that follow each other give one result, with the last."""
+    """Search partitions. Those of one domain that follow each other give one result, with the last."""
     results: list[_Hits | None] = []
     for domain, (*own,) in groupby(partitions, lambda partition: partition.domain):
         has = np.zeros(len(sought.passages.hashes) + 1, bool)  # the last is for those not sought

@@ -1,4 +1,4 @@
-"""One version of a remote file."""
+"""Describe one version of a remote file, and the error for one that has changed."""
 
 import msgspec
 

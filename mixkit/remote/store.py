@@ -52,7 +52,7 @@ class Entry:
     excerpt: Callable[[Services, RemoteObject, int, Path], float | None] | None = field(
         default=None, compare=False
     )
-    """Writes about so many bytes of the object as a file, and gives the part of it that this is."""
+    """Writes about so many bytes of the object as a file, and gives the fraction of it that this is."""
 
     @cached_property
     def key(self) -> str:
@@ -110,7 +110,7 @@ class Store:
         self.folder, self.reporter, self.services = Path(os.path.realpath(folder)), reporter, services
 
     def place(self, entry: Entry, wanted: RemoteObject) -> str:
-        """Give the path of an object's copy. It ends as the URL does."""
+        """Give the path of an object's local copy. It ends as the URL does."""
         parts = wanted.url.replace("://", "/", 1).split("/")
         if {"", ".", ".."} & set(parts) or "\0" in wanted.url:
             raise MixkitError("it cannot be the name of a file.", "Give the URL of a file.", path=wanted.url)
@@ -269,6 +269,7 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 @contextmanager
 def file_lock(path: Path, kind: int) -> Iterator[IO[str]]:
+    """Hold a `flock` of this kind on a file, which is made if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, kind)

@@ -1,4 +1,4 @@
-"""Where work runs and what it remembers, kept apart from what the work is."""
+"""Run work on threads or Dask, cache its results and report its progress."""
 
 from mixkit.runtime.cache import Cache, Memo
 from mixkit.runtime.core import Runtime, using

@@ -1,4 +1,4 @@
-"""The runtime that every step is handed: workers, a cache, a state folder and a reporter."""
+"""Define the runtime that every step is handed: workers, a cache, a state folder and a reporter."""
 
 import os
 import time
@@ -191,5 +191,5 @@ def _bundles(costs: dict[int, int]) -> Iterator[list[int]]:
 
 
 def using(runtime: Runtime | None) -> AbstractContextManager[Runtime]:
-    """The caller's runtime, or a default one for the length of a `with` block."""
+    """Give the caller's runtime, or else a default one for the length of a `with` block."""
     return nullcontext(runtime) if runtime else Runtime()

@@ -1,4 +1,4 @@
-"""How work tells the user what it is doing."""
+"""Define the interface by which work tells the user what it is doing."""
 
 import logging
 from collections.abc import Callable

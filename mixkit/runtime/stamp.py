@@ -1,4 +1,7 @@
-"""A file's identity at one moment: what a cached result is tied to."""
+"""Identify a file's content by its `stat`, so that a cached result is dropped when the file changes.
+
+Bits that rot on the disk leave the change time alone, and so go unseen until the cache is deleted.
+"""
 
 import os
 import time

@@ -1,4 +1,8 @@
-"""Build a verified arm for each mix that a search tries."""
+"""Build a verified arm for each mix that a search tries.
+
+To simulate the real run's repeats, each domain is cut down by the ratio of the two runs' sizes, as in
+Levanter's simulated epoching.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

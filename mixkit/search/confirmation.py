@@ -1,7 +1,7 @@
-"""Spend part of the budget on repeats, so that the lift is measured by runs that did not choose the mix.
+"""Spend part of the budget on replicates, so that the lift is measured by runs that did not choose the mix.
 
 The best of several noisy scores is too good. So once the sampler has settled on a mix, that mix is run
-afresh, more than once. The baseline is repeated too, early on. The repeats show the noise between runs.
+afresh, more than once. The baseline gets replicates too, early on. They show the noise between runs.
 """
 
 from bisect import bisect

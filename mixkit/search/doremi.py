@@ -1,4 +1,7 @@
-"""Choose a search's mix by DoReMi: build and verify its two arms, and run it on a worker."""
+"""Choose a search's mix by DoReMi: build and verify its two arms, and run it on a worker.
+
+The reference model trains on shares by size. The learned weights are then moved within the user's bounds.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

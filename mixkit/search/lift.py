@@ -1,4 +1,15 @@
-"""Measure how far two mixes differ, from runs of each, with the noise of the runs and of the tasks' items."""
+"""Measure how far two mixes differ, from runs of each, with the noise of the runs and of the tasks' items.
+
+The *lift*, which users know as the gain, is the baseline's mean score less that of the confirming runs. It
+has four sources of error:
+
+- The best of several runs is partly lucky. So the mix is fixed before its confirming runs, and only they
+  count.
+- A mix suits the items that chose it. So only the held-back third of each task counts.
+- Another draw of text, or seed, scores differently. The replicates of both mixes give that variance.
+- Other items score differently. The held-back items form ten groups, whose paired differences give that
+  variance. Of the user's own trainer no items are seen, and a harness's standard errors stand in.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

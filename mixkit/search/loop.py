@@ -1,4 +1,4 @@
-"""The search loop: ask the sampler for a mix, build and verify its arm, run the proxy, record the run.
+"""Run the search: ask the sampler for a mix, build and verify its arm, run the proxy, record the run.
 
 Each decision is a function of the report and the pending runs, and the loop keeps no other state. So a
 search that is killed and started again goes on as if nothing had happened.

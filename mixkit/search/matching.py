@@ -122,7 +122,7 @@ def _check(
 def lay_out(
     runs: Runs, changes: DomainChanges, sizes: Mapping[str, float], same_tasks: Collection[str]
 ) -> EarlierRuns:
-    """Express earlier runs in parts that today's mixes can be expressed in too.
+    """Express earlier runs in components that today's mixes can be expressed in too.
 
     A split domain is taken to have held its pieces by their `sizes`. A merged one is taken to hold its
     pieces as the earlier runs did on average.

@@ -59,10 +59,12 @@ class Outcome:
 
 
 def runs_of(mix: Array, space: Space, scored: Sequence[RunRecord]) -> list[RunRecord]:
+    """Pick the runs that were made with this mix."""
     return [record for record in scored if abs(space.mix(record.ratio) - mix).max() <= _SAME]
 
 
 def mean_score(records: Sequence[RunRecord]) -> float:
+    """Average the scores of runs that succeeded."""
     return fmean(record.score or 0.0 for record in records)
 
 

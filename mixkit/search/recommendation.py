@@ -1,4 +1,4 @@
-"""The recommendation that a search stores beside its report."""
+"""Define the recommendation that a search stores beside its report, and save and load it."""
 
 import os
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ Basis = Literal["measured", "modelled"]
 
 @dataclass(frozen=True)
 class PredictedLift(Lift):
+    """A lift, with where it comes from and whether it is clear of the noise."""
+
     within_noise: bool
     """True unless the runs show that the lift is above zero."""
     basis: Basis = "modelled"
@@ -143,8 +145,10 @@ def mix_name(key: str) -> str:
 
 
 def save_recommendation(path: Path, recommendation: Recommendation) -> None:
+    """Write a recommendation atomically."""
     stored.save(path, recommendation, _KIND, _VERSION)
 
 
 def load_recommendation(path: str | os.PathLike[str]) -> Recommendation:
+    """Load the recommendation that a search wrote."""
     return stored.load(Path(path), Recommendation, _KIND, _VERSION)

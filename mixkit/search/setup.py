@@ -50,6 +50,7 @@ def sized(project: Project) -> Setup:
 
 
 def proxy_name(project: Project) -> str:
+    """Name the proxy, as a report's setup records it."""
     settings = project.search
     if settings.trainer is not None:
         return "external trainer"
@@ -58,6 +59,7 @@ def proxy_name(project: Project) -> str:
 
 
 def texts_digest(texts: Mapping[str, ScoredText]) -> str:
+    """Hash the tasks' texts, and which of their bytes are scored."""
     return fingerprint(
         [(name, xxhash.xxh3_128_hexdigest(t.data + t.mask.tobytes())) for name, t in sorted(texts.items())]
     )

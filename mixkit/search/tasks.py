@@ -12,11 +12,11 @@ from mixkit.config import Project, Task
 from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime
 
-_ALL_IN_CORPUS = 0.99  # what is left above this is scraps at the edges of repeats
+_ALL_IN_CORPUS = 0.99  # what is left above this is scraps at the edges of the overlap
 
 
 def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -> dict[str, Task]:
-    """The named tasks, or all of the project's. Refuses one that nothing can score.
+    """Give the named tasks, or all of the project's. Refuses one that nothing can score.
 
     With `by_text`, the user's trainer scores nothing, and a task's `domain` may stand in for its text.
     """
@@ -41,7 +41,7 @@ def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -
 
 
 def own_domains(project: Project) -> dict[str, str]:
-    """The domain that each task is known to draw on most."""
+    """Name the domain that each task is known to draw on most."""
     held_out = {
         name: name for name in project.domains if not has_files(name, project.tasks.get(name, Task()))
     }
@@ -49,7 +49,7 @@ def own_domains(project: Project) -> dict[str, str]:
 
 
 def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> dict[str, ScoredText]:
-    """Each task's text or, without tasks, each domain's held-out text."""
+    """Make each task's text or, without tasks, each domain's held-out text."""
     if not tasks:
         if texts := held_out_texts(pool, runtime):
             return texts
@@ -65,7 +65,7 @@ def scored_texts(tasks: dict[str, Task], pool: DataPool, runtime: Runtime) -> di
 def estimated_texts(
     tasks: dict[str, Task], domains: Collection[str], runtime: Runtime
 ) -> dict[str, ScoredText | str]:
-    """What an estimate scores for each task: its text, or the domain from which to hold some out.
+    """Choose what an estimate scores for each task: its text, or the domain from which to hold some out.
 
     A task that has neither is left out.
     """
@@ -79,7 +79,7 @@ def estimated_texts(
 
 
 def held_out_texts(pool: DataPool, runtime: Runtime, domains: Sequence[str] = ()) -> dict[str, ScoredText]:
-    """Each domain's held-out text, where only bytes that the corpus does not repeat are scored."""
+    """Give each domain's held-out text, with only the bytes outside its overlap marked for scoring."""
     domains = domains or [name for name, listing in pool.listings.items() if not listing.is_tiny]
     held = {name: text for name, text in held_out_text(pool, runtime).items() if name in domains}
     some = {name: text for name, text in held.items() if text.data}
@@ -104,4 +104,5 @@ def _give_a_file(name: str) -> Message:
 
 
 def has_files(name: str, task: Task) -> bool:
+    """Say whether a task has files: a path of its own, or a pinned download."""
     return task.path is not None or name.lower() in BENCHMARKS

@@ -1,4 +1,4 @@
-"""The type that describes a trainer, with what its export is given and gives back."""
+"""Define the type that describes a trainer, with what its export is given and gives back."""
 
 import glob
 import os
@@ -40,8 +40,8 @@ class CountedArm:
 
     def placed(self, path: str | os.PathLike[str]) -> str:
         """Give a path or a glob in the arm as the trainer reaches it."""
-        path, tree = os.fspath(path), str(self.verified.path)
-        inside = path.removeprefix(tree if path.startswith(tree) else glob.escape(tree))
+        path, folder = os.fspath(path), str(self.verified.path)
+        inside = path.removeprefix(folder if path.startswith(folder) else glob.escape(folder))
         return self.uploaded + inside if self.uploaded else path
 
     @property

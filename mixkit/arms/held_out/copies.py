@@ -21,7 +21,7 @@ _UNIT_FACTOR, _UNIT_BYTES = 4, 1000
 
 
 class HeldOutCopy(NamedTuple):
-    """A span of a file that has the text of a span of a validation set."""
+    """A span of a file that has the text of a span of a `HeldOutSet`."""
 
     span: Span
     row: int
@@ -29,11 +29,11 @@ class HeldOutCopy(NamedTuple):
     """The set's index."""
     original: Span
     scored: bool
-    """False for a copy of text that is left out of the scores as a repeat."""
+    """False for a copy of text that is in the overlap, and so is not scored."""
 
 
 def is_scored(in_corpus: NDArray[np.bool_], span: Span) -> bool:
-    """Say whether much of a span is scored. The edges of a repeat can always be off by a few words."""
+    """Say whether much of a span is scored. The edges of the overlap can always be off by a few words."""
     return span.size - int(np.count_nonzero(in_corpus[span.start : span.stop])) >= min(
         span.size / 2, _MOSTLY_SCORED
     )
@@ -64,10 +64,10 @@ def scan_for_copies(
 def find_held_out_copies(
     sets: Sequence[HeldOutSet], files: Sequence[FileSlice], runtime: Runtime
 ) -> list[list[FileSlice]]:
-    """For each set, find the text that an arm must leave out of the files that the set does not know.
+    """Find, for each set, the text that an arm must leave out of the files that the set does not know.
 
     That is every copy of text whose score is final. Of other text, it is the copies that are not so many as
-    to be boilerplate: those become repeats.
+    to be boilerplate: those join the overlap.
     """
     known = [set(each.known) for each in sets]
     new = [each for each in files if any(each.scan.digest not in digests for digests in known)]

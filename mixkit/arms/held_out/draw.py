@@ -1,4 +1,9 @@
-"""Draw the held-out text of a domain. It depends on the domain's own files and the settings alone."""
+"""Draw the held-out text of a domain. It depends on the domain's own files and the settings alone.
+
+From about 20 files up, that is whole files. With 10 to 20 it is about 48 chunks of one file, and with fewer,
+of a third of the files. An arm must copy the rest of a file that gave up chunks, which is why so few do. Such
+text stands for its domain only if the shards are alike.
+"""
 
 import math
 from collections import Counter

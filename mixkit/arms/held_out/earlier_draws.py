@@ -170,9 +170,9 @@ class HeldOutDraws:
     def _arms(self) -> list[tuple[int, Manifest]]:
         """The project's manifests, oldest first, each with the time at which it was written."""
         manifests = []
-        for tree in known_arms(self.runtime.state, self.near):
+        for folder in known_arms(self.runtime.state, self.near):
             with suppress(MixkitError, OSError):  # the gate reports a damaged manifest
-                manifests.append((manifest_path(tree).stat().st_mtime_ns, load_manifest(tree)))
+                manifests.append((manifest_path(folder).stat().st_mtime_ns, load_manifest(folder)))
         return manifests
 
     def _recorded(self, arm: Manifest, name: str) -> HeldOutSet:

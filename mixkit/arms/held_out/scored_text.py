@@ -47,8 +47,8 @@ def held_out_text(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
 def held_out_for_any_arm(pool: DataPool, runtime: Runtime) -> dict[str, HeldOutText]:
     """Hand out the held-out text for scoring any arm of the project. What is scored is final from then on.
 
-    So repeats are sought in all of the project's domains, and in a file that is held out in another domain:
-    an arm over fewer domains may hold those. Of a remote domain, the files of every built arm count.
+    So the overlap is sought in all of the project's domains, and in a file that is held out in another
+    domain: an arm over fewer domains may hold those. Of a remote domain, the files of every built arm count.
     """
     drawn = {name: domain.held_out_set for name, domain in pool.domains.items() if domain.held_out_set}
     unsettled = [
@@ -100,7 +100,7 @@ def _scored_slices(domain: DomainPool, text: HeldOutText) -> list[FileSlice]:
 
 
 def held_out_overlap(pool: DataPool, runtime: Runtime) -> dict[str, float] | None:
-    """Measure how much of each domain's held-out text is repeated. None if that needs a long new pass."""
+    """Measure how much of each domain's held-out text the corpus holds. None if that takes a long pass."""
     domains = pool.domains.values()
     if sum(domain.text_bytes for domain in domains) > _CHEAP_BYTES and any(
         domain.held_out_set and _final(domain, runtime) is None for domain in domains
@@ -110,6 +110,7 @@ def held_out_overlap(pool: DataPool, runtime: Runtime) -> dict[str, float] | Non
 
 
 def describe_overlap(shares: Mapping[str, float]) -> str:
+    """Say, in one sentence, how much of each domain's held-out text the corpus also holds."""
     largest = sorted(filter(shares.get, shares), key=lambda name: -shares[name])
     if parts := [f"{name} {max(shares[name], 0.001):.1%}" for name in largest]:
         return f"Held-out text that recurs in the corpus is not scored: {listed(parts)}."
@@ -117,6 +118,7 @@ def describe_overlap(shares: Mapping[str, float]) -> str:
 
 
 def shares_in_corpus(texts: Mapping[str, HeldOutText]) -> dict[str, float]:
+    """Give the share of each domain's held-out text that the corpus also holds."""
     return {name: float(text.in_corpus.mean()) for name, text in texts.items() if text.data}
 
 
@@ -133,7 +135,7 @@ def _own_held_out(pool: DataPool) -> list[FileSlice]:
 
 
 def _final(domain: DomainPool, runtime: Runtime) -> NDArray[np.bool_] | None:
-    """The repeats of a domain's text if it has been handed out, which may be since the pool was loaded."""
+    """Give the overlap of a domain's text if that has been handed out, perhaps since the pool was loaded."""
     if not (kept := domain.held_out_set):
         return None
     records = [kept] if kept.overlap is not None else load_sets(runtime.state, [kept.id])
@@ -144,7 +146,7 @@ def _final(domain: DomainPool, runtime: Runtime) -> NDArray[np.bool_] | None:
 def _marked(
     pool: DataPool, files: Sequence[FileSlice], withheld: Sequence[FileSlice], runtime: Runtime
 ) -> dict[str, HeldOutText]:
-    """Mark the repeats: the final ones, or else those in `files` outside `withheld`, in one cached pass."""
+    """Mark the overlap: the final one, or else that with `files` outside `withheld`, in one cached pass."""
     drawn = {name: domain.held_out_set for name, domain in pool.domains.items() if domain.held_out_set}
     final = {name: _final(pool.domains[name], runtime) for name in drawn}
     parts = {
@@ -167,7 +169,7 @@ def _marked(
 
 
 def write_held_out(texts: Mapping[str, HeldOutText], folder: Path) -> dict[str, Path]:
-    """Write one `DOMAIN.txt` each, without the repeats. A file that says anything else is never replaced."""
+    """Write one `DOMAIN.txt` each, without the overlap. A file that says anything else is never replaced."""
     kept = {name: text.fresh for name, text in texts.items()}
     paths = {name: folder / f"{name}.txt" for name in kept if kept[name]}
     for name, path in paths.items():

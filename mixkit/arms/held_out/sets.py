@@ -49,11 +49,11 @@ class HeldOutSet:
     text: bytes
     """As much of the sources' spans as is scored."""
     known: tuple[str, ...] = ()
-    """The digests of the files that the corpus had. A copy of the text in one of these is a repeat."""
+    """The digests of the files that the corpus had. A copy of the text in one of these is overlap."""
     recovered: bool = False
     """Whether it was taken from a manifest, which cannot say if the text has been handed out."""
     overlap: tuple[int, ...] | None = None
-    """The starts and stops of the repeats in `text`, in turn. Set when the text is first handed out to be
+    """The starts and stops of the overlap in `text`, in turn. Set when the text is first handed out to be
     scored. From then on, what is scored is final, and arms leave out the copies that new files bring."""
 
     @cached_property
@@ -86,6 +86,7 @@ def id_in(domain: ArmDomain) -> str:
 
 
 def as_held_out(text: FileSlice, copy: bool = False) -> HeldOut:
+    """Describe a slice as a manifest records held-out text."""
     return HeldOut(text.file.path, text.scan.digest, text.scan.text_bytes, text.spans, copy)
 
 
@@ -161,6 +162,7 @@ def _load(path: str, stamp: tuple[int, ...]) -> HeldOutSet:
 
 
 def save_set(kept: HeldOutSet, runtime: Runtime) -> None:
+    """Keep a set in the state folder."""
     name = f"{kept.id}-{fingerprint(kept.domain, kept.settings, kept.raw)[:8]}.json"
     with suppress(OSError):  # with a read-only state folder, the manifests keep the draw
         stored.save(runtime.state / _FOLDER / name, kept, _KIND, _VERSION)

@@ -1,4 +1,8 @@
-"""Leave the exact copies of documents out of a pool, or count those that a pool and an arm hold."""
+"""Leave the exact copies of documents out of a pool, or count those that a pool and an arm hold.
+
+A duplicate here is exact: the same text, apart from whitespace at its ends. Duplicates go before any text is
+chosen, so the shares stay exact, and sizes and prices are of the distinct text.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +23,7 @@ _COUNTED_EXACTLY, _THINNING = 4_000_000_000, 16
 
 
 def drops_duplicates(trainer: Trainer, arm: Arm) -> bool:
-    """Whether the arm holds each document once. A stream does by default, and a folder of links does not."""
+    """Say whether the arm holds each document once. By default a stream does, and a folder does not."""
     return arm.duplicates == "drop" if arm.duplicates else trainer.name in LAYOUTS
 
 

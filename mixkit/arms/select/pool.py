@@ -41,7 +41,7 @@ class DomainPool:
     held_out: tuple[FileSlice, ...]
     """Where that text lies now."""
     own_copies: tuple[FileSlice, ...]
-    """Copies of it in the domain's later files, which every arm leaves out, so that they are no repeats."""
+    """Copies of it in the domain's later files, which every arm leaves out, so that they are no overlap."""
     withheld: tuple[FileSlice, ...]
     """`held_out`, and the copies of any domain's held-out text that an arm must leave out too."""
     dropped: tuple[Dropped, ...]
@@ -285,6 +285,7 @@ def list_sources(project: Project, convert: bool, runtime: Runtime) -> dict[str,
 
 
 def reading_trainer(project: Project, convert: bool) -> Trainer:
+    """Give the trainer settings by which sources are read. A converted arm takes any format."""
     return Trainer(tokenizer=project.trainer.tokenizer) if convert else project.trainer
 
 

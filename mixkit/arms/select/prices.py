@@ -179,7 +179,7 @@ def _weights(arm: Arm, sizes: Mapping[str, float], anchors: Anchors | None) -> M
 
 
 def anchored_prices(anchors: Anchors, names: Sequence[str]) -> dict[str, float]:
-    """Price each of these domains at g x q, and noise at nothing."""
+    """Price each of these domains at BPB x unseen rate, and noise at nothing."""
     prices = {name: anchors.domains[name].price for name in names}
     if not all(anchors.domains[name].is_noise for name in names):  # noise has the highest price of all
         prices = {name: 0.0 if anchors.domains[name].is_noise else prices[name] for name in names}

@@ -2,6 +2,14 @@
 
 Each domain offers candidates in a random order: whole files, then chunks. The arm takes a subset of them
 that adds up to the domain's bytes. A domain that misses is cut at the next finer boundary.
+
+The steps, of which the first that is close enough ends the search:
+
+1. Link whole files, and swap a few to close the gap. A corpus of many files ends here, with no byte copied.
+2. Cut what is missing between documents, in about 32 chunks from up to 8 files.
+3. Cut between lines, also inside long documents.
+4. Let the size move by up to 10%, unless a run sets it.
+5. Cut inside a line, as a genome on one line needs.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Decide how large an arm is, and how small its files must be for a run to get the shares."""
+"""Decide how large an arm is, and how small its files must be for a run to get the shares.
+
+A trainer that reads one file at a time gets only a few domains in a short run on large files. So an arm for a
+given run is just larger than the run, in about 256 files. A larger size is kept only if links give the run
+its shares, or if it is at most twice the run and smaller pieces do.
+"""
 
 import math
 from collections.abc import Mapping

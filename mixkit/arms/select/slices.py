@@ -1,4 +1,4 @@
-"""Slices of source files, and the set operations on them that selection needs."""
+"""Define a slice of a source file, and the set operations on slices that selection needs."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -61,6 +61,7 @@ def _outside(spans: Iterable[Span], holes: Sequence[Span]) -> Iterator[Span]:
 
 
 def total(slices: Iterable[FileSlice]) -> int:
+    """Add up the slices' text bytes."""
     return sum(each.size for each in slices)
 
 

@@ -39,17 +39,17 @@ def earlier_stages(after: PathLike | None) -> dict[str, Manifest]:
     """Load the arm `after` and the stages before it, by their real paths, the first stage first."""
     stages: dict[str, Manifest] = {}
     while after:
-        if (tree := os.path.realpath(arm_path(after))) in stages:
+        if (folder := os.path.realpath(arm_path(after))) in stages:
             raise MixkitError(
-                "is one of its own earlier stages.", "Build the stages again, in order.", path=tree
+                "is one of its own earlier stages.", "Build the stages again, in order.", path=folder
             )
         try:
-            stages[tree] = load_manifest(tree)
+            stages[folder] = load_manifest(folder)
         except MixkitError as error:
             remedy = "The stages are counted from their manifests. Build that stage first, or restore it."
             cause = f"an earlier stage cannot be counted: {error.cause}"
             raise MixkitError(cause, remedy, path=error.path) from error
-        after = stages[tree].settings.after
+        after = stages[folder].settings.after
     return dict(reversed(stages.items()))
 
 
@@ -67,6 +67,7 @@ def used_text(domain: ArmDomain) -> list[UsedText]:
 
 
 def by_digest(texts: Iterable[UsedText]) -> dict[str, list[UsedText]]:
+    """Group used text by the digest of its source."""
     groups: dict[str, list[UsedText]] = {}
     for text in texts:
         groups.setdefault(text.digest, []).append(text)

@@ -1,4 +1,4 @@
-"""Write a plan as a tree of links and pieces, and record what was written in its manifests."""
+"""Write a planned arm, as a folder or a stream, and put it in place with its manifests."""
 
 import errno
 import os

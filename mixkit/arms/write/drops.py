@@ -1,4 +1,4 @@
-"""Say what the eval sets took out of an arm's domains: in a few sentences, and in a file for review."""
+"""Say what the eval sets took out of an arm's domains: in a few sentences, and in `ARM.drops.jsonl`."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ _SHOWN_CHARACTERS = 2000
 
 @dataclass(frozen=True)
 class DropLine:
-    """The part of a line of the review file that says what the eval item asks."""
+    """What is read back of a line of `ARM.drops.jsonl`: the eval item, and what it asks."""
 
     item: str
     prompt: str | None
@@ -92,12 +92,13 @@ def read_drops(arm: PathLike) -> Iterator[DropLine]:
 
 
 def is_drops_file(path: Path) -> bool:
-    """Whether `write_drops` wrote this file."""
+    """Say whether `write_drops` wrote this file."""
     with path.open("rb") as file:
         return DROPS_FORMAT.encode() in file.read(32)
 
 
 def dropped_bytes(domain: ArmDomain | PlannedDomain) -> int:
+    """Add up the text bytes that the eval sets took out of a domain."""
     return sum(span.size for drop in domain.dropped for span in drop.spans)
 
 

@@ -14,9 +14,9 @@ from mixkit.runtime import Runtime
 
 
 def fill_folder(
-    plan: ArmPlan, staged: Path, tree: Path, shared_in: Path | None, runtime: Runtime
+    plan: ArmPlan, staged: Path, folder: Path, shared_in: Path | None, runtime: Runtime
 ) -> dict[str, list[ArmFile]]:
-    """Write the pieces and the links into `staged`. The links are spelled for the tree's final place."""
+    """Write the pieces and the links into `staged`. The links are spelled for the folder's final place."""
     for domain in plan.domains.values():
         (staged / domain.folder).mkdir()
     pieces = [piece for domain in plan.domains.values() for piece in domain.pieces]
@@ -31,7 +31,7 @@ def fill_folder(
         "Linking", sum(len(each.files) for each in plan.domains.values())
     ) as advance:
         for name, domain in plan.domains.items():
-            spell = relative_from(tree / domain.folder)
+            spell = relative_from(folder / domain.folder)
             for file in domain.files:
                 held, path = (
                     read_back[places[file.key]] if file.is_piece else file.text,

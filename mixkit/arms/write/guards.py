@@ -15,9 +15,9 @@ _ELSEWHERE = Message("Choose another folder with ", Setting("out"), ".")
 
 
 def check_replaceable(paths: ArmPaths, repair: bool = False) -> None:
-    """Refuse unless the tree and both manifests are absent, empty, or mixkit's own work.
+    """Refuse unless the folder and both manifests are absent, empty, or mixkit's own work.
 
-    With `repair`, the tree may hold anything, and its manifest may be lost: the caller sets such files aside.
+    With `repair`, the arm may hold anything, and its manifest may be lost: the caller sets such files aside.
     """
     for path in (paths.folder, *map(paths.sidecar, SIDECARS), paths.work, paths.scratch):
         if path.is_symlink():

@@ -1,4 +1,7 @@
-"""Write the text that no link can give, into an arm's tree or into the store that search arms share."""
+"""Write the text that no link can give: into an arm, or into the state folder for a search's arms to share.
+
+A user's arm holds its own pieces, so that deleting the state folder never breaks it.
+"""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -103,12 +106,12 @@ def shared_place(state: Path, piece: PlannedFile) -> str:
 
 
 @contextmanager
-def using_shared_pieces(state: Path, tree: Path) -> Iterator[None]:
+def using_shared_pieces(state: Path, folder: Path) -> Iterator[None]:
     """Keep every shared piece while an arm is built, and afterwards those that it links to."""
     users = state / _FOLDER / _USERS
     with locked(state / _FOLDER / _LOCK, shared=True):
         users.mkdir(exist_ok=True)
-        target = relative_from(users)(str(tree))
+        target = relative_from(users)(str(folder))
         if not (entry := users / fingerprint(target)).is_symlink():
             entry.symlink_to(target)
         yield

@@ -17,7 +17,7 @@ from mixkit.seeds import file_digest
 from mixkit.units import count, listed
 
 SET_ASIDE = ".set-aside"
-"""Ends the name of the folder, beside the tree, that holds such files."""
+"""Ends the name of the folder, beside the arm, that holds such files."""
 
 
 def entries(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -31,7 +31,7 @@ def entries(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[st
 
 
 def users_work(paths: ArmPaths, index: EvalIndex | None, runtime: Runtime) -> list[str]:
-    """List the files and links of a tree that are not as a build left them. With no manifest, that is all."""
+    """List the files and links of an arm that are not as a build left them. With no manifest, that is all."""
     present = dict(entries(str(paths.folder))) if paths.folder.exists() else {}
     built: set[str] = set()
     with suppress(MixkitError):
@@ -69,7 +69,7 @@ def _as_built(
 
 
 def set_aside(paths: ArmPaths, names: list[str], runtime: Runtime) -> None:
-    """Give these entries a second name in a new folder beside the tree, which itself stays as it is."""
+    """Give these entries a second name in a new folder beside the arm, which itself stays as it is."""
     if not (
         names := [name for name in names if (path := paths.folder / name).is_symlink() or path.is_file()]
     ):

@@ -1,9 +1,9 @@
 """Replace an arm so that a build killed at any moment leaves the old one or the new one.
 
-The new tree and its sidecars are staged in a hidden folder beside the arm. One system call exchanges
-the trees, and that is the moment of the change: the staged manifest is named for its tree's inode, so
+The new arm and its sidecars are staged in a hidden folder beside the arm. One system call exchanges
+the folders, and that is the moment of the change: the staged manifest is named for its folder's inode, so
 `manifest_path` finds it from then on, and whoever builds next moves it into place. A file system that
-cannot exchange (NFS) takes two renames; a kill between them leaves the old tree for the next build to
+cannot exchange (NFS) takes two renames; a kill between them leaves the old folder for the next build to
 put back.
 """
 
@@ -20,7 +20,7 @@ from mixkit.arms.paths import MANIFEST, SIDECARS, ArmPaths
 
 _CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV)
-_ABSENT = ".absent"  # marks a sidecar that the staged tree does not have
+_ABSENT = ".absent"  # marks a sidecar that the staged folder does not have
 
 
 @contextmanager
@@ -62,14 +62,14 @@ def claimed(paths: ArmPaths) -> Iterator[None]:
 
 
 def new_staging_folder(paths: ArmPaths) -> Path:
-    """Make an empty folder for the new tree."""
+    """Make an empty folder in which to write the new arm."""
     staged = paths.work / os.urandom(4).hex()
     staged.mkdir(parents=True)
     return staged
 
 
 def commit(paths: ArmPaths, staged: Path, sidecars: Mapping[str, Path]) -> None:
-    """Put the staged tree in the arm's place, with `sidecars`: finished files in `paths.work`, by suffix."""
+    """Put the staged arm in place, with `sidecars`: finished files in `paths.work`, by suffix."""
     for suffix in SIDECARS:
         if suffix in sidecars:
             sidecars[suffix].rename(paths.staged(staged, suffix))
@@ -84,7 +84,7 @@ def commit(paths: ArmPaths, staged: Path, sidecars: Mapping[str, Path]) -> None:
 
 
 def discard(paths: ArmPaths) -> None:
-    """Take the tree away in one step, then its sidecars."""
+    """Take the folder away in one step, then its sidecars."""
     if paths.folder.exists():
         paths.work.mkdir()
         paths.folder.rename(paths.work / "discarded")
@@ -93,7 +93,7 @@ def discard(paths: ArmPaths) -> None:
 
 
 def _settle(paths: ArmPaths) -> None:
-    """Give the tree that is in place its own sidecars, and remove the hidden folder."""
+    """Give the arm that is in place its own sidecars, and remove the hidden folder."""
     if not paths.work.exists() or paths.work.is_symlink():
         return
     if not os.path.lexists(paths.folder) and (paths.work / "old").exists():

@@ -44,6 +44,7 @@ class Caution:
 
 
 def about_fields(sampled: FieldSamples, fields: dict[str, int]) -> Iterator[Caution]:
+    """Caution where the fields that are read hold little of the text, or differ between files."""
     taken, unread = 0.0, Counter[str]()
     for file, found in sampled:
         if not file.plain and any(found.field_bytes.values()):
@@ -71,6 +72,7 @@ def about_fields(sampled: FieldSamples, fields: dict[str, int]) -> Iterator[Caut
 
 
 def about_syntax(sampled: FieldSamples, files: Sequence[SourceFile]) -> Iterator[Caution]:
+    """Caution where JSON or CSV syntax would be trained on as if it were text."""
     raw = [(file, found) for file, found in sampled if file.reading.raw and found.rows]
     if raw:
         strings = [
@@ -102,6 +104,7 @@ def about_syntax(sampled: FieldSamples, files: Sequence[SourceFile]) -> Iterator
 def about_files(
     domain: Domain, files: Sequence[SourceFile], left_out: Sequence[LeftOut]
 ) -> Iterator[Caution]:
+    """Caution about the files that were left out, and the globs that match nothing."""
     fixes = {
         NOT_TEXT: "Exclude them if that is right. For files of tokens, set the domain's tokenizer.",
         BESIDE_TOKENS: "Exclude them if that is right, or make them a domain of their own.",

@@ -82,6 +82,7 @@ def seems_to_hold(file: SourceFile, fields: Fields) -> bool:
 
 
 def holds_json_rows(file: SourceFile) -> bool:
+    """Say whether a file starts like JSON Lines."""
     return bool(_JSON_ROW.match(first_bytes(file)[0]))
 
 

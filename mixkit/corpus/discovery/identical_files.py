@@ -1,4 +1,8 @@
-"""Find the files of a domain that hold the same text, whatever their names, formats and compression."""
+"""Find the files of a domain that hold the same text, whatever their names, formats and compression.
+
+Where there are too many files to look into each, only likely pairs are compared: those with one name in two
+formats, and the largest that have the same size on disk.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

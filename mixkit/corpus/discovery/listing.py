@@ -57,7 +57,7 @@ class Listing:
     is_tiny: bool = False
     """Whether it is a label with too little text to be priced, and next to none of its split's."""
     remote: FetchedSubset | None = None
-    """For a domain at a URL, the part of it of which `files` are copies."""
+    """For a domain at a URL, the subset of it of which `files` are copies."""
 
     @property
     def is_partial(self) -> bool:

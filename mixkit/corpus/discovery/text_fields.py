@@ -1,6 +1,14 @@
 """Choose the fields that hold the text, by their names and their bytes in a sample of rows.
 
 A usual name wins only if no other field dwarfs it, so a short column never stands in for a long passage.
+
+The first of these that is not dwarfed is taken:
+
+1. A name such as `text` or `content`.
+2. A chat's turns, after `system`.
+3. A question and its answer.
+4. Another usual name, at any depth, that holds 70% of the bytes.
+5. Any one field that holds 90%.
 """
 
 from collections.abc import Iterator, Mapping

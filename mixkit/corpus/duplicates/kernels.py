@@ -1,4 +1,4 @@
-"""The byte loop that hashes documents."""
+"""Hash documents, in a compiled loop."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ def finished(state: np.uint64) -> np.uint64:
 
 @kernel
 def hash_each(data: Bytes, offsets: Positions, hashes: NDArray[np.uint64]) -> None:
+    """Fill in each document's hash, which leaves out the whitespace at its ends."""
     for number in range(len(hashes)):
         start, stop = offsets[number], offsets[number + 1]
         while start < stop and data[start] <= _SPACE:

@@ -99,6 +99,7 @@ def _without_headers(before: bytes, text: bytes) -> tuple[bytearray, bytes]:
 
 
 def starts_character(byte: int) -> bool:
+    """Say whether a byte of UTF-8 is the first of a character."""
     return byte & 0xC0 != 0x80
 
 

@@ -16,10 +16,12 @@ MAX_DOCUMENT_BYTES = 500_000_000
 def unreadable(
     file: SourceFile, kind: ProblemKind, cause: str, remedy: str = "Download or write it again."
 ) -> Unreadable:
+    """Make the error for one file."""
     return Unreadable(Problem(file.path, kind, cause, remedy))
 
 
 def changed(file: SourceFile) -> Unreadable:
+    """Make the error for a file that changed after it was listed."""
     return unreadable(file, "access", "it changed while it was read.", "Run again once it is complete.")
 
 
@@ -36,19 +38,23 @@ def has_its_stamp(file: SourceFile, status: os.stat_result) -> bool:
 
 
 def damaged(file: SourceFile, error: Exception) -> Unreadable:
+    """Make the error for a file whose decoder failed."""
     return unreadable(file, "damage", f"its data is damaged ({str(error).strip()}).")
 
 
 def not_utf8(file: SourceFile, place: str) -> Unreadable:
+    """Make the error for a row that is not UTF-8."""
     return unreadable(file, "damage", f"{place} is not UTF-8.", "Save the file as UTF-8.")
 
 
 def too_long(file: SourceFile, place: str) -> Unreadable:
+    """Make the error for a row of over `MAX_DOCUMENT_BYTES`."""
     cause = f"{place} is longer than the limit of {format_size(MAX_DOCUMENT_BYTES)} for one row."
     return unreadable(file, "limit", cause, "Split it into several rows, or store it as a plain file.")
 
 
 def misplaced_text(file: SourceFile, place: str, found: str) -> Unreadable:
+    """Make the error for a row that has its text in another field than those that are read."""
     fields = list(file.reading.fields)
     cause = f"{place} has no text in {' or '.join(map(repr, fields))}, but has some in {found!r}."
     remedy = f"Set the domain's field to {[*fields, found]} to read it, or to {fields} to skip such rows."
@@ -56,6 +62,7 @@ def misplaced_text(file: SourceFile, place: str, found: str) -> Unreadable:
 
 
 def no_access(path: str, error: OSError) -> Problem:
+    """Describe a path that the system would not open."""
     return Problem(path, "access", f"{error.strerror}.", "Check the path, its links and its permissions.")
 
 

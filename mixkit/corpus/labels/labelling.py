@@ -1,4 +1,8 @@
-"""Give each row of a file its label, in one cached pass that serves every domain over that file."""
+"""Give each row of a file its label, in one cached pass that serves every domain over that file.
+
+Files are read in full, never sampled, so that no rare label is missed and every size is exact. The result
+takes under two bytes a row.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -21,12 +25,14 @@ from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 
 RowLabel = tuple[str, ...]
-"""One part for the topic and for each split. Empty for a row that lacks any of them."""
+"""One value for the topic and for each split. Empty for a row that lacks any of them."""
 
 _FIRST_WAVE = 4
 
 
 class LabelSize(NamedTuple):
+    """The text that one label has in one partition."""
+
     label: RowLabel
     text_bytes: int
     documents: int

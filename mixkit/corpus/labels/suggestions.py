@@ -1,4 +1,4 @@
-"""Notice the fields by which a domain could be split, from the first rows of a few files."""
+"""Suggest the fields by which a domain could be split, from the first rows of a few files."""
 
 import re
 from collections import Counter

@@ -31,7 +31,7 @@ def excerpt_size(named: Format, size: int, wanted: int) -> int:
 
 
 def write_excerpt(services: Services, source: RemoteObject, size: int, path: Path) -> float | None:
-    """Write about `size` of an object's bytes, and give the part of it that they are.
+    """Write about `size` of an object's bytes, and give the fraction of it that they are.
 
     None where that fails. The whole file then serves, or shows what is wrong with it.
     """

@@ -9,7 +9,7 @@ from mixkit.seeds import name_hasher
 
 def spread_order(names: Sequence[str], seed: int, purpose: str) -> list[int]:
     """Order the places of sorted names. The first two lie in different halves, the first four in different
-    quarters, and so on. Each part gives its name of the lowest hash, so new files seldom change the choice.
+    quarters, and so on. Each range gives its name of the lowest hash, so new files seldom change the choice.
     """
     hashes, total = list(map(name_hasher(seed, purpose), names)), len(names)
     by_hash, is_taken = np.argsort(np.array(hashes, np.uint64)), np.zeros(total, np.bool_)

@@ -1,4 +1,8 @@
-"""Some files of a remote domain: which they are, their copies, and how much of the domain each stands for."""
+"""Choose a subset of a remote domain's files, and say how much of the domain each local copy stands for.
+
+A sample takes small files whole, and an excerpt of each of up to 16 large ones. An arm takes whole files.
+Totals are scaled up from the subset, each format by itself.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -74,7 +78,7 @@ class Subset:
 
 
 class FetchedSubset:
-    """A part on disk."""
+    """A subset whose files are on disk."""
 
     def __init__(self, subset: Subset, stored: Sequence[StoredEntry]) -> None:
         catalog = subset.catalog
@@ -114,7 +118,7 @@ class FetchedSubset:
         )
 
     def bytes_covered(self, file: SourceFile) -> float:
-        """Give the bytes of its object that a copy holds, or its rows' part of those."""
+        """Give the bytes of its object that a local copy holds, or its rows' share of those."""
         size = self.catalog.sizes[self.places[file.path]] * self.fractions[file.path]
         return size * file.rows.share if file.rows else size
 

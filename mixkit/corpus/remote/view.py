@@ -1,4 +1,4 @@
-"""Remember, for the length of one command, what is listed at each URL and which part of it is read."""
+"""Remember, for the length of one command, what is listed at each URL and which subset of it is read."""
 
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -30,7 +30,7 @@ _WIDEST_SAMPLE, _WIDENING, _LISTINGS = 500_000_000, 4, 8
 
 
 class RemoteView(Runtime):
-    """A view of a runtime in which a remote domain is a sample of it, until a part is chosen."""
+    """A view of a runtime in which a remote domain is a sample of it, until whole files are chosen."""
 
     def __init__(self, runtime: Runtime, size: SampleSize = FOR_TEXT, samples_only: bool = False) -> None:
         self.services, self.catalogs, self.samples_only = Services(), dict[Domain, Catalog](), False
@@ -126,6 +126,7 @@ def _check_store(store: Path, domains: Mapping[str, Domain]) -> None:
 
 
 def remote_view(runtime: Runtime) -> RemoteView:
+    """Give a runtime as a `RemoteView`, unless it is one already."""
     return runtime if isinstance(runtime, RemoteView) else RemoteView(runtime)
 
 

@@ -1,4 +1,9 @@
-"""Estimate the size of one file's text from a few small reads."""
+"""Estimate the size of one file's text from a few small reads.
+
+Parquet's comes from its footer, that of JSON Lines and tokens from probes spread through the file, and a
+compressed file's from the size that it declares or the ratio at its start. Damage in what is not read goes
+unseen.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

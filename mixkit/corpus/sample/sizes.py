@@ -90,4 +90,5 @@ def _probed(files: list[SourceFile], runtime: Runtime) -> list[FileSize]:
 
 
 def errors(sizes: Mapping[str, Sequence[FileSize]]) -> list[Problem]:
+    """List the problems of the files that could not be sized."""
     return [size.error for each in sizes.values() for size in each if size.error]

@@ -91,7 +91,7 @@ def _choose_partitions(files: Sequence[SourceFile], seed: int) -> Iterator[_Chos
 
 
 def _draw(partition: _ChosenPartition, seed: int) -> list[_Drawn]:
-    """Draw from one part by priority sampling (Duffield et al.). A document's hash is its random number."""
+    """Draw from a partition by priority sampling (Duffield et al.), with hashes as the random numbers."""
     file, kept, least = partition.file, list[_Drawn](), 0.0
     salt = np.uint64(2 * int(generator(seed, "topics", "documents").integers(1 << 63, dtype=np.uint64)) + 1)
     for batch in islice(read(file, (), Partition(partition.on_disk)), 1 if file.plain else None):

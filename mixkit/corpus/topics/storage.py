@@ -63,6 +63,7 @@ def topic_model(
 
 
 def model_path(name: str, count: int, runtime: Runtime) -> Path:
+    """Give the place of a domain's topic model in the state folder."""
     return runtime.state / "topics" / f"{_file_stem(name)}-{count}.json"
 
 

@@ -1,4 +1,4 @@
-"""The checks, one to a module, in the order in which their findings are shown: causes before effects."""
+"""List the checks, one to a module, in the order in which their findings are shown: causes before effects."""
 
 from mixkit.gate.checks.bad_manifest import bad_manifest
 from mixkit.gate.checks.broken_link import broken_link

@@ -1,4 +1,4 @@
-"""A manifest that is missing, damaged or at odds with itself."""
+"""Catch a manifest that is missing, damaged or at odds with itself."""
 
 import math
 from collections import Counter

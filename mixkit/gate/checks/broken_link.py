@@ -1,4 +1,4 @@
-"""Links that lead nowhere. Loaders skip them without a word."""
+"""Catch links that lead nowhere. Loaders skip them without a word."""
 
 from mixkit.gate.check import Assertions, check, fix_for
 from mixkit.gate.evidence import Evidence

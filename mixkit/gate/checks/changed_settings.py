@@ -1,4 +1,4 @@
-"""An arm that is no longer the one that the configuration asks for."""
+"""Catch an arm that is no longer the one that the configuration asks for."""
 
 from mixkit.arms.configured import changes
 from mixkit.config import Unconfigured

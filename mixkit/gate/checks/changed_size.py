@@ -1,4 +1,4 @@
-"""Files that have grown or shrunk since the build. This shows without reading them."""
+"""Catch files that have grown or shrunk since the build. This shows without reading them."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

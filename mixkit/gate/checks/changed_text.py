@@ -1,4 +1,4 @@
-"""Files whose text is no longer what was weighed and searched for leaks."""
+"""Catch files whose text is no longer what was weighed and searched for leaks."""
 
 from mixkit.arms import ArmFile, Shard
 from mixkit.corpus import FileScan

@@ -1,4 +1,4 @@
-"""An arm that was weighed for a trainer that reads its files in another way."""
+"""Catch an arm that was weighed for a trainer that reads its files in another way."""
 
 from mixkit.errors import Message, Setting
 from mixkit.gate.check import REBUILD, Assertions, Need, check

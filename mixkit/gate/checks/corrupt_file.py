@@ -1,4 +1,4 @@
-"""Files that cannot be decoded. Many loaders only warn, and train on the part before the damage."""
+"""Catch files that cannot be decoded. Many loaders only warn, and train on the part before the damage."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""One file that a trainer would read under two names."""
+"""Catch one file that a trainer would read under two names."""
 
 from mixkit.arms import ArmFile
 from mixkit.gate.check import Assertions, check

@@ -1,4 +1,4 @@
-"""Domains that give the trainer nothing."""
+"""Catch domains that give the trainer nothing."""
 
 from mixkit.gate.check import REBUILD, Assertions, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Files that give the trainer nothing."""
+"""Catch files that give the trainer nothing."""
 
 from mixkit.gate.check import Assertions, check, fix_for
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Eval items inside the training text."""
+"""Catch eval items inside the training text."""
 
 from mixkit.gate.check import Assertions, Need, check, waivable
 from mixkit.gate.evidence import Evidence

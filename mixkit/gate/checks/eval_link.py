@@ -1,4 +1,4 @@
-"""Paths that lead into an eval set, whatever they hold."""
+"""Catch paths that lead into an eval set, whatever they hold."""
 
 from mixkit.gate.check import Assertions, Need, check, waivable
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Files that the tree holds and the manifest does not list."""
+"""Catch files that the arm holds and the manifest does not list."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

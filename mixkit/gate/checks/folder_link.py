@@ -1,4 +1,4 @@
-"""Links to folders. Some loaders follow them and some do not, so the mixture depends on the loader."""
+"""Catch links to folders. Some loaders follow them and some do not, so the mixture depends on the loader."""
 
 from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence

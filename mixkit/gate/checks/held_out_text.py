@@ -1,4 +1,4 @@
-"""Text that the project keeps for scoring, found in an arm."""
+"""Catch text that the project keeps for scoring, found in an arm."""
 
 from collections import defaultdict
 

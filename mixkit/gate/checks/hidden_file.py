@@ -1,4 +1,4 @@
-"""Names that start with a dot. `datasets` drops them and datatrove reads them."""
+"""Catch names that start with a dot. `datasets` drops them and datatrove reads them."""
 
 from mixkit.gate.check import Assertions, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Separate files with the same text. Real corpora have some, so this only warns."""
+"""Catch separate files with the same text. Real corpora have some, so this only warns."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Rows that mixkit can read and trainers cannot: datatrove drops them silently, and `datasets` stops."""
+"""Catch rows that mixkit can read and trainers cannot: datatrove drops them silently, `datasets` stops."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Files that the manifest lists and the tree lacks."""
+"""Catch files that the manifest lists and the arm lacks."""
 
 from mixkit.gate.check import REBUILD, Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""A stream that is to hold each document once, and holds some more often."""
+"""Catch a stream that is to hold each document once, and holds some more often."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""A tree whose shares hold as a whole, but not for the part of it that a run reads."""
+"""Catch an arm whose shares hold as a whole, but not for the part of it that a run reads."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Eval sets of which a pass says little, since most of their items cannot be recognised."""
+"""Catch eval sets of which a pass says little, since most of their items cannot be recognised."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""FIFOs, sockets and devices, on which a trainer would wait for ever."""
+"""Catch FIFOs, sockets and devices, on which a trainer would wait for ever."""
 
 from mixkit.gate.check import Assertions, check, fix_for
 from mixkit.gate.evidence import Evidence

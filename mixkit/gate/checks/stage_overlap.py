@@ -1,4 +1,4 @@
-"""A later stage that repeats text which its earlier stages hold, beyond what was asked for."""
+"""Catch a later stage that repeats text which its earlier stages hold, beyond what was asked for."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Waivers that accept nothing, and would hide a later leak."""
+"""Catch waivers that accept nothing, and would hide a later leak."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Files that do not look like data, in a tree with no manifest to say what belongs there."""
+"""Catch files that do not look like data, in an arm with no manifest to say what belongs there."""
 
 from mixkit.corpus import clutter, not_data
 from mixkit.gate.check import Assertions, check

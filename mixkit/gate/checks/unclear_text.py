@@ -1,4 +1,4 @@
-"""Files whose text cannot be found."""
+"""Catch files whose text cannot be found."""
 
 from mixkit.gate.check import Assertions, Need, check
 from mixkit.gate.evidence import Evidence

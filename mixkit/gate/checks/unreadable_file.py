@@ -1,4 +1,4 @@
-"""Files and folders that cannot be opened."""
+"""Catch files and folders that cannot be opened."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Files that the trainer would skip because of their names."""
+"""Catch files that the trainer would skip because of their names."""
 
 from mixkit.config import Trainer
 from mixkit.corpus import accepts

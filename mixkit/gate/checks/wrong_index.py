@@ -1,4 +1,4 @@
-"""A row index that does not describe the stream beside it."""
+"""Catch a row index that does not describe the stream beside it."""
 
 from mixkit.gate.check import REBUILD, Assertions, Need, check
 from mixkit.gate.evidence import Evidence

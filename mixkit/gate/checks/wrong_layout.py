@@ -1,4 +1,4 @@
-"""Files that are not laid out as the named trainer reads them."""
+"""Catch files that are not laid out as the named trainer reads them."""
 
 from mixkit.arms.layouts import LAYOUTS
 from mixkit.corpus.formats.token_layouts import token_format_of

@@ -1,4 +1,4 @@
-"""A stream whose shares hold as a whole, but not all along it."""
+"""Catch a stream whose shares hold as a whole, but not all along it."""
 
 from mixkit.arms.layouts import PART_TOLERANCE, PREFIX_TOLERANCE
 from mixkit.gate.check import REBUILD, Assertions, Need, check

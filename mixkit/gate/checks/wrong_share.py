@@ -1,4 +1,4 @@
-"""A tree that holds another mixture than the one asked for."""
+"""Catch an arm that holds another mixture than the one asked for."""
 
 from mixkit.arms import SHARE_TOLERANCE, total_variation
 from mixkit.gate.check import REBUILD, Assertions, Need, check

@@ -1,4 +1,4 @@
-"""Domains and arms whose text does not add up to what the manifest says."""
+"""Catch domains and arms whose text does not add up to what the manifest says."""
 
 from mixkit.gate.check import REBUILD, Assertions, Need, check
 from mixkit.gate.evidence import Evidence

@@ -48,6 +48,7 @@ class Boilerplate:
 
 
 def find_boilerplate(sample: Sequence[Item]) -> Boilerplate:
+    """Find the strings, templates and stock words that unrelated items of a sample share."""
     threshold = max(2, min(_MANY_ITEMS, (len(sample) + 1) // 2))
     held = [dict(_strings(item)) for item in sample]
     counts = Counter(text for strings in held for text in strings)

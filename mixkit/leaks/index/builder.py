@@ -36,6 +36,7 @@ _MOST_SYMBOLS = 2**32 - 2 * MARGIN
 def build_tables(
     sets: Mapping[str, EvalSet], files: Sequence[EvalFile], reporter: Reporter
 ) -> tuple[PassageTable, ItemTable]:
+    """Read the eval sets, and tabulate their passages and their items."""
     builder = _Builder()
     for name, group in groupby(files, lambda file: file.set):
         reader = EvalReader(name, sets[name], list(group))
@@ -62,6 +63,7 @@ class SetSample(NamedTuple):
 
 
 def sample_set(reader: EvalReader) -> SetSample:
+    """Sample a set's items, and find their boilerplate."""
     sample, total = reader.sample(shingles.LARGEST_SAMPLE - 1)
     characters = sum(len(field.text) for item in sample for field in item.fields)
     items = list({item.fields: item for item in sample if item.fields}.values())

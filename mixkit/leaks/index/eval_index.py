@@ -55,7 +55,7 @@ class EvalIndex:
 
     @property
     def sizes(self) -> dict[str, int]:
-        """The number of items under each file's label."""
+        """The number of items under each file's id prefix."""
         return {prefix: stop - first for prefix, (first, stop) in self.item_table.ranges.items()}
 
     def item_ids(self, files: Iterable[EvalFile]) -> tuple[str, ...]:

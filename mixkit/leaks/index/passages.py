@@ -1,4 +1,10 @@
-"""Choose an item's passages: the parts of its text whose copy alone shows that it leaked."""
+"""Choose an item's passages: the parts of its text whose copy alone shows that it leaked.
+
+Each string is looked for by itself if it is long enough for its role, so `return len(string)` and "Which of
+the following is correct?" are no leaks. A question is also looked for without the instruction, examples and
+choices around it. One that is too short is looked for in a *chain*: beside its context, its answer or its
+choices.
+"""
 
 import re
 import string

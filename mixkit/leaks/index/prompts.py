@@ -42,11 +42,12 @@ class Prompt(NamedTuple):
 
 
 def asks(text: str) -> bool:
-    """Whether a text reads as a question, even without its question mark."""
+    """Say whether a text reads as a question, even without its question mark."""
     return is_question(text) or bool(_ASKING_WORD.match(text))
 
 
 def split_prompt(text: str) -> Prompt:
+    """Split a prompt into what comes before its question, and the question's likely forms."""
     before = ""
     if marks := list(_marks(_QUESTION_MARK, text)):
         before, text = text[: marks[-1].start()], text[marks[-1].end() :]

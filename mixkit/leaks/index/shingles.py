@@ -32,6 +32,7 @@ _COUNT_BITS = np.uint64(LARGEST_SAMPLE)
 
 @inline
 def gram_hash(symbols: Bytes, at: int) -> np.uint64:
+    """Hash the `GRAM` symbols from `at`."""
     mixed: np.uint64 = load(symbols, at) * _FIRST + load(symbols, at + GRAM - 8) * _SECOND
     return mixed
 

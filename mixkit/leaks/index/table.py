@@ -42,7 +42,7 @@ class ItemTable:
     """The names and ids of the items, which are numbered through all the files."""
 
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """For each file's label, its first item and the one after its last."""
+    """For each file's id prefix, its first item and the one after its last."""
     own_ids: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     """The text of each item that is looked for in other words."""

@@ -62,7 +62,7 @@ def symbol_table() -> NDArray[np.uint32]:
 
 @functools.cache
 def entities() -> NDArray[np.int64]:
-    """HTML's named characters: a row of names, as rising numbers, and a row of code points."""
+    """Tabulate HTML's named characters: a row of names, as rising numbers, and a row of code points."""
     named = {int.from_bytes(name.lower().encode()): point for name, point in name2codepoint.items()}
     return np.array(list(zip(*sorted(named.items()), strict=True)), np.int64)
 

@@ -1,4 +1,4 @@
-"""A Bloom filter for kernels: an array of 64-bit words, in one of which each hash sets three bits."""
+"""Keep a Bloom filter for kernels: an array of 64-bit words, in one of which each hash sets three bits."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,24 +12,26 @@ _PLACES = (20, 26, 32)
 
 
 def empty_table(least: int) -> Hashes:
-    """More than `least` zeros, and a power of two, as `bucket` needs."""
+    """Make a table of more than `least` zeros, and a power of two, as `bucket` needs."""
     return np.zeros(1 << max(least, 2).bit_length(), np.uint64)
 
 
 @inline
 def bucket(table: Hashes, hashed: np.uint64) -> np.uint64:
-    """Where a hash belongs in a table, by its top bits."""
+    """Find a hash's place in a table, by its top bits."""
     return hashed >> np.uint64(64 - count_bits(len(table) - 1))
 
 
 @inline
 def bloom_add(bloom: Hashes, hashed: np.uint64) -> None:
+    """Add a hash to the filter."""
     for place in _PLACES:
         bloom[bucket(bloom, hashed)] |= np.uint64(1) << _bit(hashed, place)
 
 
 @inline
 def bloom_has(bloom: Hashes, hashed: np.uint64) -> bool:
+    """Say whether the filter may hold a hash."""
     word, found = bloom[bucket(bloom, hashed)], np.uint64(1)
     for place in _PLACES:
         found &= word >> _bit(hashed, place)

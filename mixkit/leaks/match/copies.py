@@ -1,6 +1,15 @@
 """Find copies of passages in normalised text: filter its grams, confirm a shingle, then align around it.
 
 Whether some text is a copy depends on that text alone, never on where it lies in a batch.
+
+A copy is of one of three kinds. A passage's *own* symbols are those that are not its set's boilerplate.
+
+- Unchanged: all of the passage.
+- Edited: a shingle, and around it nearly all of the own symbols, in order. Two inserted symbols count as one
+  that is lacking.
+- Partial: 160 own symbols, and 3 more for each that is missing among them.
+
+So an edit can hide a question of under about ten words: too little is left to tell it from a common phrase.
 """
 
 import numpy as np

@@ -46,6 +46,7 @@ class Normalized(NamedTuple):
 
 
 def normalize(data: Bytes, offsets: Positions) -> Normalized:
+    """Turn each document into its symbols."""
     symbols, bounds = np.empty(len(data) + 2 * MARGIN, np.uint8), np.empty(len(offsets), np.int64)
     _normalize(Normalized(data, offsets, symbols, bounds), symbol_table(), entities())
     symbols[:MARGIN] = symbols[bounds[-1] : bounds[-1] + MARGIN] = 0
@@ -53,6 +54,7 @@ def normalize(data: Bytes, offsets: Positions) -> Normalized:
 
 
 def normalize_texts(texts: list[bytes]) -> Normalized:
+    """Turn each of these texts into its symbols."""
     offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
     return normalize(np.frombuffer(bytearray().join(texts), np.uint8), offsets)
 

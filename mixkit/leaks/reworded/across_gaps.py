@@ -1,4 +1,8 @@
-"""Find the rewordings that arise where lines are dropped from a plain file and their neighbours meet."""
+"""Find the rewordings that arise where lines are dropped from a plain file and their neighbours meet.
+
+Gaps that held-out text or a chunk leaves are not searched across. The build's own gate reports a rewording
+that arises there.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

@@ -52,6 +52,7 @@ def choose_pairs(questions: Questions) -> tuple[Keys, Counts]:
 
 
 def pair_table(keys: Keys, owners: Counts) -> PairTable:
+    """Sort the pairs' keys, and put them behind a Bloom filter."""
     order, bloom = np.argsort(keys, kind="stable"), empty_table(len(keys) // 3)
     keys, shift = keys[order], 33 - len(bloom).bit_length()
     for place in (2, 8):

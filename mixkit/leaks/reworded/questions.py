@@ -59,7 +59,7 @@ def weigh_questions(texts: Sequence[bytes]) -> tuple[Questions, Positions]:
 
 @inline
 def widest_window(questions: Questions, question: int) -> int:
-    """How many words a rewording of a question may have."""
+    """Give the most words that a rewording of a question may have."""
     return int(questions.bounds[question + 1] - questions.bounds[question]) * 3 // 2 + 8
 
 

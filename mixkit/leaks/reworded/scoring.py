@@ -3,7 +3,9 @@
 A score depends on the window's own words alone, and every window that reaches the least score is reported,
 unless a part of it scores as much. So cutting text, into batches or for an arm, brings up no new window.
 
-The weights come from a logistic regression, and are rounded: `docs/reworded.md` says on what.
+The weights come from a logistic regression, and are rounded. It was fitted, and the thresholds were chosen,
+on the first half of each benchmark's rewordings in Yang et al.'s `llm-decontaminator`. `evals/reworded.py`
+measures them on the second halves.
 """
 
 from math import sqrt

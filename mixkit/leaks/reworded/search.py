@@ -26,6 +26,8 @@ _WORD = re.compile(rb"[0-9]+(?:[.,][0-9]+)*|[0-9A-Za-z\x80-\xff]{1,40}|.", re.DO
 
 
 class Rewording(NamedTuple):
+    """A span of a batch, and the number of the item that it rewords."""
+
     span: Span
     item: int
 

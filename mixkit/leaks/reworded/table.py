@@ -17,6 +17,8 @@ _SMALL_FILE, _LARGEST_GROUP = 50, 2000
 
 
 class QuestionTable(NamedTuple):
+    """The questions of all eval sets, with the pairs of words that lead to them."""
+
     questions: Questions
     pairs: PairTable
     sources: Positions

@@ -67,6 +67,7 @@ class Words(NamedTuple):
 
 
 def find_words(data: Bytes, offsets: Positions) -> Words:
+    """Cut each document into hashed stems and numbers, without stop words."""
     room = len(data) + 1
     words = Words(np.empty(room, np.uint32), np.empty(room, np.int64), np.zeros(len(offsets), np.int64))
     _find_words(data, offsets, symbol_table(), entities(), words)

@@ -1,4 +1,4 @@
-"""Proxies train on an arm and score it: the counter, a byte transformer, or the user's own commands."""
+"""Train a proxy on an arm and score it: the counter, a byte transformer, or the user's own commands."""
 
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting, require

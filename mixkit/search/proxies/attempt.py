@@ -1,4 +1,4 @@
-"""One attempt at a run: its log, its time limit and a folder that no earlier attempt has written to.
+"""Give one attempt at a run its log, its time limit and a folder that no earlier attempt has written to.
 
 The file `running` names the one attempt that may go on. Every proxy looks at it as it works, so
 removing or replacing it ends a run from any thread or machine.
@@ -19,6 +19,7 @@ _LARGEST_METRIC = 1e30  # what stands in for infinity, and would overflow once s
 
 
 def log_path(folder: Path) -> Path:
+    """Give the path of the log in a run's folder."""
     return folder / "run.log"
 
 
@@ -29,6 +30,8 @@ def stop(folder: Path) -> None:
 
 @dataclass(frozen=True)
 class Attempt:
+    """One try at a run. A resumed search starts another."""
+
     scratch: Path
     time_limit_s: float | None
     started: float

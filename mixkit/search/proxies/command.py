@@ -22,6 +22,8 @@ _CHECK_EVERY_S = 0.1
 
 @dataclass(frozen=True)
 class Command:
+    """A command line whose words may hold placeholders such as `{arm}`."""
+
     words: tuple[str, ...]
     directory: str
     """Where it runs, also on another machine: the folder in which it was typed."""

@@ -1,4 +1,4 @@
-"""The default proxy: the byte n-gram counter, trained on what a run would read."""
+"""Train the default proxy, the byte n-gram counter, on what a run would read."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -3,6 +3,10 @@
 A reference model is trained on one arm. A second model is then trained on batches that hold every domain
 equally, under weights that grow for each domain in which it lags the reference. The result is those
 weights' mean over all steps. Both trainings keep a checkpoint, so a killed run goes on to the same result.
+
+At each step, a domain's weight is multiplied by `exp(doremi_step * excess)`. The excess is the mean, over the
+domain's bytes, of how far the model's loss lies above the reference's, or 0. The weights are normalised, and
+0.001 of the uniform mix is added.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""What every proxy takes and gives."""
+"""Define what every proxy takes and gives."""
 
 from dataclasses import dataclass
 from pathlib import Path

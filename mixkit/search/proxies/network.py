@@ -1,4 +1,4 @@
-"""A decoder-only transformer over bytes: pre-norm blocks with rotary positions.
+"""Define a decoder-only transformer over bytes: pre-norm blocks with rotary positions.
 
 Each position also gets an embedding of the byte before it, which a short run would otherwise spend many of
 its steps learning to attend to.
@@ -15,6 +15,8 @@ _BYTES = 256
 
 @dataclass(frozen=True)
 class Preset:
+    """The size of a model, and its peak learning rate."""
+
     layers: int
     width: int
     heads: int
@@ -31,6 +33,8 @@ PRESETS = {
 
 
 class Block(nn.Module):
+    """One layer: causal attention, and then a feed-forward network."""
+
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
@@ -61,6 +65,8 @@ def _rotate(heads: Tensor, angles: Tensor) -> Tensor:
 
 
 class ByteTransformer(nn.Module):
+    """A language model whose tokens are the 256 byte values."""
+
     def __init__(self, preset: Preset, rng: torch.Generator) -> None:
         """Draw the weights from `rng`, because runs in other threads share torch's global generator."""
         super().__init__()

@@ -50,6 +50,7 @@ def _end_descendants(group: int) -> None:
 
 
 def main(lock_path: str, *command: str) -> int:
+    """Run the command under the lock, and return its exit status."""
     if sys.platform == "linux":  # adopt children that outlive their parents, as daemons do
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

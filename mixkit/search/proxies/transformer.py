@@ -1,4 +1,4 @@
-"""The transformer proxy: train on what a run would read, then score.
+"""Train the transformer proxy on what a run would read, and score it.
 
 The run reads whole files, and then its sequences are shuffled across the whole run.
 Without that shuffle a short run meets the domains one after another, forgets the early ones, and its
@@ -38,6 +38,8 @@ _APPLE_GPU = threading.Lock()
 
 @dataclass(frozen=True)
 class TransformerProxy:
+    """Trains a byte transformer of the preset size, and scores it on the `texts`."""
+
     texts: dict[str, ScoredText]
     unscored: dict[str, ScoredText]
     step_bytes: int
@@ -85,6 +87,7 @@ class TransformerProxy:
 
 
 def choose_device(asked: str) -> str:
+    """Check that the device is there or, for `auto`, take the best that is."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if asked == "auto":
         return next(name for name, found in present.items() if found)
@@ -112,6 +115,7 @@ def own_device(asked: str) -> Iterator[str]:
 
 
 def nats(model: ByteTransformer, rows: NDArray[np.uint8]) -> torch.Tensor:
+    """Compute the loss on each byte of these rows, in bfloat16 where the GPU has it."""
     device = model.embedding.weight.device
     halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     with torch.autocast("cuda", torch.bfloat16, enabled=halved):
@@ -120,11 +124,13 @@ def nats(model: ByteTransformer, rows: NDArray[np.uint8]) -> torch.Tensor:
 
 
 def passes(rows: int, context: int) -> list[slice]:
+    """Divide a batch's rows into micro-batches of bounded size."""
     size = _PASS_BYTES // context
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def optimizer_for(model: ByteTransformer) -> torch.optim.Optimizer:
+    """Make the model's AdamW. `train` sets its learning rate."""
     return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.95), weight_decay=0.05, foreach=True)
 
 

@@ -1,4 +1,4 @@
-"""Bayesian optimisation: fit a surrogate to the runs, and run the mix of highest expected improvement."""
+"""Search by Bayesian optimisation: fit a surrogate, and run the mix of highest expected improvement."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What every sampler takes and gives."""
+"""Define what every sampler takes and gives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

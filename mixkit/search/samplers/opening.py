@@ -1,4 +1,4 @@
-"""The first mixes that a search tries when it has an estimate: the estimate's best, and probes around it."""
+"""Choose the first mixes of a search that has an estimate: the estimate's best, and probes around it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -51,7 +51,7 @@ def probes(start: Array, space: Space, among: NDArray[np.bool_] | None = None) -
 
 
 def without_filler(space: Space, start: Array) -> Space:
-    """Where a cap binds, keep at its floor each domain that the estimate leaves there.
+    """Keep at its floor, where a cap binds, each domain that the estimate leaves there.
 
     What a cap turns away must go somewhere. The counter would give it to DNA, since text that shares no
     n-gram with a task does not disturb it. A real model does better with the next most useful text.
@@ -65,5 +65,5 @@ def without_filler(space: Space, start: Array) -> Space:
 
 
 def toward(mix: Array, other: Array, fraction: Array | float, space: Space) -> Array:
-    """Go this part of the way from one mix to another. Rounding never takes a share past a bound."""
+    """Go this fraction of the way from one mix to another. Rounding never takes a share past a bound."""
     return np.clip(mix + fraction * (other - mix), space.lower, space.upper)

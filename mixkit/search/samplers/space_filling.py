@@ -1,4 +1,4 @@
-"""Random search that spreads its mixes over the space, whatever they score."""
+"""Search at random, with mixes that are spread over the space whatever they score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class SpaceFillingSampler:
 
 
 def is_new(mix: Array, tried: Sequence[Array]) -> bool:
+    """Say whether a mix differs from all that were tried."""
     return all(abs(mix - other).max() > _SAME for other in tried)
 
 

@@ -1,4 +1,4 @@
-"""Earlier runs, laid out so that one surrogate can learn from them and from today's."""
+"""Lay out earlier runs so that one surrogate can learn from them and from today's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,15 +14,16 @@ from mixkit.space import Array
 class EarlierRuns:
     """Runs from before the domains changed, or from another scale.
 
-    Their shares are of *parts*: every domain of then and now, where a split or merged one stands as its
-    pieces. An earlier run has none of a domain that was added since, and a new run none of a removed one.
+    Their shares are of *components*: every domain of then and now, where a split or merged one stands as the
+    smaller domains in it. An earlier run has none of a domain that was added since, and a new run none of a
+    removed one. A revised domain counts as one removed and a related one added.
     """
 
     runs: Runs
     domains: tuple[str, ...]
     """Today's."""
     components: Array
-    """By (domain, part), how much of each of today's domains is that part."""
+    """By (domain, component), how much of each of today's domains is that component."""
     changed: NDArray[np.bool_]
     """For each of today's domains, whether the earlier runs leave open what more of it would do."""
     same_tasks: frozenset[str]

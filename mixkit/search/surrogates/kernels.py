@@ -1,4 +1,4 @@
-"""Gaussian processes over mixes, for the part of a loss that a law leaves unexplained."""
+"""Define Gaussian processes over mixes, for the part of a loss that a law leaves unexplained."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

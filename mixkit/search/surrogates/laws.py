@@ -1,4 +1,4 @@
-"""Laws: shapes that a task's loss may have as a function of the mix.
+"""Define the laws: shapes that a task's loss may have as a function of the mix.
 
 A law takes a batch of parameter rows and some mixes. It returns its values (batch, mix), and a function
 that works out their derivatives (batch, mix, parameter). The first parameter is always an offset.

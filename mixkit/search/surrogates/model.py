@@ -92,7 +92,7 @@ class Surrogate:
         return tasks if np.median(abs(gaps.mean(0)) / self.prior.scale[columns]) < _SAME_SCALE else []
 
     def _over_components(self, earlier: EarlierRuns) -> "Surrogate":
-        """Make a surrogate for mixes of the earlier runs' parts. The estimate has none of a merged domain."""
+        """Make a surrogate for mixes of the earlier runs' components. The estimate has no merged domain."""
         fits = self.estimate and set(self.estimate.domains) <= set(earlier.runs.domains)
         return replace(
             self, prior=None, earlier=None, discount=None, estimate=self.estimate if fits else None

@@ -1,4 +1,4 @@
-"""Measured runs as arrays, which a surrogate is fitted on."""
+"""Hold measured runs as arrays, which a surrogate is fitted on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

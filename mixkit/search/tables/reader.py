@@ -94,6 +94,7 @@ def read_runs(
 
 
 def is_report(path: PathLike) -> bool:
+    """Say whether a path is taken for a search's report, and not a table."""
     return not os.fspath(path).lower().endswith((".csv", ".tsv"))
 
 
