@@ -31,11 +31,10 @@ def _sampled(figures: MeanScores) -> str:
 def _baselines(anchors: Anchors) -> None:
     order, window = anchors.protocol.order, format_size(anchors.price_window)
     terminal.table(
-        ["domain", "text", "unigram", f"{order}-gram", "range of windows", "use as", "unseen rate", "price"],
+        ["domain", "unigram", f"{order}-gram", "range of windows", "use as", "unseen rate", "price"],
         (
             [
                 name,
-                "~" * (not anchor.exact) + format_size(anchor.text_bytes),
                 f"{anchor.unigram_bpb:.3f}",
                 " / ".join(f"{mode.bpb:.2f}" for mode in anchor.modes) or f"{anchor.bpb:.3f}",
                 _between(anchor.bpb_range) if anchor.window_count > 1 else "one window",
@@ -46,7 +45,7 @@ def _baselines(anchors: Anchors) -> None:
             for name, anchor in anchors.domains.items()
         ),
         title="N-gram baselines in bits per byte (BPB). A uniform guess scores 8.",
-        align="lrrrrl",
+        align="lrrrl",
     )
     terminal.say(
         f"The price is {order}-gram BPB x unseen rate, on {window} windows. It sets the anchored mix."

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mixkit.corpus.labels.suggestions import LabelField
     from mixkit.runtime import Runtime
 
-_SHOWN_END, _SHOWN_PASSAGES = 39, 2
+_SHOWN_END, _SHOWN_PASSAGES, _SHOWN_OF_TOPIC = 39, 2, 180
 _SHOWN_OVERLAP, _SHOWN_OTHERS, _SHOWN_EXAMPLES = 0.01, 3, 2
 
 
@@ -122,7 +122,7 @@ def _show_topics(domains: Mapping[str, InspectedDomain]) -> None:
         if (topic := domain.topic) and first_names[topic] == name:  # a field may split it further
             terminal.say(f"{name}: {', '.join(topic.words)}")
             for example in topic.examples[:_SHOWN_EXAMPLES]:
-                terminal.say(f"  > {_brief(example)}")
+                terminal.say(f"  > {example[:_SHOWN_OF_TOPIC]}")
             terminal.say("")
 
 
@@ -166,6 +166,8 @@ def show(domains: Mapping[str, DomainSummary], duplicates: Mapping[str, tuple[st
     terminal.table(headers + ["duplicates", "also in"] * bool(duplicates), rows, align="lrrrrlrl")
     if duplicates:
         terminal.say("Duplicates and overlap are shares of a sample's text, and count near copies.")
+    if not all(domain.exact for domain in domains.values()):
+        terminal.say("~ marks an estimate. `mixkit inspect --exact` reads every file.")
     show_left_out(domains)
 
 
@@ -174,8 +176,6 @@ def show_left_out(domains: Mapping[str, DomainSummary]) -> None:
     from mixkit.units import count, listed
 
     lines = []
-    if not all(domain.exact for domain in domains.values()):
-        lines.append("~ marks an estimate. `mixkit inspect --exact` reads every file.")
     for own_name, domain in domains.items():
         name = domain.split_from or own_name
         if domain.empty:

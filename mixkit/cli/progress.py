@@ -59,7 +59,7 @@ def _kernels_being_compiled() -> Iterator[set[object]]:
 
     kernels: set[object] = set()
 
-    class Listener(event.Listener):
+    class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, event: Any) -> None:
             kernels.add(event.data["dispatcher"])
 
