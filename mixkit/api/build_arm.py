@@ -225,10 +225,10 @@ def plan_rebuild(
     recorded = arms.load_manifest(path) if path.is_dir() else arms.read_manifest(path, path.resolve().parent)
     with using(runtime) as runtime:
         plan = arms.replan(recorded, project, evals, RemoteView(runtime, samples_only=not fetch))
-    return plan, own_tree(path)
+    return plan, folder_beside(path)
 
 
-def own_tree(manifest: PathLike) -> Path:
+def folder_beside(manifest: PathLike) -> Path:
     """Find the folder that the file `manifest` lies beside."""
     return Path(str(Path(manifest)).removesuffix(".json").removesuffix(".manifest"))
 
@@ -241,7 +241,7 @@ def save_held_out(
     like: Sequence[Manifest] = (),
     runtime: Runtime | None = None,
 ) -> dict[str, Path]:
-    """Write each domain's held-out text, less what the corpus repeats, for scoring a trained model.
+    """Write each domain's held-out text, less what the corpus also holds, for scoring a trained model.
 
     With `converted`, the text is read as for an arm that has a `format`. With `like`, it is the text that
     those arms hold out, whatever the project's settings.

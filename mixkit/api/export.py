@@ -92,8 +92,8 @@ def export_weights(
         if uploaded:
             urls = (f"{uploaded.rstrip('/')}/{name}" if names[1:] else uploaded for name in names)
             counted = [
-                replace(file, uploaded=checked_upload(file.verified, url))
-                for file, url in zip(counted, urls, strict=True)
+                replace(each, uploaded=checked_upload(each.verified, url))
+                for each, url in zip(counted, urls, strict=True)
             ]
         if step_tokens and trainer.export_schedule:
             stages = [

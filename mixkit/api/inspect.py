@@ -62,8 +62,9 @@ class TaskSummary:
 def inspect_domains(
     project: Project, *, exact: bool = False, duplicates: bool | None = None, runtime: Runtime | None = None
 ) -> dict[str, InspectedDomain]:
-    """Large domains get estimated sizes, unless `exact` asks for every file to be read.
+    """Summarise each domain: its files, sizes and fields, its duplicates, and what it could be split by.
 
+    Large domains get estimated sizes, unless `exact` asks for every file to be read.
     Duplicates are measured in a corpus of up to about 5 GB, or as `duplicates` says.
     """
     with using(runtime) as runtime:
@@ -71,7 +72,7 @@ def inspect_domains(
         listings = list_domains(project.domains, project.trainer, view)
         sizes = size_domains(listings, runtime, exact)
         whole = (name for name, domain in project.domains.items() if not domain.chooses_rows)
-        offers = label_fields(
+        suggested = label_fields(
             {
                 domain_name: (project.domains[domain_name], listings[domain_name].files)
                 for domain_name in whole
@@ -86,33 +87,33 @@ def inspect_domains(
         at_hand = {
             name: (listing.files, sizes[name]) for name, listing in listings.items() if not listing.is_partial
         }
-        copies = _overlap(at_hand, duplicates, runtime) if at_hand else {}
-        copies = {
+        overlaps = _overlap(at_hand, duplicates, runtime) if at_hand else {}
+        overlaps = {
             name: replace(
-                copied,
-                duplicate_share=_with_copied_files(copied.duplicate_share, listings[name], sizes[name]),
+                own,
+                duplicate_share=_with_copied_files(own.duplicate_share, listings[name], sizes[name]),
             )
-            for name, copied in copies.items()
+            for name, own in overlaps.items()
         }
-        if copies:
-            _keep_overlap(copies, runtime)
+        if overlaps:
+            _keep_overlap(overlaps, runtime)
     return {
         name: InspectedDomain(
             **vars(summarize(listing, sizes[name])),
-            label_fields=offers.get(name, ()),
-            duplicate_share=copies[name].duplicate_share if name in copies else None,
-            overlap=copies[name].overlap if name in copies else None,
+            label_fields=suggested.get(name, ()),
+            duplicate_share=overlaps[name].duplicate_share if name in overlaps else None,
+            overlap=overlaps[name].overlap if name in overlaps else None,
             topic=listing.topic,
         )
         for name, listing in listings.items()
     }
 
 
-def _keep_overlap(copies: dict[str, DomainOverlap], runtime: Runtime) -> None:
+def _keep_overlap(overlaps: dict[str, DomainOverlap], runtime: Runtime) -> None:
     """Cache the overlap for the report, without the pairs that share nothing."""
     kept = {
-        name: replace(copied, overlap={other: share for other, share in copied.overlap.items() if share})
-        for name, copied in copies.items()
+        name: replace(own, overlap={other: share for other, share in own.overlap.items() if share})
+        for name, own in overlaps.items()
     }
     runtime.cache.put(_LAST_OVERLAP, [(_LAST_OVERLAP.name, kept)])
 

@@ -16,7 +16,7 @@ from mixkit.arms.paths import PathLike
 from mixkit.config import Project
 from mixkit.errors import MixkitError
 from mixkit.gate import Verdict, VerifyRequest, load_requests, verify_mixture
-from mixkit.gate.run import find_arm
+from mixkit.gate.run import real_arm_path
 from mixkit.overlap import DomainOverlap
 from mixkit.runtime import Runtime
 from mixkit.search.recommendation import RECOMMENDATION_NAME, Recommendation, load_recommendation
@@ -57,7 +57,7 @@ class Overview:
     overlap: dict[str, DomainOverlap]
 
 
-def gather(
+def gather_overview(
     project: Project,
     arms: Sequence[PathLike],
     search: PathLike | None,
@@ -67,7 +67,7 @@ def gather(
 ) -> Overview:
     """Collect what the report shows. Each arm goes through the gate again, so that no verdict is stale."""
     known = {request.arm: request for request in load_requests(runtime.state)}
-    folders = [str(find_arm(arm)) for arm in arms] or known
+    folders = [str(real_arm_path(arm)) for arm in arms] or known
     checked = tuple(_check(known.get(folder, VerifyRequest(folder)), project, runtime) for folder in folders)
     priced_from = (arm.manifest.anchors for arm in checked if arm.manifest and arm.manifest.anchors)
     return Overview(

@@ -7,7 +7,7 @@ from mixkit.config import Arm, Project, Trainer
 from mixkit.corpus import list_domains, split_domains
 from mixkit.corpus.remote.view import RemoteView
 
-_FAIR_PART = 0.01
+_LEAST_SHARE = 0.01
 
 
 def named_in(arm: Arm) -> list[str]:
@@ -51,7 +51,7 @@ def with_later_labels(project: Project, arm: Arm, view: RemoteView) -> tuple[Pro
     for name, listing in listings.items():
         if name not in domains and (parent := listing.split_from):
             whole = sum(size for other, size in sizes.items() if listings[other].split_from == parent)
-            if arm.price == "size" or sizes[name] >= _FAIR_PART * whole:
+            if arm.price == "size" or sizes[name] >= _LEAST_SHARE * whole:
                 domains[name] = replace(splits[parent], label=name.removeprefix(f"{parent}."))
             else:
                 rare.append(name)

@@ -9,7 +9,7 @@ from mixkit.arms.paths import arm_path
 from mixkit.arms.write.set_aside import SET_ASIDE
 from mixkit.config import Project
 from mixkit.gate import GateResult, verify_mixture
-from mixkit.gate.run import find_arm
+from mixkit.gate.run import real_arm_path
 from mixkit.runtime import Runtime, using
 
 __all__ = ["GateResult", "verify_arms", "verify_mixture"]
@@ -32,7 +32,7 @@ def verify_arms(
     """
     given = [os.fspath(arm) for arm in arms]
     named = [arm for arm in given if not arm.rstrip("/").endswith(SET_ASIDE)] or given
-    folders = dict.fromkeys(find_arm(arm_folder(project, arm)) for arm in named)
+    folders = dict.fromkeys(real_arm_path(arm_folder(project, arm)) for arm in named)
     with using(runtime) as running:
         return [
             verify_mixture(

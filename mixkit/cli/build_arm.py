@@ -123,7 +123,9 @@ def command(
         requests = [] if from_manifest else _requests(project, names, out, flags)
     project = replace(project, leaks=project.leaks.overridden(*leaks))
     if held_out:
-        trees = [out or api.own_tree(from_manifest)] if from_manifest else [path for *_, path in requests]
+        trees = (
+            [out or api.folder_beside(from_manifest)] if from_manifest else [path for *_, path in requests]
+        )
         check_output(held_out, project, runtime.state, setting="held_out", evals=evals, arms=trees)
 
     results: list[dict[str, Any]] = []
@@ -186,8 +188,8 @@ def _rebuilt(
     from mixkit.api.build_arm import plan_rebuild, rebuild_arm
 
     if dry_run:
-        plan, own_tree = plan_rebuild(project, manifest, fetch=False, **given)
-        return Path(out or own_tree), plan
+        plan, folder_beside = plan_rebuild(project, manifest, fetch=False, **given)
+        return Path(out or folder_beside), plan
     built = rebuild_arm(project, manifest, out, configured=options.configured(), **given)
     return built.path, built
 

@@ -29,7 +29,7 @@ from mixkit.corpus.reader import (
     rows_on_lines,
     source_file,
 )
-from mixkit.corpus.sample.estimates import FileSize, total
+from mixkit.corpus.sample.estimates import FileSize, sum_sizes
 from mixkit.corpus.sample.text_ranges import read_ranges, seekable
 from mixkit.corpus.scanning.file_scan import FileScan
 from mixkit.corpus.scanning.matches import Match, Matcher
@@ -95,9 +95,9 @@ __all__ = [
     "size_domains",
     "source_file",
     "split_domains",
+    "sum_sizes",
     "summarize",
     "token_counts",
-    "total",
     "write_pieces",
     "write_rows",
     "write_tokens",

@@ -7,7 +7,7 @@ from mixkit.corpus.discovery.cautions import Caution
 from mixkit.corpus.discovery.listing import Listing
 from mixkit.corpus.discovery.walking import LeftOut
 from mixkit.corpus.files import refuse
-from mixkit.corpus.sample.estimates import FileSize, total
+from mixkit.corpus.sample.estimates import FileSize, sum_sizes
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.runtime import Runtime
 
@@ -59,7 +59,7 @@ def summarize(listing: Listing, sizes: Sequence[FileSize]) -> DomainSummary:
         listing.scaled(size.empty for size in sizes),
         disk_bytes,
         listing.scaled(size.text_bytes for size in sizes),
-        total(sizes).exact and not remote,
+        sum_sizes(sizes).exact and not remote,
         listing.fields,
         listing.left_out,
         listing.cautions,

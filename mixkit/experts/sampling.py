@@ -97,7 +97,7 @@ def as_task(snippets: Sequence[bytes]) -> ScoredText:
     return ScoredText(b"".join(snippet + b"\n" for snippet in snippets), np.repeat(is_scored, sizes))
 
 
-def without_matches(text: bytes, matchers: Iterable[tuple[Matcher, int]]) -> bytes:
+def cut_out_matches(text: bytes, matchers: Iterable[tuple[Matcher, int]]) -> bytes:
     """Cut out what each matcher finds, and so many bytes on either side of it."""
     for matcher, margin in matchers:
         batch = plain_batch(np.frombuffer(bytearray(text), np.uint8), id_fields=len(matcher.id_fields))

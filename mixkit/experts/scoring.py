@@ -12,7 +12,7 @@ from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.corpus import Listing, Matcher
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts.estimate import Estimate
-from mixkit.experts.sampling import HALF_BYTES, DomainSample, as_task, without_matches
+from mixkit.experts.sampling import HALF_BYTES, DomainSample, as_task, cut_out_matches
 from mixkit.experts.segments import ORDER, TaskSegments
 from mixkit.leaks import EvalIndex
 from mixkit.leaks.held_out import HeldOutMatcher
@@ -109,7 +109,7 @@ def _task_texts(
 def _score(
     sample: DomainSample, segments: TaskSegments, matchers: Sequence[tuple[Matcher, int]]
 ) -> _ExpertScores:
-    halves = [without_matches(half, matchers) for half in sample.halves()]
+    halves = [cut_out_matches(half, matchers) for half in sample.halves()]
     first, second = (
         segments.bits_per_byte(counter.train(half, ORDER).bits(segments.text)) for half in halves
     )

@@ -25,11 +25,11 @@ LONG_BYTES, _LONG_SHARPNESS = 64, 16.0
 _SHORT_BYTES, _SHORT_WEIGHT = 4, 0.25
 _GOLDEN = 0.6180339887
 _MOST_BYTES, _MOST_TASK_BYTES = 1 << 21, 1 << 18
-_BLOCK_BYTES = 1024
+_GROUP_BYTES = 1024
 _LEAST_ITEMS = 32
 
 
-class _Block(NamedTuple):
+class _SpanGroup(NamedTuple):
     """Scored bytes that are kept or left out together: some of one long answer, or several short ones."""
 
     item: int
@@ -66,11 +66,11 @@ class TaskSegments:
         most_bytes = min(_MOST_BYTES >> (len(texts) - 1).bit_length(), _MOST_TASK_BYTES)
         parts, by_task, scored_bytes = list[bytes](), [], 0
         for text in texts:
-            blocks = evenly(list(_blocks(text)), most_bytes, lambda block: block.size)
-            for start, stop in (span for block in blocks for span in block.spans):
+            groups = evenly(list(_span_groups(text)), most_bytes, lambda group: group.size)
+            for start, stop in (span for group in groups for span in group.spans):
                 parts += text.data[max(start - ORDER + 1, 0) : start], text.data[start:stop]
-            by_task.append(_segments(blocks, scored_bytes, most_bytes))
-            scored_bytes += sum(block.size for block in blocks)
+            by_task.append(_segments(groups, scored_bytes, most_bytes))
+            scored_bytes += sum(group.size for group in groups)
         scored = np.repeat(np.tile([False, True], len(parts) // 2), list(map(len, parts)))
         bounds = tuple(accumulate((len(each.starts) for each in by_task), initial=0))
         return cls(b"".join(parts), scored, _joined(by_task), bounds)
@@ -85,13 +85,13 @@ class TaskSegments:
         return np.add.reduceat(values * self.segments.weights, self.bounds[:-1])
 
 
-def _segments(blocks: Sequence[_Block], start: int, most_bytes: int) -> Segments:
+def _segments(groups: Sequence[_SpanGroup], start: int, most_bytes: int) -> Segments:
     """Divide one task into long segments, and place short ones in each: more, where the task is small."""
-    counts = [max(round(block.size / LONG_BYTES), 1) for block in blocks]
+    counts = [max(round(group.size / LONG_BYTES), 1) for group in groups]
     sizes = np.array(
-        [(block.size + k) // n for block, n in zip(blocks, counts, strict=True) for k in range(n)]
+        [(group.size + k) // n for group, n in zip(groups, counts, strict=True) for k in range(n)]
     )
-    starts, items = start + sizes.cumsum() - sizes, np.repeat([block.item for block in blocks], counts)
+    starts, items = start + sizes.cumsum() - sizes, np.repeat([group.item for group in groups], counts)
     weights = sizes / sizes.sum()
     long = Segments(starts, sizes, items, (1 - _SHORT_WEIGHT) * weights, np.full(len(sizes), _LONG_SHARPNESS))
     each = int(np.clip(2 * most_bytes // sizes.sum(), 1, LONG_BYTES // _SHORT_BYTES))
@@ -109,11 +109,11 @@ def _joined(parts: Sequence[Segments]) -> Segments:
     return Segments._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _blocks(text: ScoredText) -> Iterator[_Block]:
+def _span_groups(text: ScoredText) -> Iterator[_SpanGroup]:
     """Split long answers, and join short ones. Text of few items is divided as if it had more."""
     edges = edges_of(text.mask)
     longest_item = max(int(text.mask.sum()) // _LEAST_ITEMS, LONG_BYTES)
-    step = min(_BLOCK_BYTES, longest_item)
+    step = min(_GROUP_BYTES, longest_item)
     item, spans, size = 0, list[Span](), 0
     for first, last in zip(edges[::2], edges[1::2], strict=True):
         cuts = -(-(last - first) // step)
@@ -122,11 +122,11 @@ def _blocks(text: ScoredText) -> Iterator[_Block]:
             spans.append(Span(start, stop))
             size += stop - start
             if 4 * size >= 3 * LONG_BYTES:
-                yield _Block(item, spans, size)
+                yield _SpanGroup(item, spans, size)
                 item += stop == last or (stop - first) // longest_item > (start - first) // longest_item
                 spans, size = [], 0
     if spans:
-        yield _Block(item, spans, size)
+        yield _SpanGroup(item, spans, size)
 
 
 def evenly(parts: Sequence[T], most_bytes: int, size: Callable[[T], int]) -> list[T]:

@@ -101,4 +101,5 @@ class HeldOutSources:
 
 
 def is_partly_held_out(held: HeldOut) -> bool:
+    """Say whether a source gave up only some of its text."""
     return total_size(held.spans) < held.text_bytes

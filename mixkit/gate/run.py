@@ -42,7 +42,7 @@ def verify_mixture(
     Raises `MixkitError` if the gate cannot run: no such arm, or an eval set that is missing or empty.
     """
     request = VerifyRequest(
-        find_arm(arm),
+        real_arm_path(arm),
         tuple(map(absolute, [evals] if isinstance(evals, str | os.PathLike) else evals)),
         Arm(run_bytes=run_bytes).run_bytes,  # type: ignore[arg-type]  # settings parse and check sizes
         structure_only,
@@ -57,7 +57,7 @@ def verify_mixture(
     return GateResult(**vars(verdict), _passed=_verified_arm(evidence) if verdict.ok else None)
 
 
-def find_arm(arm: PathLike) -> str:
+def real_arm_path(arm: PathLike) -> str:
     """Give the real path of an arm's folder, which must exist and be readable."""
     if not os.path.isdir(arm):
         cause = "not a folder" if os.path.exists(arm) else "no such folder"

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from mixkit.anchors.cautions import USES
-from mixkit.api.overview import Overview, gather
+from mixkit.api.overview import Overview, gather_overview
 from mixkit.arms import check_output
 from mixkit.config import Project
 from mixkit.errors import Message, MixkitError, Setting
@@ -43,7 +43,7 @@ def write_report(
         check_output(
             path, project, runtime.state, arms=[*arms, *(each.arm for each in load_requests(runtime.state))]
         )
-        overview = gather(project, arms, search, estimate, tradeoff, runtime)
+        overview = gather_overview(project, arms, search, estimate, tradeoff, runtime)
     if not any(vars(overview).values()):
         raise MixkitError(
             "There is nothing to report in this folder yet.",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mixkit.corpus import Unreadable, read_ranges, size_domains, source_file, total
+from mixkit.corpus import Unreadable, read_ranges, size_domains, source_file, sum_sizes
 from mixkit.corpus.formats.compression import zstd
 from mixkit.corpus.sample import sizes
 from tests.corpus.shards import ROWS, jsonl, listed, put, text_of, write
@@ -102,7 +102,7 @@ def test_more_files_than_are_probed(estimating, runtime, monkeypatch):
         write(f"d/{i}.jsonl.gz", numbered(50 + 10 * i))
         put(f"d/{i}.txt", "x" * i)
     files, found = sized("d", runtime)
-    assert total(found).text_bytes == pytest.approx(len(text_of(*files)), rel=0.03)
+    assert sum_sizes(found).text_bytes == pytest.approx(len(text_of(*files)), rel=0.03)
     assert all(size.exact == file.plain for file, size in zip(files, found, strict=True))
 
 

@@ -24,7 +24,7 @@ from mixkit.arms.manifest import SHARE_TOLERANCE
 from mixkit.arms.select.chunks import Boundary, Chunking, draw_chunks, halve_last
 from mixkit.arms.select.pool import DomainPool
 from mixkit.arms.select.slices import FileSlice, by_file, total
-from mixkit.arms.select.subset import Mask, Sizes, choose
+from mixkit.arms.select.subset import Mask, Sizes, choose_subset
 from mixkit.errors import Message, MixkitError, Setting
 from mixkit.runtime import Runtime
 from mixkit.runtime.shared_reads import run_together
@@ -234,7 +234,7 @@ def _take(
             target = min(target, goal.limits[name] - aim)
         repeated = required + candidates.repeats * available
         rest = max(round(target) - repeated, 0)
-        taken[name] = choose(candidates.sizes, rest, aim, candidates.small, goal.keep_prefix)
+        taken[name] = choose_subset(candidates.sizes, rest, aim, candidates.small, goal.keep_prefix)
         amounts[name] = repeated + int(candidates.sizes[taken[name]].sum())
     return taken, amounts
 

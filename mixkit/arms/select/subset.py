@@ -14,7 +14,9 @@ _FEW_ITEMS = 64
 _STEPS = 65_536
 
 
-def choose(sizes: Sizes, target: int, tolerance: float, small: int = 0, keep_prefix: bool = False) -> Mask:
+def choose_subset(
+    sizes: Sizes, target: int, tolerance: float, small: int = 0, keep_prefix: bool = False
+) -> Mask:
     """Take the longest prefix that fits, then add, remove or swap single items while that helps.
 
     The moves use the last `small` items. Unless those must do (`keep_prefix`), they go on to ever more items

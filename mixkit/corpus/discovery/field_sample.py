@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mixkit.corpus import names
-from mixkit.corpus.discovery.text_fields import choose, missing_parts
+from mixkit.corpus.discovery.text_fields import choose_text_fields, missing_parts
 from mixkit.corpus.files import Problem, SourceFile, Unreadable
 from mixkit.corpus.formats.opening import SNIFF_BYTES, first_bytes, open_stream
 from mixkit.corpus.formats.problems import require_unchanged
@@ -61,12 +61,12 @@ def _sampled(file: SourceFile, named: Fields) -> FieldSample:
         name for each in samples for name in each.not_text if names.is_text(name) and not sizes[name].any()
     }
     texts = {name: each for name, each in sizes.items() if name not in other}
-    choice = choose(texts)
+    choice = choose_text_fields(texts)
     if absent := tuple(name for name in missing_parts(choice) if name not in sizes and not named):
         rare = {
             name: np.zeros(rows, np.int64) for name in sorted(file.format.handler.rare_fields(file, absent))
         }
-        sizes, choice = sizes | rare, choose(texts | rare)
+        sizes, choice = sizes | rare, choose_text_fields(texts | rare)
     return FieldSample(
         rows,
         sum(each.stored_bytes for each in samples),

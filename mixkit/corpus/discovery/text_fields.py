@@ -29,7 +29,7 @@ _USUAL_SHARE = 0.7
 _UNUSUAL_SHARE = 0.9
 
 
-def choose(sizes: Sizes) -> Fields:
+def choose_text_fields(sizes: Sizes) -> Fields:
     """Choose the text fields, or none if that is unclear. Fields that stand in for each other all count."""
     sizes = {name: each for name, each in sizes.items() if not names.is_metadata(name) or names.is_chat(name)}
     chosen = more = _best(sizes)

@@ -18,7 +18,7 @@ from mixkit.corpus.batch import Positions, Strings
 from mixkit.corpus.files import Problem, Unreadable
 from mixkit.corpus.labels import naming
 from mixkit.corpus.labels.jobs import Filtered, Job, Labeller, filtered_batches, run_jobs, with_fields
-from mixkit.corpus.labels.selection import pack
+from mixkit.corpus.labels.selection import pack_codes
 from mixkit.corpus.labels.values import as_numbers, first_items
 from mixkit.corpus.names import Fields
 from mixkit.errors import Message, MixkitError, Setting
@@ -74,9 +74,9 @@ def _axes(labeller: Labeller, filtered: Filtered) -> Iterator[tuple[Positions, S
             yield np.where(np.isnan(numbers), len(ranges), places), [*ranges, None]
         else:
             if bool in set(map(type, values)):  # as keys, True and 1 are equal
-                values = list(map(naming.as_text, values))
+                values = list(map(naming.label_text, values))
             distinct = {value: place for place, value in enumerate(dict.fromkeys(values))}
-            texts, is_last = map(naming.as_text, distinct), number == len(labeller.splits)
+            texts, is_last = map(naming.label_text, distinct), number == len(labeller.splits)
             names = [text and naming.escaped(text, is_last) for text in texts]
             yield np.fromiter(map(distinct.__getitem__, values), np.int64, len(values)), names
 
@@ -121,7 +121,7 @@ class _Tally:
             codes[rows] = own
         labels = tuple(LabelSize(label, *self.sizes[:, code].tolist()) for label, code in self.codes.items())
         left = self.documents - int(self.sizes[1].sum())
-        return LabelledPartition(self.rows, pack(codes[1:]), labels, self.text_bytes, self.empty, left)
+        return LabelledPartition(self.rows, pack_codes(codes[1:]), labels, self.text_bytes, self.empty, left)
 
 
 def _require_few(labeller: Labeller, labels: Collection[RowLabel]) -> None:

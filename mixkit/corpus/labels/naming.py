@@ -18,7 +18,7 @@ _KEPT = 48
 _RESERVED = re.compile(rf"[/\\=,]|%(?=[0-9A-F]{{2}})|^ | $|^u(?={UNLABELLED[1:]}$)")
 
 
-def as_text(value: Any) -> str | None:
+def label_text(value: Any) -> str | None:
     """Spell a value, so that 3, 3.0 and "3" are one label. None for no value, a blank one, or NaN."""
     if isinstance(value, float):
         return None if math.isnan(value) else spell_number(value)

@@ -28,7 +28,7 @@ _READERS_A_BATCH = 2
 _MOST_BATCHES = 16
 
 
-def pack(codes: Codes) -> bytes:
+def pack_codes(codes: Codes) -> bytes:
     """Compress the number of each row's label, which takes under a byte a row."""
     return zstd.compress(codes.astype("<u2").tobytes(), 1)
 

@@ -18,14 +18,14 @@ from mixkit.corpus.labels.attributes import (
     read_entries,
     span_score,
 )
-from mixkit.corpus.labels.naming import as_text
+from mixkit.corpus.labels.naming import label_text
 from mixkit.corpus.labels.values import decoded
 from mixkit.corpus.names import last_part, selected, values
 from mixkit.runtime import Memo, Runtime
 
 _FILES, _ROWS, _FIELDS = 8, 256, 200
 _LONGEST_VALUE, _MOST_VALUES, _ROWS_A_VALUE = 80, 120, 4
-_OFFERED, _EXAMPLES = 3, 3
+_SUGGESTED, _EXAMPLES = 3, 3
 _LABEL = re.compile(r"set_name|source|domain|subset|topic|categor|genre|dump|lang|label|class|choice|year")
 _SCORE = re.compile(r"score|quality|prob|perplexity|ppl|rating")
 _NO_LABEL = re.compile(r"role|from|speaker|(.*_)?(id|answer\w*|date|time\w*|created|added|version)")
@@ -60,7 +60,7 @@ class _LabelSource(NamedTuple):
 def label_fields(
     domains: Mapping[str, tuple[Domain, Sequence[SourceFile]]], runtime: Runtime
 ) -> dict[str, tuple[LabelField, ...]]:
-    """Offer a few fields of each domain's rows and attribute files, the likeliest first."""
+    """Suggest a few fields of each domain's rows and attribute files, the likeliest first."""
     sampled = [each for name, own in domains.items() for each in _label_sources(name, *own)]
     found = runtime.map(
         _first_rows,
@@ -74,10 +74,10 @@ def label_fields(
         rows.setdefault((each.domain, each.attributes, each.source.field), []).extend(own)
     ranked: dict[str, dict[str, tuple[int, LabelField]]] = {name: {} for name in domains}
     for (name, attributes, _), own in rows.items():
-        for rank, offer in _likely(own, attributes):
-            ranked[name].setdefault(offer.split_by, (rank, offer))
+        for rank, suggestion in _likely(own, attributes):
+            ranked[name].setdefault(suggestion.split_by, (rank, suggestion))
     return {
-        name: tuple(offer for _, offer in sorted(own.values(), key=_order)[:_OFFERED])
+        name: tuple(suggestion for _, suggestion in sorted(own.values(), key=_order)[:_SUGGESTED])
         for name, own in ranked.items()
     }
 
@@ -113,7 +113,7 @@ def _short_values(value: object, name: str, text: set[str]) -> Iterator[tuple[st
             continue
         if isinstance(each, str) and each.startswith("{") and isinstance(inner := decoded(each), dict):
             yield from _short_values(inner, field, text)
-        elif not isinstance(each, bytes) and (spelled := as_text(each)) and len(spelled) <= _LONGEST_VALUE:
+        elif not isinstance(each, bytes) and (spelled := label_text(each)) and len(spelled) <= _LONGEST_VALUE:
             yield field, spelled
 
 

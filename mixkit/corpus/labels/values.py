@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mixkit.corpus.batch import Batch, Positions, Span
 from mixkit.corpus.files import SourceFile
-from mixkit.corpus.labels.naming import as_text
+from mixkit.corpus.labels.naming import label_text
 from mixkit.corpus.names import Fields, splits_of
 from mixkit.errors import MixkitError
 from mixkit.runtime.shared_reads import shared
@@ -114,7 +114,7 @@ def as_numbers(values: Values, name: str, file: SourceFile) -> NDArray[np.float6
 
     def number(value: Any) -> float:
         try:
-            return float(value) if as_text(value) else math.nan
+            return float(value) if label_text(value) else math.nan
         except (TypeError, ValueError, OverflowError):
             cause = f"{name!r} holds {repr(value)[:60]}, which is no number."
             remedy = "Split it by its values, without edges, or filter out such rows."

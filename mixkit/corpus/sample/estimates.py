@@ -36,7 +36,7 @@ class FileSize:
         return FileSize(text, min(text, 1) if plain else documents, empty, stored, exact=False)
 
 
-def total(sizes: Iterable[FileSize]) -> FileSize:
+def sum_sizes(sizes: Iterable[FileSize]) -> FileSize:
     """Add up sizes."""
     sizes = list(sizes)
     return FileSize(
@@ -57,17 +57,17 @@ def estimate(file: SourceFile, probes: int) -> FileSize:
                 FileSize(group.text_bytes, group.rows, 0, group.stored_bytes)
                 for group in handler.row_groups(file)
             )
-            return total(groups).scaled(1, file.plain)
+            return sum_sizes(groups).scaled(1, file.plain)
         if handler.can_seek(file):
             step = max(_PROBE_BYTES, -(-size // (1 if file.verbatim else probes)))
             middles = (
                 start + (min(step, size - start) - _PROBE_BYTES) // 2 for start in range(0, size, step)
             )
             spans = [Span(max(0, middle), min(middle + _PROBE_BYTES, size)) for middle in middles]
-            sample = total(_size(batch) for span in spans for batch in handler.batches(file, span, ()))
+            sample = sum_sizes(_size(batch) for span in spans for batch in handler.batches(file, span, ()))
             if sample.stored_bytes:
                 return sample.scaled(size / sample.stored_bytes, file.plain)
-        sample = total(map(_size, _first_batches(file, probes)))
+        sample = sum_sizes(map(_size, _first_batches(file, probes)))
         stored = _stream_size(file, probes * _PROBE_BYTES) if file.format.compression else size
         return sample.scaled(stored / max(1, sample.stored_bytes), file.plain)
     except Unreadable as error:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixkit.corpus.files import Format, Problem, SourceFile
 from mixkit.corpus.formats.compression import BUFFER_BYTES
-from mixkit.corpus.sample.estimates import FileSize, estimate, total
+from mixkit.corpus.sample.estimates import FileSize, estimate, sum_sizes
 from mixkit.corpus.scanning.scans import scan
 from mixkit.runtime import Memo, Runtime
 
@@ -79,7 +79,7 @@ def _probed(files: list[SourceFile], runtime: Runtime) -> list[FileSize]:
         key=lambda file: file.key,
     )
     own = dict(zip(picked, found, strict=True))
-    pooled, disk_bytes = total(found), max(1, sum(files[i].stamp.size for i in picked))
+    pooled, disk_bytes = sum_sizes(found), max(1, sum(files[i].stamp.size for i in picked))
     sizes = []
     for i, file in enumerate(files):
         size = own.get(i)

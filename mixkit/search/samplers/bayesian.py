@@ -56,7 +56,7 @@ class BayesianSampler:
             return mix  # the earlier runs would pull it toward their tasks, and away from the others
         if weights.any():
             earlier = replace(earlier, weights=weights / weights.sum())
-        return choose(earlier, self.space, mix, rng)
+        return choose_mix(earlier, self.space, mix, rng)
 
     @cached_property
     def explored(self) -> Space:
@@ -98,11 +98,11 @@ class BayesianSampler:
         return probes(self.start, self.explored) if self.surrogate.estimate else ()
 
     def _confirm(self, posterior: Posterior, rng: np.random.Generator, stop: str) -> Proposal:
-        mix = choose(posterior, self.explored, self.start, rng)
+        mix = choose_mix(posterior, self.explored, self.start, rng)
         return replace(_with_prediction(posterior, mix), source="confirm", stop=stop)
 
 
-def choose(posterior: Posterior, space: Space, start: Array, rng: np.random.Generator) -> Array:
+def choose_mix(posterior: Posterior, space: Space, start: Array, rng: np.random.Generator) -> Array:
     """Go from `start` toward the predicted best mix, or the best run's, as far as a gain is likely.
 
     The predicted best itself follows the noise of the runs, and so would differ from seed to seed.
