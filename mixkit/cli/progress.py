@@ -89,7 +89,8 @@ class StatusLine:
             with ExitStack() as watching:
                 compiling: set[object] | None = None
                 while not ended.wait(TICK_S):
-                    if compiling is None and "mixkit.jit" in sys.modules:  # numba is slow to load
+                    # numba is slow to load, and two threads that import it at once can deadlock.
+                    if compiling is None and hasattr(sys.modules.get("mixkit.jit"), "kernel"):
                         compiling = watching.enter_context(_kernels_being_compiled())
                     self._draw(whole, bool(compiling))
 
