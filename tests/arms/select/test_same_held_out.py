@@ -5,6 +5,7 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from fault_injections.harmless import time_passes
@@ -175,3 +176,12 @@ def test_without_the_state_folder_a_new_shard_still_brings_no_copy_into_an_arm(r
         shutil.rmtree(".mixkit")
         run(*BUILD, f"--out={arm}", "--held-out=first")  # it would refuse to replace other text
         assert not leaked("first", arm)
+
+
+def test_the_gate_reads_held_out_tokens_again_with_the_domains_own_tokenizer(cli):
+    ids = [token for text in documents("a", 400) for token in (*text.encode(), 256)]
+    np.array(ids, "<u2").tofile("a.bin")
+    Path("mixkit.toml").write_text('[domains]\na = { path = "a.bin", tokenizer = "bytes" }\n')
+    assert cli("build-arm", "--price=size", "--for=stream", "--out=arm").exit_code == 0
+    shutil.rmtree(".mixkit")
+    assert "held-out-text" not in json.loads(cli("verify", "arm", "--json").stdout)["skipped"]

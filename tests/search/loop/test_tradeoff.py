@@ -1,10 +1,13 @@
 """The Pareto front, from the estimate and from runs."""
 
 import json
+import math
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from mixkit.search.report import RunRecord, open_report
 
 GROUPS = ("--group", "one=code", "--group", "other=prose,tables")
 
@@ -64,3 +67,19 @@ def test_a_front_from_runs_keeps_to_the_runs_size_and_carries_the_eval_sets(cli,
     assert found["scale"]["epochs"]["code"] == pytest.approx(4, abs=0.02)
     assert found["ratio"]["tables"] == 0.2
     assert [Path(each).name for each in found["evals"]] == ["code-task.jsonl"]
+
+
+def test_runs_that_simulated_the_repeats_are_not_discounted_again(cli, corpora):
+    mixes = np.vstack([np.random.default_rng(0).dirichlet(np.full(3, 8), 15), np.full(3, 1 / 3)])
+    mixes_by_name = [dict(zip(("code", "prose", "tables"), mix, strict=True)) for mix in mixes.tolist()]
+    weights, setup = {"x": 0.5, "y": 0.5}, {"repeats": "as in a run of 2000000 bytes"}
+    with open_report(Path("log.jsonl")) as report:
+        for run, ratio in enumerate(mixes_by_name, 1):
+            metrics = {"x": 3 - math.log(ratio["code"]), "y": 3 - math.log(ratio["prose"])}
+            score = sum(metrics.values()) / 2
+            report.append(
+                RunRecord(run, "ok", "initial", ratio, metrics, score, weights=weights, setup=setup)
+            )
+    flags = ["--group=a=x", "--group=b=y", "--runs=log.jsonl", "--target-bytes=2MB", "--max-epochs=16"]
+    found = json.loads(cli("tradeoff", *corpora, *flags, "--json").stdout)
+    assert found["uniform"]["a"] == pytest.approx(metrics["x"], abs=0.02)
