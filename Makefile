@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUICK := tests/config tests/corpus/test_formats.py tests/arms/test_command.py tests/gate/test_gate.py tests/released
 
-.PHONY: demo test test-quick test-bounds lint
+.PHONY: demo docs test test-quick test-bounds lint
 
 demo: .venv/installed
 	$(BIN)/mixkit demo
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
 
 test: .venv/installed-test
 	$(BIN)/pytest -n auto --dist loadfile

@@ -1,10 +1,11 @@
 """The manual's commands run, its configurations load and its links lead somewhere.
 
 Each page runs from top to bottom in a fresh demo folder. `sh` and `python` blocks are run, a block marked
-`file=NAME` or `append=NAME` is written there, and any other `toml` block must be a valid configuration.
+`file=NAME` is written there, and any other `toml` block must be a valid configuration.
 """
 
 import dataclasses
+import json
 import os
 import re
 import shutil
@@ -15,13 +16,24 @@ from pathlib import Path
 import pytest
 
 import mixkit
+from docs import generate
 from mixkit import config
 from mixkit.api.demo import lay_out_demo
+from mixkit.corpus import read_records
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)(?: (file|append)=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RUNNERS = {"sh": ("bash", "-euo", "pipefail", "-c"), "python": (sys.executable, "-c")}
+STAND_INS = {  # for what needs a network, a GPU or terabytes
+    "pip install ": "echo ",
+    "openai-community/gpt2": "bytes",
+    "--task gsm8k ": "--task science ",
+    "--target-tokens 9B": "--target-tokens 2M",
+    "cd nanoGPT && python train.py": "echo",
+    "s3://my-bucket/SlimPajama/train": "slim.jsonl",
+    "45GB": "2MB",
+}
 
 
 def runnable(page):
@@ -32,6 +44,9 @@ def runnable(page):
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs") / "demo"
     lay_out_demo(folder)
+    texts = [row["content"] for path in sorted(folder.glob("corpus/python/*")) for row in read_records(path)]
+    rows = ({"text": text, "meta": {"redpajama_set_name": "class " in text}} for text in texts)
+    (folder / "slim.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder
 
 
@@ -43,10 +58,11 @@ def test_the_page_runs(page, demo, tmp_path):
     if page.name == "README.md":  # it starts from bare folders
         Path("mixkit.toml").unlink()
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    for language, mode, name, code in runnable(page):
+    for language, name, code in runnable(page):
+        for real, small in STAND_INS.items():
+            code = code.replace(real, small)
         if name:
-            with open(name, "a" if mode == "append" else "w") as file:
-                file.write(code)
+            Path(name).write_text(code)
         elif language == "toml":
             Path("example.toml").write_text(code)
             config.load_project("example.toml")
@@ -78,9 +94,14 @@ def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
+def test_the_generated_pages_are_up_to_date():
+    stale = [path.name for path, text in generate.pages().items() if path.read_text() != text]
+    assert stale == [], "Run `make docs`."
+
+
 def test_every_key_of_the_configuration_is_described():
-    page = (ROOT / "docs/configuration.md").read_text()
-    tables = [of for of in vars(config).values() if dataclasses.is_dataclass(of)]
+    page = (ROOT / "docs/reference/settings.md").read_text()
+    tables = [table for table in vars(config).values() if dataclasses.is_dataclass(table)]
     keys = {field.name for table in tables for field in dataclasses.fields(table)}
     assert {key for key in keys if not re.search(rf"`\[*{key}[`.\]]", page)} == set()
 

@@ -51,7 +51,7 @@ class Check:
     severity: Severity
     needs: tuple[Need, ...]
     rule: Callable[[Evidence], Assertions]
-    """Its docstring is the check's entry in docs/checks.md."""
+    """Its docstring is the check's entry in docs/reference/checks.md."""
 
     def finding(self, path: str, message: str, fix: str, item: str | None = None) -> Finding:
         return Finding(self.name, self.severity, path, message, fix, item)

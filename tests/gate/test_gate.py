@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import random
-import re
 import shutil
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from fault_injections.harmless import time_passes
 from mixkit.config import Project, Waiver
 from mixkit.errors import GateFailed, MixkitError
 from mixkit.gate import VerifyRequest, load_requests, verify_mixture
-from mixkit.gate.checks import CHECKS
 from mixkit.runtime import Reporter, Runtime
 
 NEED_MANIFEST = {
@@ -276,12 +274,3 @@ def test_the_gate_leaves_nothing_in_the_tree_that_it_runs_in(monkeypatch):
     monkeypatch.chdir(tree("a.txt"))
     assert verify_mixture(".").ok
     assert os.listdir() == ["a.txt"]
-
-
-def test_the_manual_has_each_check_as_the_code_defines_it():
-    manual = (Path(__file__).parents[2] / "docs" / "checks.md").read_text()
-    rows = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \| (.*?) ?\| (.*) \|$", manual, re.MULTILINE)
-    assert rows == [
-        (check.name, check.severity, ", ".join(need.value for need in check.needs), check.rule.__doc__)
-        for check in CHECKS
-    ]
