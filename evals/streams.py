@@ -6,6 +6,7 @@ CORPUS holds a folder for each domain. Four domains are made from it, two as Par
 documents of about 3 kB. Each document joins runs of six words from random places of one real domain, so that
 the words are real and no document repeats another. All tools get the same files, cores and shares, and start
 with nothing cached. mixkit also looks for EVAL_SET and for held-out text, which the peers do not.
+Its rows that end in `no-eval` have no eval set, and are otherwise the same.
 """
 
 import argparse
@@ -186,7 +187,7 @@ def main():
         given.scratch / "work",
     )
     make_corpus(given.corpus, folder, size)
-    build = [*MIXKIT, "build-arm", "--eval", given.eval_set, "--size", size, "--out", "arm"]
+    build = [*MIXKIT, "build-arm", "--size", size, "--out", "arm"]
     build += ["--max-epochs", "1.1"]  # to make up for the held-out text, so that all tools write as much
     build += [
         flag
@@ -194,13 +195,16 @@ def main():
         for flag in (f"--corpus={name}={folder / name}", f"--share={name}={SHARES[name]}")
     ]
     stream, tokens = [*build, "--for=stream"], [*build, "--for=nanotron", "--tokenizer", given.tokenizer]
+    searched = ["--eval", given.eval_set]
     peer = [sys.executable, __file__, "--peer"]
     commands = {
-        "stream": stream,
-        "stream-dask": stream,
+        "stream": [*stream, *searched],
+        "stream-no-eval": stream,
+        "stream-dask": [*stream, *searched],
         "datasets": [*peer, "with_datasets", folder, work, given.tokenizer],
-        "tokens": tokens,
-        "tokens-dask": tokens,
+        "tokens": [*tokens, *searched],
+        "tokens-no-eval": tokens,
+        "tokens-dask": [*tokens, *searched],
         "datatrove": [*peer, "with_datatrove", folder, work, given.tokenizer],
     }
 

@@ -36,8 +36,8 @@ ROW = np.dtype(
 
 Rows = NDArray[np.void]
 
-_UNCOMPRESSED = Parquet(compression="none")
-"""Even LZ4 would add a quarter to the time of a build."""
+_UNCOMPRESSED = Parquet(compression="none", page_checksums=False)
+"""Even LZ4 would add a quarter to the time of a build. The manifest has a checksum of the whole file."""
 _INDEX_ROWS = 1 << 17
 _TOKEN_FILE_BYTES = 400_000_000
 """The text in one file of tokens, which is then about the 100 million tokens that these trainers use."""

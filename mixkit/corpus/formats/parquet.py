@@ -33,15 +33,15 @@ class Parquet(TableHandler):
     sampled_files = 16  # a sample costs whole pages, and the other files' footers show where their text is
     datatrove_reader = "ParquetReader"
 
-    def __init__(self, compression: str = "lz4") -> None:
+    def __init__(self, compression: str = "lz4", page_checksums: bool = True) -> None:
         """LZ4 packs text about as well as the usual Snappy, and is read four times as fast."""
-        self.compression = compression
+        self.compression, self.page_checksums = compression, page_checksums
 
     def tables(self, file: SourceFile, on_disk: Span | None = None) -> Tables:
         return _read(file, on_disk, lambda name: True)
 
     def table_writer(self, out: IO[bytes], schema: Any) -> Any:
-        return _Sink(out, schema, self.compression)
+        return _Sink(out, schema, self)
 
     def batches(self, file: SourceFile, on_disk: Span | None, id_fields: Sequence[str]) -> Iterator[Batch]:
         from mixkit.corpus.formats import columns
@@ -136,17 +136,17 @@ class Parquet(TableHandler):
 class _Sink:
     """Writes each table as one row group. Statistics and a dictionary of `text` would only cost time."""
 
-    def __init__(self, out: IO[bytes], schema: Any, compression: str) -> None:
+    def __init__(self, out: IO[bytes], schema: Any, settings: Parquet) -> None:
         import pyarrow.parquet as pq
 
         others = [name for name in schema.names if name != "text"]
         self.writer = pq.ParquetWriter(
             out,
             schema,
-            compression=compression,
+            compression=settings.compression,
             use_dictionary=[each.name for each in schema if each.name != "text" and each.type != "int64"],
             write_statistics=others,
-            write_page_checksum=True,
+            write_page_checksum=settings.page_checksums,
         )
         self.close = self.writer.close
 
