@@ -51,6 +51,7 @@ def _baselines(anchors: Anchors) -> None:
         f"The price is {order}-gram BPB x unseen rate, on {window} windows. It sets the anchored mix."
     )
     terminal.say(f"A BPB is a baseline for trained models if its windows agree within {STEADY_SPREAD}.")
+    terminal.say()
 
 
 def _formats(domains: dict[str, DomainAnchor]) -> None:

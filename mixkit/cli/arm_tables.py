@@ -6,13 +6,11 @@ from typing import Self
 from mixkit.api.build_arm import BuiltArm
 from mixkit.arms import ArmPlan, Manifest, describe_overlap, headline, remarks
 from mixkit.cli import terminal, verdicts
-from mixkit.errors import Message, Setting
+from mixkit.errors import Message
 from mixkit.stored import free_bytes
 from mixkit.units import format_size, listed
 
-_HELD_OUT_HINT = Message(
-    Setting("held_out", "DIR"), " writes the held-out text, and measures how much of it recurs in the corpus."
-)
+_NOT_MEASURED = "How much of the held-out text recurs in the corpus is measured when it is written out."
 
 
 class ArmScreen:
@@ -30,7 +28,7 @@ class ArmScreen:
         for remark, paths in self._waiting.items():
             by_arms.setdefault(tuple(paths), []).append(remark)
         for own in sorted(by_arms, key=len, reverse=True):
-            terminal.say(f"In all {self._arms} arms:" if len(own) == self._arms else f"In {listed(own)}:")
+            terminal.say("In each arm:" if len(own) == self._arms else f"In {listed(own)}:")
             for text, is_note in by_arms[own]:
                 terminal.note(text) if is_note else terminal.say(Message("  ", text))
 
@@ -54,7 +52,7 @@ class ArmScreen:
 def _remarks(arm: ArmPlan | Manifest, result: ArmPlan | BuiltArm) -> list[str]:
     said = list(remarks(arm))
     if result.repeated is None and any(domain.held_out for domain in arm.domains.values()):
-        said.append(_HELD_OUT_HINT)
+        said.append(_NOT_MEASURED)
     elif result.repeated and any(result.repeated.values()):
         said.append(describe_overlap(result.repeated))
     renamed = [

@@ -45,7 +45,8 @@ def remarks(arm: ArmPlan | Manifest) -> Iterator[str]:
     ):
         shards = arm.shards if isinstance(arm, Manifest) else ()
         place = "".join(f", in {each.path}" for each in shards if each.role == "validation")
-        yield f"Held out {format_size(held)} for validation{place}."
+        how = "" if place else Message(" ", Setting("held_out", "DIR"), " writes it out.")
+        yield Message(f"Held out {format_size(held)} for validation{place}.", how)
 
 
 def provenance(arm: Manifest) -> Iterator[str]:
