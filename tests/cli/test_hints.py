@@ -2,10 +2,11 @@
 
 import json
 import random
-import shlex
 from pathlib import Path
 
 import pytest
+
+from tests.cli.next_steps import next_step
 
 ALPHABETS = {"code": "abcdefgh", "law": "stuvwxyz"}
 
@@ -24,23 +25,17 @@ def _labelled_corpus():
         Path(path).write_text("".join(json.dumps(row) + "\n" for row in own))
 
 
-def suggested(result):
-    assert result.exit_code == 0, result.output
-    (line,) = (line for line in result.stderr.splitlines() if line.startswith("Next, "))
-    return shlex.split(line.partition(": mixkit ")[2])
-
-
 @pytest.mark.parametrize("trainer", [(), ("--for", "nanochat")])
 def test_the_hints_lead_from_init_to_export(cli, trainer):
     result = cli("init", "my corpora", "--out", "my settings.toml")
     assert [flag for flag in ("--task", "--target-tokens", "--for") if flag not in result.stderr] == []
-    result = cli(*suggested(result), "--task=quiz=quiz.jsonl", "--target-bytes=200kB", *trainer)
+    result = cli(*next_step(result), "--task=quiz=quiz.jsonl", "--target-bytes=200kB", *trainer)
     assert "web.code" in result.stdout
     assert ("Name your trainer" in result.stderr) == (not trainer)
 
     path = []
     for _ in range(4):
-        path.append((command := suggested(result))[0])
+        path.append((command := next_step(result))[0])
         result = cli(*command)
         assert ("NANOCHAT_BASE_DIR" in result.stdout) == (path[-1] == "export" and bool(trainer))
     assert (path, result.exit_code) == (["build-arm", "export", "compare", "plan"], 0)
@@ -52,7 +47,7 @@ def test_the_hints_lead_from_init_to_export(cli, trainer):
 )
 def test_the_other_commands_lead_onto_that_path(cli, command, following):
     assert cli("init", "my corpora").exit_code == cli("build-arm", "--price=size", "--out=arm").exit_code == 0
-    step = suggested(cli(*command.split()))
+    step = next_step(cli(*command.split()))
     assert (step[0], cli(*step).exit_code) == (following, 0)
 
 

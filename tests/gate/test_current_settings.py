@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import random
-import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +24,7 @@ from mixkit.arms.select import pool
 from mixkit.search.recommendation import RECOMMENDATION_NAME
 from tests.arms.corpora import documents, project_of, read, share_error, snapshot, texts_in, write
 from tests.arms.select.test_same_held_out import as_released
+from tests.cli.next_steps import next_step
 
 CONFIG = """
 [domains]
@@ -317,8 +317,8 @@ def test_each_next_step_runs_as_printed(built, cli):
         ["verify", "prod"],
         ["compare"],
     ):
-        step = cli(*start, "--config=own.toml").stderr.splitlines()[-1]
-        result = cli(*shlex.split(step.partition(": mixkit ")[2]))
+        step = next_step(cli(*start, "--config=own.toml"))
+        result = cli(*step)
         assert result.exit_code == 0, (step, result.stderr)
 
 
@@ -358,7 +358,7 @@ def test_a_suggested_build_replaces_no_earlier_arm(cli):
     corpus = ("--corpus=a=corpus/a", "--corpus=b=corpus/b")
     cli("build-arm", *corpus, "--price=size")
     before = snapshot("arms/arm")
-    assert cli(*shlex.split(cli("anchors", *corpus).stderr.rpartition(": mixkit ")[2])).exit_code == 0
+    assert cli(*next_step(cli("anchors", *corpus))).exit_code == 0
     assert (snapshot("arms/arm"), Path("arms/arm-2").is_dir()) == (before, True)
 
 

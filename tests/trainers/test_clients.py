@@ -170,8 +170,8 @@ SHARES = {"short": 0.6, "long": 0.3, "rare": 0.1}
 
 
 def build_stream(name, tokenizer=None, **settings):
-    """Build an arm from domains whose documents begin with their own letters, and differ in length."""
-    lengths = {"short": (12_000, 30, 70), "long": (600, 400, 1200), "rare": (900, 100, 300)}
+    """Build an arm from domains whose documents begin with their initial, and are too short to be cut."""
+    lengths = {"short": (12_000, 30, 70), "long": (1400, 300, 450), "rare": (900, 100, 300)}
     domains = {
         name: shard(name, [name[0].upper() + text for text in documents(name, *each)], 3)
         for name, each in lengths.items()

@@ -2,19 +2,14 @@
 
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.cli.next_steps import next_steps
+
 RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
-
-
-def next_steps(result):
-    return [
-        shlex.split(line.partition(": mixkit ")[2]) for line in result.stderr.splitlines() if "Next, " in line
-    ]
 
 
 def test_repeats_read_other_text_and_the_unscored_domains_losses_are_shown(search, cli):
