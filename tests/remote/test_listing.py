@@ -13,6 +13,7 @@ from mixkit.arms import load_manifest
 from mixkit.config import Domain, Trainer
 from mixkit.corpus import LeftOut, list_domains
 from mixkit.corpus.remote.order import spread_order
+from mixkit.corpus.remote.subsets import SampleSize
 from tests.remote.corpora import encoded, on_disk, rows, shards, tree
 
 _NAMES = (
@@ -141,3 +142,11 @@ def test_long_documents_take_a_longer_range_and_not_the_file(s3, run):
     web = json.loads(run(f"inspect --corpus web={s3.url}/web --json").stdout)["domains"]["web"]
     assert web["text_bytes"] == pytest.approx(size, rel=0.01)
     assert s3.proxy.sent < 0.3 * size
+
+
+def test_each_label_gets_the_sample_that_a_domain_would(s3, run, monkeypatch):
+    monkeypatch.setattr("mixkit.api.inspect.FOR_A_LOOK", SampleSize(1, 1, label_bytes=150_000))
+    total = s3.put(shards("pile", 100, kind=lambda at: f"k{at % 10}"))
+    found = json.loads(run(f"inspect --corpus p={s3.url}/pile --split-by p=kind --json").stdout)
+    assert len(found["domains"]) == 10
+    assert 1_400_000 < s3.proxy.sent < 0.8 * total

@@ -144,13 +144,16 @@ def _add_domains(known: dict[str, T], more: Mapping[str, T]) -> None:
 
 
 def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -> dict[str, _Listed]:
-    """List the domains. The sample of a remote one grows for as long as it lacks the rows asked for."""
+    """List the domains. The sample of a remote one grows while it has too few of the rows asked for."""
     if not any(domain.is_remote for domain in domains.values()):
         return _divided(domains, trainer, runtime)
     view = remote_view(runtime)
     while True:
         try:
-            return _divided(domains, trainer, view)
+            listed = _divided(domains, trainer, view)
+            sampled = _sampled_labels(domains, listed)
+            if not sum(view.widen_for_labels(domain, sizes) for domain, sizes in sampled.items()):
+                return listed
         except NoRows as error:
             if not (domain := domains.get(error.domain) or _parents(domains)[error.domain]).is_remote:
                 raise
@@ -162,6 +165,16 @@ def _listed(domains: Mapping[str, Domain], trainer: Trainer, runtime: Runtime) -
                 f" That is in {len(fetched.places):,} of its {count(len(fetched.catalog.files), 'file')}."
             )
             raise MixkitError(error.cause + looked, f"{error.remedy} {_NARROWER}") from None
+
+
+def _sampled_labels(domains: Mapping[str, Domain], listed: Mapping[str, _Listed]) -> dict[Domain, list[int]]:
+    """Give the text bytes of each label in each remote sample, except where a sample defines the labels."""
+    fitted = {each.objects for each in domains.values() if each.fits_labels and not each.topics_digest}
+    sizes: dict[Domain, list[int]] = {}
+    for domain, listing in listed.values():
+        if listing.is_partial and domain.chooses_rows and domain.objects not in fitted:
+            sizes.setdefault(domain.objects, []).append(sum(size.text_bytes for size in listing.sizes))
+    return sizes
 
 
 def _parents(domains: Mapping[str, Domain]) -> dict[str, Domain]:

@@ -27,6 +27,8 @@ class SampleSize(NamedTuple):
 
     least: int
     most: int
+    label_bytes: int = 0
+    """The text that each of its labels should have in the sample, which grows for that."""
 
     def of(self, catalog: Catalog) -> int:
         return max(self.least, min(self.most, catalog.disk_bytes // _SAMPLED_ONE_IN))

@@ -18,15 +18,16 @@ from mixkit.runtime import Runtime
 from mixkit.units import listed
 from mixkit.urls import is_url
 
-FOR_TEXT = SampleSize(2_500_000, 32_000_000)
+FOR_TEXT = SampleSize(2_500_000, 32_000_000, label_bytes=2_500_000)
 """For anchors, experts, topics and quantiles."""
-FOR_A_LOOK = SampleSize(500_000, 32_000_000)
+FOR_A_LOOK = SampleSize(500_000, 32_000_000, label_bytes=500_000)
 FOR_A_BUILD = SampleSize(250_000, 250_000)
 """Enough to say how much a build will fetch."""
 EVERYTHING = SampleSize(1 << 62, 1 << 62)
 FOR_LABELS = SampleSize(500_000, 2_000_000)
 
 _WIDEST_SAMPLE, _WIDENING, _LISTINGS = 500_000_000, 4, 8
+_RARE_LABEL, _MARGIN = 0.002, 1.5
 
 
 class RemoteView(Runtime):
@@ -107,6 +108,23 @@ class RemoteView(Runtime):
         if not subset or not 0 < subset.sample_bytes < min(subset.catalog.disk_bytes, _WIDEST_SAMPLE):
             return False
         self.subsets[domain.objects] = Subset.sample(subset.catalog, _WIDENING * subset.sample_bytes)
+        return True
+
+    def widen_for_labels(self, domain: Domain, text_bytes: Sequence[int]) -> bool:
+        """Make a sample larger if its labels, which have so much text in it, need that. Say whether it grew.
+
+        It may grow to the size of a sample of each label, or to a sixteenth of the domain. A rare label
+        is not worth that.
+        """
+        subset, wanted = self.subsets[domain.objects], self.size.label_bytes
+        least = min((size for size in text_bytes if size > _RARE_LABEL * sum(text_bytes)), default=wanted)
+        if least >= wanted or not 0 < subset.sample_bytes < subset.catalog.disk_bytes:
+            return False
+        most = SampleSize(min(wanted * len(text_bytes), _WIDEST_SAMPLE), _WIDEST_SAMPLE).of(subset.catalog)
+        if most < _MARGIN * subset.sample_bytes:
+            return False
+        size = min(round(_MARGIN * subset.sample_bytes * wanted / least), most)
+        self.subsets[domain.objects] = Subset.sample(subset.catalog, size)
         return True
 
     def _sample_bytes(self, domain: Domain) -> int:
