@@ -4,13 +4,13 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from mixkit.arms.outputs import check_output
-from mixkit.config import CONFIG_NAME, Domain, Project, Trainer
+from mixkit.config import CONFIG_NAME, Domain, Project, Trainer, override
 from mixkit.corpus import DomainSummary, LeftOut, Problem, load_tokenizer
 from mixkit.corpus.discovery.guess_domains import group_entries, looks_like_dna
 from mixkit.corpus.discovery.listing import try_listing
@@ -19,7 +19,7 @@ from mixkit.corpus.remote.guess_domains import group_objects
 from mixkit.corpus.remote.view import FOR_LABELS, RemoteView
 from mixkit.corpus.sample.sizes import errors, size_files
 from mixkit.corpus.summary import summarize
-from mixkit.errors import Message, MixkitError, Setting
+from mixkit.errors import Message, MixkitError, Setting, suggest
 from mixkit.runtime import Runtime, using
 from mixkit.trainer_names import TrainerName
 from mixkit.units import count, format_size, printable
@@ -102,11 +102,13 @@ def init_project(
     *,
     trainer: TrainerName | None = None,
     tokenizer: str | None = None,
+    split_by: str | Mapping[str, str] | None = None,
     runtime: Runtime | None = None,
 ) -> Initialized:
     """Write a commented configuration with the domains in `folder` and example arms. `out` must not exist.
 
     `folder` may be the URL of a bucket prefix or a Hugging Face data set, of which a small sample is fetched.
+    `split_by` is the field with the rows' labels, in every domain or in those that it names.
     """
     path = Path(out)
     if os.path.lexists(path):
@@ -146,6 +148,8 @@ def init_project(
     dna = tuple(name for name in summaries if looks_like_dna(listings[name].files))
     skipped = tuple(name for name in entries if name[:100] not in summaries and name not in evals)
 
+    splits = _splits(split_by or {}, {name: asked[name] for name in summaries})
+    offers |= dict.fromkeys(splits, ())
     lines = [_HEAD]
     for name, summary in summaries.items():
         lines += _described(summary, faults[name], name in dna)
@@ -157,18 +161,30 @@ def init_project(
                 else ""
             )
             lines.append(f"#   {files}split_by = {json.dumps(offer.split_by)}")
-        lines.append(_entry(name, asked[name].path, path.parent, ", text = false" if name in dna else ""))
+        more = [f"split_by = {_value(splits[name])}"] if name in splits else []
+        lines.append(_entry(name, asked[name].path, path.parent, *more, *["text = false"] * (name in dna)))
     lines += _comment(f"Left out, since no text was found: {', '.join(skipped)}.") if skipped else ()
     for item in left_out:
         lines += _comment(f"Left out: {item.name} ({item.reason}).")
     lines += [_TASKS, _EVALS, *(_entry(name, paths, path.parent) for name, paths in evals.items())]
     lines.append(_trainer(profile, path.parent))
-    lines += _arms([name for name in summaries if name not in dna], dna)
+    lines += _arms([name for name in summaries if name not in dna], dna, splits)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as written:
         written.write("\n".join(lines) + "\n")
     to_fix = tuple(chain(*faults.values()))
     return Initialized(path, summaries, dna, tuple(evals), skipped, to_fix, trainer, tuple(left_out), offers)
+
+
+def _splits(split_by: str | Mapping[str, str], domains: Mapping[str, Domain]) -> dict[str, str | list[str]]:
+    """Give the `split_by` of each domain that has one, as the configuration spells it."""
+    splits: dict[str, str | list[str]] = {}
+    for name, typed in (dict.fromkeys(domains, split_by) if isinstance(split_by, str) else split_by).items():
+        if name not in domains:
+            raise MixkitError(f"{name!r} is no domain.", suggest(name, domains), setting="split_by")
+        first, *more = override(domains[name], split_by=[part.strip() for part in typed.split(",")]).split_by
+        splits[name] = [first, *more] if more else first
+    return splits
 
 
 def _value(value: object) -> str:
@@ -195,9 +211,10 @@ def _path_from(folder: Path, path: str) -> str:
     return f"./{shown}" if shown.startswith("~") else shown
 
 
-def _entry(name: str, paths: Sequence[str], folder: Path, more: str = "") -> str:
+def _entry(name: str, paths: Sequence[str], folder: Path, *more: str) -> str:
     shown = [_path_from(folder, path) for path in paths]
-    return f"{_key(name)} = {{ path = {_value(shown if len(shown) > 1 else shown[0])}{more} }}"
+    keys = ", ".join((f"path = {_value(shown if len(shown) > 1 else shown[0])}", *more))
+    return f"{_key(name)} = {{ {keys} }}"
 
 
 def _trainer(trainer: Trainer, folder: Path) -> str:
@@ -220,16 +237,16 @@ def _described(summary: DomainSummary, problems: Sequence[Problem], is_dna: bool
         yield from _comment(str(remark))
 
 
-def _arms(text: Sequence[str], dna: Sequence[str]) -> Iterator[str]:
+def _arms(text: Sequence[str], dna: Sequence[str], split: Collection[str]) -> Iterator[str]:
     pins = ", ".join(f"{_key(name)} = {min(_PIN, 4 * _PIN / len(dna)):.3g}" for name in dna)
     pin = [f"pin = {{ {pins} }}   # DNA's price is near zero, so its share is set by hand"] if dna else []
     yield from ("[arms.a-size]   # shares in proportion to size", 'role = "control"', 'price = "size"')
     if text and dna:
         yield f"exclude = {_value(dna)}"
-    if text and len(text) + len(dna) > 1:
+    if text and len(text) + len(dna) + len(split) > 1:
         yield "\n[arms.b-anchored]   # more of what is hard to predict and cannot be memorised"
         yield from ('role = "hypothesis"', 'price = "anchored"', *pin)
-    if len(text) > 1:
-        favoured = next((name for name in text if re.search("code|math", name.lower())), text[0])
+    if len(text) > 1 and (whole := [name for name in text if name not in split]):
+        favoured = next((name for name in whole if re.search("code|math", name.lower())), whole[0])
         yield "\n[arms.c-boosted]   # the same, with one price doubled"
         yield from ('role = "bet"', 'price = "anchored"', f"boost = {{ {_key(favoured)} = 2 }}", *pin)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from mixkit.arms.layouts import LAYOUTS
 from mixkit.cli import terminal
 from mixkit.config import Project
 from mixkit.corpus.labels.suggestions import LabelField
@@ -50,6 +51,10 @@ def suggest_build(project: Project, why: str, *flags: str) -> None:
 
 
 def _ask_for_trainer(project: Project) -> Iterator[str]:
+    layout = LAYOUTS.get(project.trainer.name or "")
+    if layout and layout.token_format and not project.trainer.tokenizer:
+        tokenizer = Setting("tokenizer", "openai-community/gpt2")
+        yield Message(f"{layout.trainer} reads tokens. Name your tokenizer, as in ", tokenizer, ".")
     if not project.trainer.name:
         yield Message(
             "Name your trainer, as in ", Setting("trainer.name", "nanochat"),

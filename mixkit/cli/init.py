@@ -16,12 +16,19 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("folder", metavar="[DIR|URL]", type=click.Path(), default=".")
 @out_option("mixkit.toml", "The file to write, which must not exist.")
+@click.option(
+    "--split-by",
+    multiple=True,
+    metavar="[NAME=]FIELD",
+    help="Make a domain of each value of this field, in all domains or in one.",
+)
 @trainer_options
 @json_option
 @with_runtime
 def command(
     folder: str,
     out: str,
+    split_by: tuple[str, ...],
     trainer_name: TrainerName | None,
     tokenizer_name: str | None,
     runtime: Runtime,
@@ -41,7 +48,17 @@ def command(
     from mixkit.cli.inspect import show, show_cautions
     from mixkit.config import load_project
 
-    made = init_project(folder, out, trainer=trainer_name, tokenizer=tokenizer_name, runtime=runtime)
+    named = {name.strip(): field for name, _, field in (each.rpartition("=") for each in split_by)}
+    if len(named) < len(split_by) or ("" in named and len(named) > 1):
+        raise click.BadParameter("Give one FIELD, or NAME=FIELD for each domain.", param_hint="--split-by")
+    made = init_project(
+        folder,
+        out,
+        trainer=trainer_name,
+        tokenizer=tokenizer_name,
+        split_by=named.get("", named),
+        runtime=runtime,
+    )
     if as_json:
         terminal.print_json(made)
         return
@@ -67,6 +84,6 @@ def command(
     if made.problems:
         terminal.next_step("fix those files or the configuration, and check", "mixkit", "inspect", *same)
         return
-    if len(made.domains) == 1 and not split:
+    if len(made.domains) == 1 and not (split or split_by):
         terminal.note(hints.HOW_TO_SPLIT)
     hints.suggest_estimate(load_project(out), *same, *split)

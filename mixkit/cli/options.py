@@ -66,7 +66,8 @@ def trainer_options(command: F) -> F:
     """`--for` and `--tokenizer`, which `with_project` folds into the project's trainer."""
     names = get_args(TrainerName)
     about = f"Your trainer: {', '.join(names)}.  [default: folder]"
-    trainer = click.option("--for", "trainer_name", type=click.Choice(names), metavar="TRAINER", help=about)
+    choice = click.Choice(names, case_sensitive=False)
+    trainer = click.option("--for", "trainer_name", type=choice, metavar="TRAINER", help=about)
     return trainer(
         click.option("--tokenizer", "tokenizer_name", metavar="NAME", help=ABOUT_TOKENIZER)(command)
     )

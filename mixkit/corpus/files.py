@@ -199,6 +199,8 @@ class Problem:
 class Unreadable(MixkitError):
     """The error that lists every file that cannot be read."""
 
+    _MOST_ALIKE = 5
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__(problems[0].cause, problems[0].remedy, path=problems[0].path)
         self.args = self.problems = problems
@@ -207,7 +209,19 @@ class Unreadable(MixkitError):
     def message(self) -> Message:
         if len(self.problems) == 1:
             return super().message
-        lines = (Message("\n  ", str(each)) for each in self.problems)
+        alike: dict[Problem, list[Problem]] = {}
+        for each in self.problems:  # a wrong field is one mistake, however many shards it fails in
+            alike.setdefault(replace(each, path="") if each.kind == "field" else each, []).append(each)
+        shown = (
+            each
+            for first, *rest in alike.values()
+            for each in (
+                [replace(first, path=f"{first.path} and {len(rest):,} more")]
+                if len(rest) >= self._MOST_ALIKE
+                else [first, *rest]
+            )
+        )
+        lines = (Message("\n  ", str(each)) for each in shown)
         return Message(f"{count(len(self.problems), 'file')} cannot be read:", *lines)
 
 

@@ -227,6 +227,13 @@ def test_a_gzip_header_may_straddle_any_read(monkeypatch):
         (["c4-00000-of-00009.json.gz", "b1.txt", "b2.txt", "c_07.txt", "c_19.txt"], ["b", "c", "c4"]),
         (["train.jsonl", "valid.jsonl", "web/a.jsonl", "prepare.py", "logs/a.log"], ["train", "web"]),
         (["train/a.jsonl", "validation/a.jsonl", "code/a.py"], ["code", "train"]),
+        (["chunk1/a.jsonl", "chunk2/a.jsonl", "chunk10/a.jsonl"], ["d"]),
+        (["global-shard_01_of_10/a.jsonl", "global-shard_02_of_10/a.jsonl", "code/a.py"], ["code", "d"]),
+        (["00/a.jsonl", "01/a.jsonl"], ["d"]),
+        (
+            ["2019/a.jsonl", "2020/a.jsonl", "part1/a.jsonl", "tier2/a.jsonl"],
+            ["2019", "2020", "part1", "tier2"],
+        ),
     ],
 )
 def test_init_merges_only_runs_of_shards(names, domains, cli):

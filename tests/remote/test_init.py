@@ -53,3 +53,13 @@ def test_a_data_set_is_named_after_itself_and_its_label_is_offered(hub, run):
 def test_a_url_that_reaches_nothing_writes_no_configuration(s3, run):
     assert "matches nothing" in run(f"init {s3.url}/none", status=2).stderr
     assert not os.path.exists("mixkit.toml")
+
+
+def test_shards_in_chunk_folders_are_one_corpus_that_init_can_split(s3, run):
+    names = [f"slim/train/chunk{chunk}/{k}.jsonl" for chunk in (1, 2) for k in range(3)]
+    s3.put({name: labelled(name, 90) for name in names})
+    run(f"init {s3.url}/slim/train --split-by web=source", status=2)
+    run(f"init {s3.url}/slim/train --split-by source --for Stream")
+    assert list(json.loads(run("estimate --json").stdout)["ratio"]) == ["slim.code", "slim.law", "slim.news"]
+    run("build-arm")
+    assert "and 5 more: it has no field 'body'" in run("inspect --field slim=body", status=2).stderr

@@ -18,20 +18,24 @@ _MOST_LOOSE_DOMAINS = 32
 _ENDINGS = re.compile(r"(\.warc)?\.[a-z]\w*(\.(gz|gzip|bgz|zst|zstd|bz2|xz))?$", re.IGNORECASE)
 _SHARD_NUMBER = re.compile(r"(?P<name>.*?)[-_. ]*(?P<number>\d+)(?P<of>[-_]of[-_]\d+(-[0-9a-f]{16})?)?")
 _SIDE_FOLDER = re.compile(r"_?logs?|scripts|test|val|valid|validation|dev|held_?out|holdout", re.IGNORECASE)
+_SHARD_FOLDER = re.compile(
+    r"((global|local)[-_]?)?(chunk|shard|part|partition|batch)[-_=. ]?\d+([-_]of[-_]\d+)?|\d+", re.IGNORECASE
+)
 _DNA_SAMPLE_BYTES = 100_000
 
 
 def group_entries(folder: str) -> tuple[dict[str, tuple[str, ...]], list[LeftOut]]:
     """Group paths by domain: one for each subfolder, and one for each loose file or run of numbered shards.
 
-    A folder of loose files that fall into no such pattern is one domain itself. Also return the entries
-    that only go with the data, such as a script, `logs/` or `validation/`.
+    Folders such as `chunk1` and `chunk2` are shards too. A folder of loose files that fall into no such
+    pattern is one domain itself. Also return the entries that only go with the data, such as a script,
+    `logs/` or `validation/`.
     """
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
         raise MixkitError(f"{error.strerror}.", "Give the folder of your corpora.", path=folder) from error
-    own_name = os.path.basename(os.path.abspath(folder)) or "corpus"
+    own_name = corpus_name(os.path.abspath(folder))
     if cache_clutter(f"{folder}/blobs"):
         return {own_name: (folder,)}, []
     folders = {name for name in names if os.path.isdir(os.path.join(folder, name))}
@@ -56,7 +60,11 @@ def group_names(
     """Group the names in a folder by domain. A domain without names is the whole folder."""
     gone = {item.name.rstrip("/") for item in left_out}
     entries = [name for name in names if name not in gone and not clutter(name, name in folders)]
-    groups = defaultdict(list, {entry: [entry] for entry in entries if entry in folders})
+    if len(shards := _shard_folders([entry for entry in entries if entry in folders])) == len(entries) > 0:
+        return {own_name: []}
+    groups = defaultdict[str, list[str]](list)
+    for entry in (entry for entry in entries if entry in folders):
+        groups[own_name if entry in shards else entry].append(entry)
     loose = [entry for entry in entries if entry not in folders]
     stems = _corpus_names(loose)
     is_heap = len(set(stems)) > _MOST_LOOSE_DOMAINS
@@ -65,6 +73,20 @@ def group_names(
     for stem, entry in zip(stems, loose, strict=True):
         groups[own_name if is_heap or not stem else stem].append(entry)
     return dict(sorted(groups.items()))
+
+
+def corpus_name(path: str) -> str:
+    """Name a corpus after its folder or, where that is `train`, after the one above."""
+    parts = (part.partition("@")[0] for part in reversed(path.split("/")))
+    return next((part for part in parts if part != "train"), "") or "corpus"
+
+
+def _shard_folders(folders: Sequence[str]) -> set[str]:
+    """Pick the folders that only deal out one corpus. Bare numbers must start at 0 or 1, unlike years."""
+    numbered = set(filter(_SHARD_FOLDER.fullmatch, folders))
+    bare = set(filter(str.isdecimal, numbered))
+    shards = numbered if bare and min(map(int, bare)) <= 1 else numbered - bare
+    return shards if len(shards) > 1 else set()
 
 
 def beside_the_data(files: Sequence[SourceFile], folders: set[str]) -> list[LeftOut]:

@@ -5,7 +5,7 @@ import glob
 import os
 
 from mixkit.config import Domain
-from mixkit.corpus.discovery.guess_domains import beside_the_data, group_names
+from mixkit.corpus.discovery.guess_domains import beside_the_data, corpus_name, group_names
 from mixkit.corpus.discovery.walking import LeftOut
 from mixkit.corpus.files import refuse
 from mixkit.corpus.remote.catalog import RemoteWalk
@@ -18,7 +18,7 @@ def group_objects(url: str, lister: Lister) -> tuple[dict[str, tuple[str, ...]],
     """Group a prefix's URLs by domain, as `group_entries` does paths. An object or a glob is one domain."""
     walk, top = RemoteWalk(Domain((url,)), lister), fixed_part(url).rstrip("/")
     refuse(walk.problems)
-    own_name = top.rpartition("/")[2].partition("@")[0]
+    own_name = corpus_name(top)
     if fixed_part(url) != url or url in walk.objects:
         return {own_name.partition(".")[0] or "corpus": (url,)}, []
     entries = [file.name.partition("/") for file in walk.files]
