@@ -35,6 +35,12 @@ class ArmOverview:
     problem: str | None
     """Why the gate could not run, where there is no verdict."""
 
+    @property
+    def after(self) -> str | None:
+        """The name of the stage before it."""
+        after = self.manifest.settings.after if self.manifest else None
+        return after and os.path.relpath(real_arm_path(after))
+
 
 @dataclass(frozen=True)
 class SearchOverview:
@@ -69,6 +75,7 @@ def gather_overview(
     known = {request.arm: request for request in load_requests(runtime.state)}
     folders = [str(real_arm_path(arm)) for arm in arms] or known
     checked = tuple(_check(known.get(folder, VerifyRequest(folder)), project, runtime) for folder in folders)
+    checked = _stages_in_order(checked)
     priced_from = (arm.manifest.anchors for arm in checked if arm.manifest and arm.manifest.anchors)
     return Overview(
         load_saved(runtime.state) or next(priced_from, None),
@@ -78,6 +85,19 @@ def gather_overview(
         _given_or_here(load_tradeoff, tradeoff, TRADEOFF_NAME),
         last_overlap(runtime),
     )
+
+
+def _stages_in_order(arms: Sequence[ArmOverview]) -> tuple[ArmOverview, ...]:
+    """Put each stage right after the arm that it follows, and keep the order otherwise."""
+    places = {arm.name: place for place, arm in enumerate(arms)}
+
+    def from_first_stage(arm: ArmOverview) -> list[int]:
+        chain = [places[arm.name]]
+        while (place := places.get(arms[chain[0]].after or "")) is not None and place not in chain:
+            chain.insert(0, place)
+        return chain
+
+    return tuple(sorted(arms, key=from_first_stage))
 
 
 def _given_or_here(load: Callable[[PathLike], T], given: PathLike | None, usual: str) -> T | None:

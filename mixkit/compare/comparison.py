@@ -103,7 +103,6 @@ def compare(
     control = next((name for name, role in roles.items() if role == "control"), None)
     compared = {}
     for name, arm in arms.items():
-        shares = {domain: held.achieved for domain, held in arm.domains.items()}
         text = {domain: share for domain, share in arm.byte_shares.items() if domain not in not_text}
         scores = measured.get(name, {})
         theirs = measured.get(control, {}) if control not in (None, name) else {}
@@ -117,7 +116,7 @@ def compare(
         compared[name] = ComparedArm(
             role=roles[name],
             text_bytes=arm.text_bytes,
-            shares=shares,
+            shares=arm.byte_shares,
             all_domains=_blend(arm.byte_shares, ladders, standings),
             text_domains=_blend(text, ladders, standings) if text else None,
             standings=standings,

@@ -225,3 +225,13 @@ def test_only_a_report_is_ever_replaced_and_never_inside_an_arm(cli):
     assert (cli("report").exit_code, PAGE.read_bytes()) == (0, first)
     assert (cli("report", "--out", "0.jsonl").exit_code, Path("0.jsonl").read_bytes()) == (2, source)
     assert "inside the arm" in cli("report", "--out", "arm/page.html").stderr
+
+
+def test_a_stage_follows_the_arm_before_it_and_gives_its_tokens(cli):
+    lay_out(["a", "b", "c"])
+    build = ["build-arm", "--for=nanogpt", "--tokenizer=bytes", "--price=uniform"]
+    run(cli, [*build, "--tokens=9k", "--out=main"], [*build, "--tokens=3k", "--out=anneal", "--after=main"])
+    run(cli, ["report"])
+    main, anneal = PAGE.read_text().partition('<h2 id="arms"')[2].split("<h3>")[1:]
+    assert ("9,000 tokens" in main, "A stage after" in main) == (True, False)
+    assert ("3,000 tokens" in anneal, "A stage after <b>main</b>" in anneal) == (True, True)
