@@ -17,7 +17,7 @@ from mixkit.arms.paths import PathLike
 from mixkit.arms.select.needs import needed_bytes
 from mixkit.arms.select.pool import reading_trainer
 from mixkit.arms.select.prices import Pricing, within_epochs
-from mixkit.arms.select.stages import earlier_stages, used_text
+from mixkit.arms.select.stages import bytes_read, earlier_stages, used_text
 from mixkit.config import Arm, Project, Trainer, Unconfigured, project_here
 from mixkit.corpus import list_domains, split_domains
 from mixkit.corpus.remote.view import FOR_A_BUILD, RemoteView, for_anchors
@@ -128,6 +128,13 @@ def _load(
 ) -> tuple[arms.DataPool, _Priced, list[str]]:
     """Load the pool of an arm's domains, and price them. Also give the notes on those that are left out."""
     arm, recommended = resolved(asked, project)
+    if asked.recommendation and (lacking := [name for name in arm.shares if name not in project.domains]):
+        flags = Message(Setting("domains"), ", ", Setting("split_by"), " or ", Setting("topics"))
+        raise MixkitError(
+            f"it has domains that are not defined here: {listed(lacking)}.",
+            Message("Define them as when it was made, with the same ", flags, "."),
+            path=asked.recommendation,
+        )
     arms.layout_for(project.trainer, arm)  # settings that do not fit are refused before any reading
     names = arms.arm_domains(arm, project.domains)
     mentioned, notes = (*names, *arm.shares, *arm.pin, *arm.exclude), list[str]()
@@ -155,7 +162,7 @@ def _load(
         pricing = arms.price_shares(own, pool.domains, measured[0], units)
         sized_by_recommendation = (own.run_bytes, own.tokens) != (asked.run_bytes, asked.tokens)
         if sized_by_recommendation and not (asked.pin or asked.cap):
-            pricing = within_epochs(pricing, own, pool.domains, units)
+            pricing = within_epochs(pricing, own, pool.domains, units, bytes_read(stages))
         return _Priced(own, measured[0], units, pricing)
 
     def needs(pool: arms.DataPool) -> dict[str, float]:

@@ -24,8 +24,8 @@ def find_arm(project: Project, arm: PathLike) -> Path:
         )
     if os.path.isdir(arm):
         raise MixkitError("there is no manifest beside it.", _GIVE_FOLDER, path=arm)
-    known = [*project.arms, *_built()]
-    raise MixkitError("no such arm or folder.", suggest(name, known) if known else _GIVE_FOLDER, path=arm)
+    remedy = suggest(name, _built()) if _built() else "Build it with build-arm, or give its folder."
+    raise MixkitError("no such arm or folder.", remedy, path=arm)
 
 
 def find_arms(project: Project, arms: Sequence[PathLike]) -> dict[str, Path]:

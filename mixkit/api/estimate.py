@@ -10,19 +10,22 @@ import numpy as np
 
 from mixkit import stored
 from mixkit.anchors.placement import size_texts
+from mixkit.api.built import find_arm
 from mixkit.api.run_size import with_target_bytes
 from mixkit.arms import check_output
 from mixkit.arms.held_out.sets import load_sets
 from mixkit.arms.paths import PathLike
 from mixkit.arms.select.pool import list_sources
+from mixkit.arms.select.stages import bytes_read, earlier_stages
 from mixkit.benchmarks.remote_sets import refresh_sets
 from mixkit.benchmarks.scored_text import ScoredText
 from mixkit.benchmarks.sets import remember_tasks, unconfigured_paths
 from mixkit.compare.baselines import simple_baselines
-from mixkit.compare.bounds import allowed_mixes, epochs_of, repeat_discount, stated_bounds
+from mixkit.compare.bounds import allowed_mixes, epochs_of, left_after, repeat_discount, stated_bounds
 from mixkit.config import LeakSettings, Project, SearchSettings
 from mixkit.corpus import DomainSummary, Listing, split_domains
 from mixkit.corpus.remote.view import RemoteView
+from mixkit.errors import Message, MixkitError, Setting
 from mixkit.experts import Estimate, best_mix, estimate_losses
 from mixkit.experts.uncertainty import held_back_gains, resampled_mixes
 from mixkit.leaks import build_index, eval_sets
@@ -67,11 +70,20 @@ class RunSize:
     max_epochs: float
     target_tokens: int | None
     epochs: dict[str, float]
-    """How many times it will read each domain."""
+    """How many times it will have read each domain, with any earlier stages."""
 
     @classmethod
-    def of(cls, ratio: Mapping[str, float], settings: SearchSettings, sizes: Mapping[str, int]) -> Self:
-        epochs = epochs_of(ratio, settings, sizes)
+    def of(
+        cls,
+        ratio: Mapping[str, float],
+        settings: SearchSettings,
+        sizes: Mapping[str, int],
+        earlier: Mapping[str, int] | None = None,
+    ) -> Self:
+        epochs = {
+            name: own + (earlier or {}).get(name, 0) / max(sizes[name], 1)
+            for name, own in epochs_of(ratio, settings, sizes).items()
+        }
         return cls(settings.target_bytes, settings.max_epochs, settings.target_tokens, epochs)
 
 
@@ -105,6 +117,8 @@ class MixProblem(NamedTuple):
     estimate: Estimate
     weights: Array
     evals: tuple[str, ...]
+    earlier: dict[str, int]
+    """The bytes that earlier stages hold of each domain."""
 
 
 def estimate_mixture(
@@ -113,19 +127,21 @@ def estimate_mixture(
     *,
     tasks: Sequence[str] = (),
     evals: Sequence[PathLike] = (),
+    after: PathLike | None = None,
     predict: PathLike | None = None,
     runtime: Runtime | None = None,
 ) -> EstimatedMix:
     """Estimate the best mix within the bounds of `project.search`, and write it to `out` for `build_arm`.
 
     `tasks` names which of the project's tasks to score: by default all or, if it has none, each domain's
-    held-out text. `predict` is a table of mixes, whose losses are estimated too.
+    held-out text. `after` is the arm of the stage before, whose epochs then count. `predict` is a table of
+    mixes, whose losses are estimated too.
     """
     with using(runtime) as runtime:
         if out is not None:
             check_output(out, project, runtime.state, evals=evals)
             stored.refuse_to_replace(Path(out), _KIND, _VERSION)
-        problem = prepare_problem(project, tasks, evals, runtime)
+        problem = prepare_problem(project, tasks, evals, runtime, after)
         asked = None if predict is None else _read_mixes(predict, problem.space.domains, runtime)
         with runtime.reporter.progress("Optimising the mix", 0), one_thread():
             result = _conclude(problem)
@@ -142,16 +158,24 @@ def load_estimate(path: PathLike) -> EstimatedMix:
 
 
 def prepare_problem(
-    project: Project, tasks: Sequence[str], evals: Sequence[PathLike], runtime: Runtime
+    project: Project,
+    tasks: Sequence[str],
+    evals: Sequence[PathLike],
+    runtime: Runtime,
+    after: PathLike | None = None,
 ) -> MixProblem:
     """Size the domains, bound the mix and train the experts."""
+    if after and not (project.search.target_bytes or project.search.target_tokens):
+        remedy = Message("Give ", Setting("target_bytes"), " or ", Setting("target_tokens"), ".")
+        raise MixkitError("the epochs of a stage depend on its size.", remedy, setting="after")
+    earlier = bytes_read(earlier_stages(after and find_arm(project, after)).values())
     runtime = RemoteView(runtime)
     refresh_sets(eval_sets(project, evals, runtime.state), runtime)
     project = split_domains(project, runtime)
     chosen = check_tasks(project, tasks, by_text=True)
     project, listings, sizes = sized_sources(project, runtime)
     tiny_labels = {name for name, listing in listings.items() if listing.is_tiny}
-    space = allowed_mixes(project.search, sizes, tiny_labels)
+    space = allowed_mixes(project.search, left_after(project.search, sizes, earlier), tiny_labels)
     texts = estimated_texts(chosen, listings, runtime) or {
         name: name for name in listings if name not in tiny_labels
     }
@@ -161,9 +185,10 @@ def prepare_problem(
         project,
         sizes,
         space,
-        replace(estimate, discount=repeat_discount(project.search, sizes)),
+        replace(estimate, discount=repeat_discount(project.search, sizes, earlier)),
         weights / weights.sum(),
         unconfigured_paths(project, evals, runtime.state),
+        earlier,
     )
 
 
@@ -213,8 +238,9 @@ def _named(names: Sequence[str], values: Array) -> dict[str, float]:
 
 
 def _conclude(problem: MixProblem) -> EstimatedMix:
-    project, sizes, space, estimate, weights, evals = problem
-    simple = simple_baselines(project.search, sizes)
+    project, sizes, space, estimate, weights, evals, earlier = problem
+    left = left_after(project.search, sizes, earlier)
+    simple = simple_baselines(project.search, left)
     with ThreadPoolExecutor(1) as beside:
         others, folds = np.array(list(simple.values())), generator(project.seed, "folds")
         validated = beside.submit(held_back_gains, estimate, space, weights, others, folds)
@@ -222,7 +248,7 @@ def _conclude(problem: MixProblem) -> EstimatedMix:
         resampled = resampled_mixes(estimate, space, weights, best, generator(project.seed, "estimate"))
     (low, high), (gains, resamples) = np.quantile(resampled, [0.05, 0.95], axis=0), validated.result()
     ranges = np.column_stack([best, np.minimum(low, best), np.maximum(high, best)]).tolist()
-    baselines, most = {}, stated_bounds(project.search, sizes).upper
+    baselines, most = {}, stated_bounds(project.search, left).upper
     for (name, mix), gain, again in zip(simple.items(), gains, resamples.swapaxes(0, 1), strict=True):
         (overall,) = intervals([name], gain[None] @ weights, (again @ weights).std(keepdims=True)).values()
         lift = Lift(overall, intervals(estimate.tasks, gain, again.std(0)))
@@ -236,6 +262,6 @@ def _conclude(problem: MixProblem) -> EstimatedMix:
         baselines=baselines,
         within_noise=any(each.gain.overall.low <= _NO_GAIN for each in baselines.values() if each.is_allowed),
         usefulness=dict(zip(estimate.tasks, map(space.ratio, estimate.usefulness.round(6)), strict=True)),
-        scale=RunSize.of(space.ratio(best), project.search, sizes),
+        scale=RunSize.of(space.ratio(best), project.search, sizes, earlier),
         evals=evals,
     )

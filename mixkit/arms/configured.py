@@ -14,6 +14,7 @@ from mixkit.arms.manifest import Configured, Manifest
 from mixkit.arms.paths import PathLike, arm_path
 from mixkit.arms.plan import ArmPlan
 from mixkit.arms.select.prices import arm_domains, reweighted
+from mixkit.arms.select.stages import earlier_stages
 from mixkit.config import Arm, Domain, Project
 from mixkit.config.settings import Default
 from mixkit.errors import MixkitError
@@ -65,7 +66,10 @@ def resolved(
         )
         arm = replace(arm, after=os.path.abspath(named if is_name else arm_path(arm.after)))
     if not arm.recommendation:
-        return arm, ()
+        return _with_earlier_epochs(arm), ()
+    if not os.path.lexists(arm.recommendation):
+        remedy = "Run `mixkit estimate` or `mixkit search` first, or correct the path."
+        raise MixkitError("there is no such recommendation.", remedy, path=arm.recommendation)
     found = stored.load_any(
         Path(arm.recommendation), _Recommended, {"recommendation": 2, "estimate": 1, "tradeoff": 1}
     )
@@ -85,7 +89,16 @@ def resolved(
         shares = {name: tokens.get(name, 0) / (sum(tokens.values()) or 1) for name in shares}
     if arm.pin or arm.cap or arm.boost or arm.exclude or arm.domains:
         shares = reweighted(shares, arm, arm_domains(arm, {**project.domains, **shares}))
-    return replace(arm, recommendation=None, shares=shares, pin={}, cap={}, boost={}), found.evals
+    arm = replace(arm, recommendation=None, shares=shares, pin={}, cap={}, boost={})
+    return _with_earlier_epochs(arm), found.evals
+
+
+def _with_earlier_epochs(arm: Arm) -> Arm:
+    """Give a stage that has a size the limit on epochs of the stage before, since it is the whole run's."""
+    if not (arm.after and isinstance(arm.max_epochs, Default) and (arm.size or arm.tokens or arm.run_bytes)):
+        return arm
+    *_, before = earlier_stages(arm.after).values()
+    return replace(arm, max_epochs=max(before.settings.max_epochs, arm.max_epochs))
 
 
 def configured_name(name: str | None, folder: PathLike, project: Project) -> str | None:

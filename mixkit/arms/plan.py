@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mixkit.anchors import Anchors
 from mixkit.arms.drift import steady_bytes
 from mixkit.arms.layouts import checked_fraction, layout_for
-from mixkit.arms.manifest import Configured, Dropped, DuplicateCounts, HeldOut
+from mixkit.arms.manifest import Configured, Dropped, DuplicateCounts, HeldOut, Manifest
 from mixkit.arms.names import Namer, file_extension, file_stem, folder_names
 from mixkit.arms.select.pool import DataPool, DomainPool
 from mixkit.arms.select.remote_files import RemoteText, objects_by_domain
@@ -151,6 +151,7 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
         sizes = {name: [domain.text_bytes] for name, domain in stream.domains.items()}
         steady = round(min(checked_fraction(stream.text_bytes, 1), 1) * stream.text_bytes)
         notes = (*repeat_notes(stream.text_bytes, arm.run_bytes or 0), *cut_notes(stream, pool))
+        notes += _validation_notes(stream, list(stages))
     else:
         if arm.format:
             _check_format(EXTENSIONS[arm.format], project.trainer)
@@ -207,6 +208,15 @@ def plan_arm(pool: DataPool, shares: Mapping[str, float], arm: Arm, runtime: Run
             *_estimate_notes(pool, arm),
             *_format_notes(files.values(), plan.trainer),
         ),
+    )
+
+
+def _validation_notes(stream: StreamPlan, stages: Sequence[Manifest]) -> tuple[str, ...]:
+    if not (stream.layout.validation and stages) or stages[-1].domains.keys() == stream.domains.keys():
+        return ()
+    return (
+        "Its validation set has other domains than that of the stage before, so their validation losses "
+        "cannot be compared.",
     )
 
 

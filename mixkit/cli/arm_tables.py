@@ -10,7 +10,7 @@ from mixkit.errors import Message
 from mixkit.stored import free_bytes
 from mixkit.units import format_size, listed
 
-_NOT_MEASURED = "How much of the held-out text recurs in the corpus is measured when it is written out."
+_NOT_MEASURED = "How much of the held-out text the corpus repeats is measured when it is written out."
 
 
 class ArmScreen:

@@ -21,6 +21,7 @@ _USEFUL_SHOWN, _LEAST_USEFUL = 3, 0.02
 @options.corpus_option
 @task_options()
 @run_bounds_options
+@click.option("--after", metavar="ARM", type=click.Path(), help="For a stage after ARM, whose epochs count.")
 @options.trainer_options
 @click.option("--predict", metavar="MIXES.csv", type=click.Path(), help="Also predict these mixes' losses.")
 @options.eval_option
@@ -34,6 +35,7 @@ def command(
     runtime: Runtime,
     tasks: dict[str, str | None],
     evals: tuple[str, ...],
+    after: str | None,
     predict: str | None,
     out: str,
     as_json: bool,
@@ -51,7 +53,9 @@ def command(
     from mixkit.cli import terminal
 
     project = with_search(with_tasks(project, tasks, flags), flags)
-    result = estimate_mixture(project, out, tasks=list(tasks), evals=evals, predict=predict, runtime=runtime)
+    result = estimate_mixture(
+        project, out, tasks=list(tasks), evals=evals, after=after, predict=predict, runtime=runtime
+    )
     if as_json:
         terminal.print_json(result)
     else:
@@ -112,7 +116,7 @@ def _show_shares(result: EstimatedMix) -> None:
     headers = [
         "domain",
         "share",
-        "at its" * bool(result.at_bounds),
+        "bound" * bool(result.at_bounds),
         "90% interval",
         *["epochs"] * bool(epochs),
     ]
@@ -148,13 +152,14 @@ def _next_step(project: Project, result: EstimatedMix, out: str) -> None:
         terminal.note(hints.HOW_TO_SPLIT)
     elif not result.scale.target_bytes:
         terminal.note(Message("This mix may need more of a domain than there is. ", hints.ASK_FOR_SIZE))
-    if result.within_noise and len(result.ratio) > 1:
+    after = terminal.repeated("after")
+    if result.within_noise and len(result.ratio) > 1 and not after:
         same = terminal.repeated("corpus", "config", "seed", "trainer_name", "tokenizer_name")
         same += terminal.repeated(*PROBLEM_FLAGS, "target_bytes", "target_tokens", "max_epochs", "evals")
         why = f"train on the {_closest(result)} mix, or test this one with proxy runs"
         terminal.next_step(why, "mixkit", "search", *same, *terminal.new_report())
     else:
-        hints.suggest_build(project, "build this mix", f"--recommendation={out}")
+        hints.suggest_build(project, "build this mix", f"--recommendation={out}", *after)
 
 
 def _closest(result: EstimatedMix) -> str:

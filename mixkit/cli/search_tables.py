@@ -47,7 +47,7 @@ def _show_mix(best: Recommendation) -> None:
     headers = [
         "domain",
         "share",
-        "at its" * bool(best.at_bounds),
+        "bound" * bool(best.at_bounds),
         best.baseline_name,
         *["epochs"] * bool(epochs),
     ]

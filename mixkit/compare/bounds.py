@@ -1,5 +1,6 @@
 """Work out which mixes a search or an estimate may choose, given the bytes that each domain has."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -23,12 +24,25 @@ def allowed_mixes(
     )
 
 
-def repeat_discount(settings: SearchSettings, available: Mapping[str, int]) -> RepeatDiscount | None:
-    """Make the discount for the full-scale run, unless it can repeat nothing."""
+def repeat_discount(
+    settings: SearchSettings, available: Mapping[str, int], earlier: Mapping[str, int] | None = None
+) -> RepeatDiscount | None:
+    """Make the discount for the full-scale run after stages that read `earlier`, unless nothing repeats."""
     if not settings.target_bytes or settings.max_epochs <= 1:
         return None
     one_epoch = np.maximum(list(available.values()), 1) / settings.target_bytes
-    return RepeatDiscount(one_epoch) if one_epoch.min() < 1 else None
+    read = np.array([(earlier or {}).get(name, 0) for name in available]) / settings.target_bytes
+    return RepeatDiscount(one_epoch, read) if (one_epoch - read).min() < 1 else None
+
+
+def left_after(
+    settings: SearchSettings, available: Mapping[str, int], earlier: Mapping[str, int]
+) -> dict[str, int]:
+    """Shrink each domain so that `max_epochs` of it is what stages that read `earlier` bytes have left."""
+    return {
+        name: max(size - math.ceil(earlier.get(name, 0) / settings.max_epochs), 0)
+        for name, size in available.items()
+    }
 
 
 def epochs_of(
@@ -46,6 +60,8 @@ def stated_bounds(settings: SearchSettings, available: Mapping[str, int]) -> Spa
         return space
     most = {name: settings.max_epochs * size / settings.target_bytes for name, size in available.items()}
     caps = {name: min(share, settings.cap.get(name, 1.0)) for name, share in most.items()}
+    if round(sum(most.values()), 9) < 1:
+        raise _too_large(settings, sum(most.values()), sum(available.values()))
     try:
         return Space.within(list(available), settings.floor, caps, settings.pin)
     except MixkitError as error:
@@ -57,5 +73,23 @@ def stated_bounds(settings: SearchSettings, available: Mapping[str, int]) -> Spa
             f"{settings.max_epochs:g} times holds {held}. The corpora have "
             f"{format_size(sum(available.values()))}."
         )
-        remedy = Message("Raise ", Setting("max_epochs"), ", or lower ", Setting("target_bytes"), ".")
+        size = Setting("target_tokens" if settings.target_tokens else "target_bytes")
+        remedy = Message("Raise ", Setting("max_epochs"), ", or lower ", size, ".")
         raise MixkitError(Message(error.message, "\n", limit), remedy) from None
+
+
+def _too_large(settings: SearchSettings, filled: float, available: int) -> MixkitError:
+    """Word the refusal of a run of which all the domains can fill only this part."""
+    unit, size = "target_bytes", settings.target_bytes or 0
+    cause = (
+        f"A run of {format_size(size)} is too large: the domains have {format_size(available)} to give, "
+        f"and max_epochs is {settings.max_epochs:g}."
+    )
+    if not filled:
+        return MixkitError(cause, Message("Add text, or raise ", Setting("max_epochs"), "."))
+    if settings.target_tokens:
+        unit, size = "target_tokens", settings.target_tokens
+    fits = Setting(unit, int(filled * size))
+    return MixkitError(
+        cause, Message("Give less than ", fits, ", add text, or raise ", Setting("max_epochs"), ".")
+    )

@@ -20,11 +20,17 @@ class RepeatDiscount:
 
     one_epoch: Array
     """For each domain, the share at which the run reads it exactly once."""
+    earlier: Array | float = 0.0
+    """What earlier stages have read of each, as a share of this run."""
 
     def effective(self, mixes: Array) -> Array:
-        repeated = self.one_epoch * _HALF_LIFE * (1 - self.slopes(mixes))
-        return np.asarray(np.minimum(mixes, self.one_epoch) + repeated)
+        return self._with_earlier(mixes) - self._with_earlier(np.zeros_like(self.one_epoch))
 
     def slopes(self, mixes: Array) -> Array:
         """What one more byte of each domain is worth, beside a fresh one."""
-        return np.exp(-np.clip(mixes / self.one_epoch - 1, 0, 30 * _HALF_LIFE) / _HALF_LIFE)
+        repeats = (self.earlier + mixes) / self.one_epoch - 1
+        return np.exp(-np.clip(repeats, 0, 30 * _HALF_LIFE) / _HALF_LIFE)
+
+    def _with_earlier(self, mixes: Array) -> Array:
+        repeated = self.one_epoch * _HALF_LIFE * (1 - self.slopes(mixes))
+        return np.asarray(np.minimum(self.earlier + mixes, self.one_epoch) + repeated)

@@ -214,7 +214,8 @@ def _s3(bucket: str) -> _Client:
 
     signing = {"credential_provider": current} if credentials else {"skip_signature": True}
     store = stores.S3Store(bucket, endpoint=endpoint, region=region, **signing, **_options())
-    return _Client(store, _AWS if credentials else f"No AWS credentials were found. {_AWS}")
+    found = "The AWS credentials were refused." if credentials else "No AWS credentials were found."
+    return _Client(store, f"{found} {_AWS}")
 
 
 def _google(bucket: str) -> _Client:

@@ -1,5 +1,6 @@
 """Make the text that a built-in proxy is scored on: a task's answers, or a domain's held-out text."""
 
+import os
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -33,6 +34,9 @@ def check_tasks(project: Project, names: Sequence[str], by_text: bool = False) -
             )
         is_scored_otherwise = task.domain if by_text else project.search.trainer
         if is_scored_otherwise is None and not has_files(name, task) and name not in project.domains:
+            if "/" in name or os.path.exists(name):
+                remedy = Message("Give ", Setting("tasks", {"NAME": name}), ".")
+                raise MixkitError("a task's file needs a name.", remedy, path=name)
             raise MixkitError(
                 f"Task {name!r} is neither a built-in benchmark nor a domain.",
                 Message(suggest(name, [*BENCHMARKS, *project.domains]), " ", _give_a_file(name)),

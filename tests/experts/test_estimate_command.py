@@ -9,6 +9,7 @@ import pytest
 
 import mixkit
 from mixkit import Project, Reporter, Runtime, estimate_mixture
+from mixkit.arms import load_manifest
 from mixkit.corpus import read_records
 from mixkit.experts import sampling
 from mixkit.ngram import model
@@ -200,7 +201,9 @@ def test_the_screen_tells_modelled_from_measured_and_names_the_next_step(cli):
         ("--task=cod", "Did you mean 'code'"),
         ("--out=quiz.jsonl", "is no estimate, and would be replaced"),
         ("--out=web.jsonl", "the domain web"),
-        ("--target-bytes=1GB", "Raise --max-epochs"),
+        ("--target-bytes=1GB", "Give less than --target-bytes 1"),
+        ("--after=nowhere", "depend on its size"),
+        ("--task=./quiz.jsonl", "--task NAME=./quiz.jsonl"),
         ("--predict=mixes.csv", "the column 'books' is no domain"),
         ("--corpus=tiny=tiny.txt", "tiny: there is too little text to score"),
     ],
@@ -250,3 +253,29 @@ def test_a_baseline_that_the_run_cannot_be_given_is_never_the_advice(cli):
     ran = cli("estimate", *CORPORA, "--target-bytes", "400kB")
     assert "The uniform mix would read some domain more than 4 times" in ran.stdout
     assert "train on the uniform" not in ran.stderr
+
+
+def test_a_later_stage_gets_only_the_epochs_that_the_earlier_one_left(cli, estimate):
+    def build(*flags):
+        built = cli("build-arm", *CORPORA, "--for=stream", "--recommendation=mixkit-estimate.json", *flags)
+        assert built.exit_code == 0, built.stderr
+        return built.output
+
+    first = estimate("--task=quiz=quiz.jsonl", "--target-bytes=400kB")
+    build("--out=one")
+    alone = estimate("--task=quiz=quiz.jsonl", "--target-bytes=250kB")
+    assert "code gets" in build("--out=two", "--after=one")
+    second = estimate("--task=quiz=quiz.jsonl", "--target-bytes=250kB", "--after=one")
+    assert (second["at_bounds"]["code"], "code" in alone["at_bounds"]) == ("cap", False)
+    assert first["scale"]["epochs"]["code"] < second["scale"]["epochs"]["code"] <= 4
+    assert "code gets" not in build("--out=two", "--after=one")
+    built = load_manifest("two").domains
+    assert {name: each.achieved for name, each in built.items()} == pytest.approx(second["ratio"], abs=0.002)
+    assert built["code"].epochs == pytest.approx(second["scale"]["epochs"]["code"], rel=0.05)
+
+
+def test_a_recommendation_that_is_missing_or_for_other_domains_is_named(cli, estimate):
+    build = ("build-arm", *CORPORA[:2], "--recommendation=mixkit-estimate.json")
+    assert "Run `mixkit estimate`" in cli(*build).stderr
+    estimate()
+    assert "mixkit-estimate.json: it has domains that are not defined here: math" in cli(*build).stderr

@@ -115,3 +115,10 @@ def test_the_surrogate_follows_a_right_estimate_at_once_and_a_wrong_one_not_for_
 
     assert rank(right, 3) > 0.95 > rank(None, 3)
     assert rank(wrong, 40) > rank(None, 40) - 0.02
+
+
+@given(st.floats(1e-3, 2), st.floats(0, 3), st.floats(0, 1))
+def test_two_stages_teach_as_much_as_one_run_of_both(one_epoch, first, second):
+    one_epoch, first, second = (np.array([each]) for each in (one_epoch, first, second))
+    whole, later = RepeatDiscount(one_epoch), RepeatDiscount(one_epoch, first)
+    assert whole.effective(first) + later.effective(second) == pytest.approx(whole.effective(first + second))

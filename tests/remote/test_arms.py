@@ -318,6 +318,6 @@ def test_handing_out_held_out_text_leaves_the_earlier_arms_sound(s3, run):
     s3.put({name: files[name] + lines[at % len(lines)] for at, name in enumerate(files) if name not in seen})
     run(f"build-arm --corpus web={s3.url}/web --size 500kB --out large")
     scored = run(f"build-arm --corpus web={s3.url}/web --size 20kB --out small --held-out scored").stderr
-    assert "recurs in the corpus is not scored" in scored
+    assert "the corpus repeats is left out of validation" in scored
     run(f"build-arm --corpus web={s3.url}/web --size 700kB --seed 1 --out later")
     run("verify small large later")

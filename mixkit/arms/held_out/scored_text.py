@@ -113,7 +113,7 @@ def describe_overlap(shares: Mapping[str, float]) -> str:
     """Say, in one sentence, how much of each domain's held-out text the corpus also holds."""
     largest = sorted(filter(shares.get, shares), key=lambda name: -shares[name])
     if parts := [f"{name} {max(shares[name], 0.001):.1%}" for name in largest]:
-        return f"Held-out text that recurs in the corpus is not scored: {listed(parts)}."
+        return f"Held-out text that the corpus repeats is left out of validation: {listed(parts)}."
     return "The corpus repeats none of the held-out text."
 
 

@@ -136,16 +136,26 @@ def reweighted(shares: Mapping[str, float], arm: Arm, names: Sequence[str]) -> d
 
 
 def within_epochs(
-    pricing: Pricing, arm: Arm, pools: Mapping[str, DomainPool], units: Mapping[str, float]
+    pricing: Pricing,
+    arm: Arm,
+    pools: Mapping[str, DomainPool],
+    units: Mapping[str, float],
+    earlier: Mapping[str, int],
 ) -> Pricing:
-    """Fit recommended shares to the run, where a domain turns out to have less text than they need."""
+    """Fit recommended shares to the run, where a domain has less text left than they need."""
     shares, run = pricing.shares, _TOKENS_ERROR * arm.tokens if arm.tokens else arm.run_bytes or 1
-    caps = {name: arm.max_epochs * pools[name].domain_bytes / units[name] / run for name in shares}
+    room = {name: max(arm.max_epochs * pools[name].domain_bytes - earlier.get(name, 0), 0) for name in shares}
+    caps = {name: room[name] / units[name] / run for name in shares}
     short = [name for name in shares if shares[name] > (1 + _ROUNDING) * caps[name]]
     if not short or sum(caps.values()) < 1:
         return pricing
-    note = f"{listed(short)}: too little text for the recommended share. The other domains make up the rest."
-    return Pricing(_spread(1, shares, caps), (*pricing.notes, note))
+    fitted = {name: share for name, share in _spread(1, shares, caps).items() if share > 0}
+    cut = listed([f"{name} gets {fitted.get(name, 0):.1%} in place of {shares[name]:.1%}" for name in short])
+    note = (
+        f"There is too little text for the recommended mix within the limit on epochs: {cut}. "
+        "The other domains make up the rest."
+    )
+    return Pricing(fitted, (*pricing.notes, note))
 
 
 def _check_caps(shares: Mapping[str, float], arm: Arm) -> None:

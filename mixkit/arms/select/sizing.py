@@ -147,7 +147,7 @@ def too_small(
     )
     whole = f"{size:,} tokens is about" if arm.tokens else f"{format_size(size)} is"
     asked = f"a share of {share:.4g} of {whole} {format_size(needed)}, and " if arm.tokens or arm.size else ""
-    stages = f" The earlier stages hold {format_size(earlier)} of that." if earlier else ""
+    stages = f" The earlier stages have read {earlier / available:.3g} epochs of it." if earlier else ""
     smaller = (
         Message("Give ", Setting(unit, largest), " or less, lower its share") if largest else "Leave it out"
     )

@@ -1,6 +1,7 @@
 """Count what the earlier stages of a run have used, so that a later stage takes unused text first."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -51,6 +52,14 @@ def earlier_stages(after: PathLike | None) -> dict[str, Manifest]:
             raise MixkitError(cause, remedy, path=error.path) from error
         after = stages[folder].settings.after
     return dict(reversed(stages.items()))
+
+
+def bytes_read(stages: Iterable[Manifest]) -> dict[str, int]:
+    """Add up the text that some stages hold of each domain, by its name."""
+    read = Counter[str]()
+    for stage in stages:
+        read.update({name: domain.text_bytes for name, domain in stage.domains.items()})
+    return dict(read)
 
 
 def used_text(domain: ArmDomain) -> list[UsedText]:

@@ -74,7 +74,7 @@ def test_text_that_the_corpus_repeats_is_reported_and_not_scored(runtime, caplog
     write("corpus/b/quote.txt", [f"as they say, {longest} and so on"])
     with caplog.at_level("INFO", "mixkit"):
         paths = save_held_out(project, "held", runtime=runtime)
-    assert "recurs in the corpus" in caplog.text
+    assert "that the corpus repeats" in caplog.text
     assert longest not in paths["a"].read_text()
     assert min(held, key=len) in paths["a"].read_text()
     build(project, runtime, price="size")

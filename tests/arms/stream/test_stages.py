@@ -31,7 +31,7 @@ def test_stages_share_nothing_until_the_text_is_used_up(first, second, corpus):
     corpus.build(first, "one", size="300kB")
     corpus.build(second, "two", size="250kB", after="one")
     assert lines("one").keys().isdisjoint(lines("two"))
-    with pytest.raises(mixkit.MixkitError, match="earlier stages hold"):
+    with pytest.raises(mixkit.MixkitError, match="earlier stages have read"):
         corpus.build(second, "three", size="300kB", after="two")
     built = corpus.build(first, "three", size="300kB", after="two", max_epochs=2)
     together = lines("one") + lines("two") + lines("three")
@@ -96,3 +96,19 @@ def test_configured_stages_are_built_in_order_and_move_with_their_project(corpus
     assert cli("verify", "anneal").exit_code == 0
     moved = Path.cwd().rename(tmp_path_factory.mktemp("elsewhere") / "project")
     assert mixkit.verify_mixture(moved / "arms/anneal").checks["stage-overlap"] == 4
+
+
+def test_a_stage_with_a_size_keeps_the_limit_on_epochs_of_the_stage_before(corpus):
+    corpus.build(out="one", size="900kB", max_epochs=2)
+    assert 1.5 < corpus.build(out="two", size="200kB", after="one").manifest.domains["web"].epochs <= 2
+    with pytest.raises(mixkit.MixkitError, match="is too small"):
+        corpus.build(out="two", size="200kB", after="one", max_epochs=1)
+    with pytest.raises(mixkit.MixkitError, match="is too small"):
+        corpus.build(out="three", size="400kB", after="two")
+
+
+def test_a_stage_says_when_its_validation_set_has_other_domains(corpus):
+    corpus.build("nanochat", "one", size="200kB")
+    for shares, differs in ((corpus.shares, False), ({"web": 0.5, "code": 0.5}, True)):
+        notes = corpus.build("nanochat", "two", size="100kB", after="one", shares=shares).manifest.notes
+        assert any("cannot be compared" in note for note in notes) == differs

@@ -30,12 +30,12 @@ def test_repeats_read_other_text_and_the_unscored_domains_losses_are_shown(searc
     assert sum(each["text_bytes"] for each in built["domains"].values()) == pytest.approx(300_000, rel=0.02)
 
     once = cli(*build, "--max-epochs", 1, "--out", "arms/once")
-    assert "code: too little text for the recommended share" in once.output
+    assert "epochs: code gets" in once.output
     assert json.loads(Path("arms/once.manifest.json").read_text())["domains"]["code"]["text_bytes"] < 120_000
 
     Path("code.txt").write_text(Path("code.txt").read_text()[:60_000])
     shrunk = cli(*build, "--out", "arms/shrunk")
-    assert "code: too little text for the recommended share" in shrunk.output
+    assert "epochs: code gets" in shrunk.output
     assert "repeats all of its text" not in shrunk.output
 
 
