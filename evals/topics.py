@@ -12,6 +12,7 @@ import re
 import tempfile
 import time
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,11 @@ def documents(path: Path) -> list[str]:
     """Read a domain's documents. A large plain file gives one for each batch."""
     with tempfile.TemporaryDirectory() as state, Runtime(state) as runtime:
         batches = (batch for file in files_of(path, runtime) for batch in read(file))
-        return [text for batch in batches for text in Strings(batch.data, batch.offsets).texts()]
+        return [
+            batch.data[start : stop - 1].tobytes().decode(errors="ignore")  # a batch may cut a character
+            for batch in batches
+            for start, stop in pairwise(batch.offsets)
+        ]
 
 
 def pile(options) -> list[tuple[str, str]]:

@@ -240,7 +240,7 @@ def _named(names: Sequence[str], values: Array) -> dict[str, float]:
 def _conclude(problem: MixProblem) -> EstimatedMix:
     project, sizes, space, estimate, weights, evals, earlier = problem
     left = left_after(project.search, sizes, earlier)
-    simple = simple_baselines(project.search, left)
+    simple = simple_baselines(project.search, sizes, left)
     with ThreadPoolExecutor(1) as beside:
         others, folds = np.array(list(simple.values())), generator(project.seed, "folds")
         validated = beside.submit(held_back_gains, estimate, space, weights, others, folds)

@@ -19,14 +19,17 @@ from mixkit.runtime import Runtime
 from mixkit.space import Array, Space
 
 
-def simple_baselines(settings: SearchSettings, available: Mapping[str, int]) -> dict[str, Array]:
+def simple_baselines(
+    settings: SearchSettings, available: Mapping[str, int], left: Mapping[str, int] | None = None
+) -> dict[str, Array]:
     """List the baselines that read no text: `uniform`, `by size` and `UniMax`.
 
     Without `target_bytes`, UniMax is for a run of the corpora's size that reads no text over four times.
+    For a later stage, it minds what is `left`, as from `left_after`.
     """
     space, sizes = _space(settings, available), np.array(list(available.values()), float)
     if settings.target_bytes:
-        unimax = stated_bounds(settings, available)
+        unimax = stated_bounds(settings, left or available)
     else:
         caps = np.clip(USUAL_EPOCHS * sizes / sizes.sum(), space.lower, space.upper)
         unimax = Space(space.domains, space.lower, caps) if caps.sum() >= 1 else space
