@@ -6,6 +6,7 @@ Each domain is written in an alphabet of its own, so the shares are counted from
 with no record of mixkit's. The loaders are `datasets`, `datatrove`, `megatron` (megatron-core), `olmo`
 (ai2-olmo-core), `levanter` (marin-levanter) and `mosaic` (mosaicml-streaming). They do not fit in one
 environment, so `--python` names the interpreter that has each. `consumer_loaders.py` runs there.
+TOKENIZER_FOLDER is GPT-2's, with a `tokenizer_config.json` that names its `eos_token` for Levanter.
 """
 
 import argparse
