@@ -53,9 +53,9 @@ pathlib.Path("runs.csv").write_text("\n".join(["run,web,code,val_loss", *rows]))
 pq.write_table(pa.table({"text": [f"{n} squared is {n * n}." for n in range(40_000)]}), "squares.parquet")
 PY
   mixkit fit runs.csv --next 1
-  mixkit export anchored --to megatron --tokenizer tokenizer.json
   mixkit build-arm --corpus squares=squares.parquet --corpus cpp=corpus/cpp --price uniform --format parquet \
     --out tables
+  mixkit export tables --to megatron --tokenizer tokenizer.json
   python - <<'PY'
 import distributed, mixkit
 
