@@ -1,4 +1,7 @@
-"""What the leak benchmarks share: eval items, pages of real text, and a way to run decon on both."""
+"""What the leak benchmarks share: eval items, pages of real text, and a way to run decon on both.
+
+Ai2's decon is the package `decontaminate`, which needs Python 3.12. `--decon` names a Python that has it.
+"""
 
 import argparse
 import json
