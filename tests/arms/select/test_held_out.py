@@ -121,11 +121,11 @@ def test_a_converted_arm_gives_up_the_rows_that_a_raw_one_does(runtime, files, e
 def test_a_plain_build_says_how_much_of_the_slice_is_repeated(runtime, cli):
     project = project_of(3)
     flags = ("build-arm", "--corpus=a=corpus/a", "--corpus=b=corpus/b", "--price=size")
-    assert "is not scored" not in cli(*flags).stdout
+    assert "left out of validation" not in cli(*flags).stdout
 
     held = held_out(project, runtime)["a"].data
     Path("corpus/b/quote.txt").write_bytes(held[: len(held) // 2])
-    assert "is not scored: a " in cli(*flags).stdout
+    assert "left out of validation: a " in cli(*flags).stdout
     [arm] = json.loads(cli(*flags, "--json").stdout)["arms"]
     assert arm["held_out_repeated"] == pytest.approx({"a": 0.5, "b": 0}, abs=0.05)
 

@@ -16,6 +16,14 @@ from tests.arms.corpora import project_of, sizes_in
 STEPS = {"open", "os.mkdir", "os.symlink", "os.rename", "os.remove", "os.rmdir", "ctypes.dlopen"}
 
 
+def changes_the_arm(event, arguments):
+    """Reads and the cache's files are no steps: their number varies, and would shift the later ones."""
+    if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        return False
+    path = str(arguments[0])
+    return "/out/" in path or (event != "open" and not os.path.isabs(path))
+
+
 def build(plan, killed_at=None):
     """In a child process. Whether it finished."""
     if child := os.fork():
@@ -25,10 +33,7 @@ def build(plan, killed_at=None):
     steps = itertools.count()
 
     def kill(event, arguments):
-        path = str(arguments[0]) if event == "open" else ""
-        # How often the old arm's pieces are read depends on the cache, and would shift the later steps.
-        on_disk = event in STEPS and (not path or ("/out" in path and "/out/arm/" not in path))
-        if on_disk and next(steps) == killed_at:
+        if event in STEPS and changes_the_arm(event, arguments) and next(steps) == killed_at:
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(kill)

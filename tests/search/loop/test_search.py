@@ -104,7 +104,7 @@ def test_every_run_keeps_the_bounds_the_pins_and_the_cap_on_repeats(search, trai
 
 
 def test_a_target_that_the_corpora_cannot_fill_is_refused(search):
-    assert "Raise --max-epochs" in search(4, "--target-bytes", "1GB", exit_code=2).stderr
+    assert "raise --max-epochs" in search(4, "--target-bytes", "1GB", exit_code=2).stderr
 
 
 def test_pins_that_leave_one_mix_take_one_run(search):
