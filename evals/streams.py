@@ -1,12 +1,14 @@
 """Time streams and token files, with their gate, beside `datasets`, datatrove and the bare tokenizer.
 
 Usage: python evals/streams.py CORPUS EVAL_SET SCRATCH [--gigabytes G] [--tokenizer NAME] [--only NAME ...]
+       [--repeats N]
 
 CORPUS holds a folder for each domain. Four domains are made from it, two as Parquet and two as JSON Lines, of
 documents of about 3 kB. Each document joins runs of six words from random places of one real domain, so that
 the words are real and no document repeats another. All tools get the same files, cores and shares, and start
 with nothing cached. mixkit also looks for EVAL_SET and for held-out text, which the peers do not.
-Its rows that end in `no-eval` have no eval set, and are otherwise the same.
+Its rows that end in `no-eval` have no eval set, and are otherwise the same. The jobs take turns, and each
+run gets a row, since what the page cache holds can change a time by a quarter.
 """
 
 import argparse
@@ -180,6 +182,7 @@ def main():
     parser.add_argument("--gigabytes", type=float, default=5.2)
     parser.add_argument("--tokenizer", default="openai-community/gpt2")
     parser.add_argument("--only", nargs="*")
+    parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     size, folder, work = (
         int(given.gigabytes * 1e9),
@@ -209,7 +212,7 @@ def main():
     }
 
     def rows():
-        for name in given.only if given.only is not None else [*commands, "tokenizer"]:
+        for name in (given.only if given.only is not None else [*commands, "tokenizer"]) * given.repeats:
             if name == "tokenizer":
                 yield name, f"{bare_tokenizer_s(folder, given.tokenizer, size):.1f}", "", ""
                 continue
