@@ -7,7 +7,6 @@ Each domain is made from the `.txt` files of TEXT_FOLDER, measured once, and rem
 
 import argparse
 import os
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -32,15 +31,14 @@ def write_plain(documents: list[bytes], folder: Path, size: int) -> None:
 
 
 def write_parquet(documents: list[bytes], folder: Path, size: int) -> None:
-    """Ten copies of one Snappy file, `size` on disk in all."""
-    rng, first = np.random.default_rng(0), folder / "0.parquet"
+    """Ten Snappy files, `size` on disk in all. They differ, since mixkit leaves out copies of a file."""
+    rng = np.random.default_rng(0)
     texts = pa.array([document.decode(errors="replace") for document in documents])
     rows = ROW_GROUP_BYTES * len(texts) // texts.nbytes
-    with pq.ParquetWriter(first, pa.schema({"text": pa.string()}), use_dictionary=False) as writer:
-        while first.stat().st_size < size / PARQUET_FILES:
-            writer.write_table(pa.table({"text": texts.take(rng.integers(len(texts), size=rows))}))
-    for copy in range(1, PARQUET_FILES):
-        shutil.copyfile(first, folder / f"{copy}.parquet")
+    for path in (folder / f"{number}.parquet" for number in range(PARQUET_FILES)):
+        with pq.ParquetWriter(path, pa.schema({"text": pa.string()}), use_dictionary=False) as writer:
+            while path.stat().st_size < size / PARQUET_FILES:
+                writer.write_table(pa.table({"text": texts.take(rng.integers(len(texts), size=rows))}))
 
 
 def first_run(folder: Path) -> list[object]:
